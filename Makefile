@@ -1,0 +1,50 @@
+PYTHON ?= python3
+BIN := .venv/bin
+KAFKA_JARS := .services/kafka-jars
+
+.PHONY: run test lint services services-stop kafka redis test-programs
+
+run: .venv/installed
+	$(BIN)/sameplace cluster examples/addresses.jsonl
+
+test: lint kafka redis test-programs
+	$(BIN)/pytest
+
+lint: .venv/installed-for-tests
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+services: kafka redis
+	@$(PYTHON) -m scripts.services start
+
+services-stop:
+	@$(PYTHON) -m scripts.services stop
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+.venv/installed-for-tests: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable ".[test,train]"
+	@touch $@ .venv/installed
+
+kafka: $(KAFKA_JARS)
+	@scripts/require.sh java default-jre-headless
+
+$(KAFKA_JARS): scripts/kafka-pom.xml
+	@scripts/require.sh mvn maven
+	rm -rf $@ $@.partial
+	mvn --quiet --batch-mode --file $< dependency:copy-dependencies -DoutputDirectory="$(CURDIR)/$@.partial"
+	mv $@.partial $@
+
+redis:
+	@scripts/require.sh redis-server redis-server
+
+test-programs:
+	@scripts/require.sh chromium chromium
+	@scripts/require.sh prometheus prometheus

@@ -1,0 +1,165 @@
+"""Real Kafka and Redis as local processes on loopback, for `make services`, the tests and the benchmarks."""
+
+import base64
+import signal
+import socket
+import subprocess
+import time
+import uuid
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+ROOT = Path(__file__).resolve().parent.parent
+KAFKA_JARS = ROOT / ".services" / "kafka-jars"
+HOST = "127.0.0.1"
+START_SECONDS = 180
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind((HOST, 0))
+        return int(probe.getsockname()[1])
+
+
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0
+
+
+class Server:
+    """A process that keeps its data and its log in one folder, and so can be killed and started again."""
+
+    ready_line: bytes
+
+    def __init__(self, folder: Path, port: int | None) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.folder = folder
+        self.port = port or free_port()
+        self.log = folder / "server.log"
+        self.process: subprocess.Popen[bytes] | None = None
+
+    def command(self) -> list[str]:
+        raise NotImplementedError
+
+    def start(self, *, detached: bool = False) -> Self:
+        with self.log.open("ab") as log:
+            log_start = log.tell()
+            self.process = subprocess.Popen(
+                self.command(),
+                cwd=self.folder,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=detached,
+            )
+        deadline = time.monotonic() + START_SECONDS
+        while self.ready_line not in (written := self.log.read_bytes()[log_start:]):
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                self.kill()
+                raise RuntimeError(f"{type(self).__name__} did not start:\n{written[-3000:].decode(errors='replace')}")
+            time.sleep(0.02)
+        return self
+
+    def kill(self) -> None:
+        self._end(signal.SIGKILL)
+
+    def stop(self) -> None:
+        self._end(signal.SIGTERM)
+
+    def restart(self) -> None:
+        """Crash, then start from what is on disk."""
+        self.kill()
+        self.start()
+
+    def _end(self, how: signal.Signals) -> None:
+        if self.process is not None:
+            self.process.send_signal(how)
+            self.process.wait()
+
+    def __enter__(self) -> Self:
+        return self.start()
+
+    def __exit__(self, *_: object) -> None:
+        self.kill()
+
+
+class RedisServer(Server):
+    """Redis with deploy/redis.conf. `arguments` override it, as in `["--maxmemory", "5mb"]`."""
+
+    ready_line = b"Ready to accept connections"
+
+    def __init__(self, folder: Path, port: int | None = None, arguments: Sequence[str] = ()) -> None:
+        super().__init__(folder, port)
+        self.arguments = list(arguments)
+        self.url = f"redis://{HOST}:{self.port}/0"
+
+    def command(self) -> list[str]:
+        settings = ROOT / "deploy" / "redis.conf"
+        return ["redis-server", str(settings), "--bind", HOST, "--port", str(self.port), *self.arguments]
+
+
+class KafkaServer(Server):
+    """One KRaft node. `listeners` adds ports beside the plain one, as in `{"SASL_SSL": 9093}`."""
+
+    ready_line = b"Kafka Server started"
+
+    def __init__(
+        self,
+        folder: Path,
+        port: int | None = None,
+        listeners: Mapping[str, int] | None = None,
+        settings: Mapping[str, object] | None = None,
+    ) -> None:
+        super().__init__(folder, port)
+        self.brokers = f"{HOST}:{self.port}"
+        controller_port = free_port()
+        advertised = ",".join(
+            f"{name}://{HOST}:{number}" for name, number in {"PLAINTEXT": self.port, **(listeners or {})}.items()
+        )
+        self.settings = {
+            "process.roles": "broker,controller",
+            "node.id": 1,
+            "controller.quorum.voters": f"1@{HOST}:{controller_port}",
+            "controller.listener.names": "CONTROLLER",
+            "listeners": f"{advertised},CONTROLLER://{HOST}:{controller_port}",
+            "advertised.listeners": advertised,
+            "log.dirs": "data",
+            "auto.create.topics.enable": "false",
+            "offsets.topic.replication.factor": 1,
+            "offsets.topic.num.partitions": 1,
+            "transaction.state.log.replication.factor": 1,
+            "transaction.state.log.min.isr": 1,
+            "transaction.state.log.num.partitions": 1,
+            "group.initial.rebalance.delay.ms": 0,
+            "group.min.session.timeout.ms": 1000,
+            # A killed node may register again only once its old session has run out.
+            "broker.session.timeout.ms": 4000,
+            "broker.heartbeat.interval.ms": 500,
+            "log.cleaner.dedupe.buffer.size": 8 << 20,
+            "num.network.threads": 2,
+            "num.io.threads": 2,
+            **(settings or {}),
+        }
+
+    def command(self) -> list[str]:
+        return self._java("kafka.Kafka", "server.properties")
+
+    def start(self, *, detached: bool = False) -> Self:
+        if not KAFKA_JARS.is_dir():
+            raise RuntimeError("Kafka's jars are missing: run `make kafka`")
+        properties = "".join(f"{name}={value}\n" for name, value in self.settings.items())
+        (self.folder / "server.properties").write_text(properties)
+        if not (self.folder / "data" / "meta.properties").exists():
+            cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+            formatter = self._java("kafka.tools.StorageTool", "format", f"--cluster-id={cluster_id}")
+            subprocess.run(
+                [*formatter, "--config=server.properties"], cwd=self.folder, check=True, stdout=subprocess.DEVNULL
+            )
+        return super().start(detached=detached)
+
+    @staticmethod
+    def _java(*arguments: str) -> list[str]:
+        light = ["-Xms64m", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
+        logging = f"-Dlog4j2.configurationFile={ROOT / 'scripts' / 'kafka-log4j2.properties'}"
+        return ["java", *light, logging, "-cp", f"{KAFKA_JARS}/*", *arguments]
