@@ -1,0 +1,3 @@
+from sameplace.cli import main
+
+main()

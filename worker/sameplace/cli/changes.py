@@ -1,0 +1,68 @@
+"""An operator's changes. Their answers are printed, and go to the output topic too where workers use the store."""
+
+from typing import Annotated
+
+import typer
+
+from sameplace.cli.options import EngineOptions
+from sameplace.cli.output import print_json_lines, say
+
+ClusterId = Annotated[str, typer.Argument(help="A cluster's id.")]
+RecordIds = Annotated[list[str], typer.Argument(help="The ids that the records were sent with.")]
+
+
+def merge(
+    merged: Annotated[str, typer.Argument(help="The cluster whose records move. Its id goes on resolving.")],
+    kept: Annotated[str, typer.Argument(help="The cluster that keeps its id.")],
+    options: EngineOptions,
+) -> None:
+    """Merge one cluster into another. The matcher follows this from then on."""
+    from sameplace.engine import operations
+
+    with options.open(create=False) as engine:
+        answers = operations.merge(engine, merged, kept)
+    print_json_lines(answers)
+    if not answers:
+        say("The two are one cluster already.")
+
+
+def split(cluster: ClusterId, records: RecordIds, options: EngineOptions) -> None:
+    """Move records out of a cluster into one new cluster. The matcher never moves them back."""
+    from sameplace.engine import operations
+
+    with options.open(create=False) as engine:
+        print_json_lines(operations.split(engine, cluster, records))
+
+
+def keep_apart(first: ClusterId, second: ClusterId, options: EngineOptions) -> None:
+    """Take a pair of clusters off the review list for good."""
+    from sameplace.engine import operations
+
+    with options.open(create=False) as engine:
+        operations.keep_apart(engine, first, second)
+
+
+def erase(records: RecordIds, options: EngineOptions) -> None:
+    """Erase records, with all that their clusters learned from them alone."""
+    from sameplace.engine import operations
+
+    with options.open(create=False) as engine:
+        print_json_lines(operations.erase(engine, records))
+
+
+def export(options: EngineOptions) -> None:
+    """Write the store as JSON Lines, for a backup or for another store."""
+    import sys
+
+    from sameplace.engine import backup
+
+    with options.open(create=False) as engine:
+        sys.stdout.buffer.writelines(backup.export(engine))
+
+
+def reindex(options: EngineOptions) -> None:
+    """Rebuild the keys after a new model, new rules or new word lists. Every id is kept."""
+    from sameplace.engine.reindex import reindex
+
+    with options.open(create=False) as engine:
+        say(f"Rebuilt {reindex(engine):,} leaders.")

@@ -1,0 +1,109 @@
+"""Read-only questions about an address, a pair, a cluster and the store."""
+
+import os
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sameplace.cli.options import EngineOptions, MatchingOptions
+from sameplace.cli.output import print_json, print_json_lines
+from sameplace.core.answers import Rejected
+from sameplace.core.errors import NotFound, SameplaceError
+from sameplace.core.events import Event, convert_event, decode_event
+from sameplace.stores import open_store
+
+if TYPE_CHECKING:
+    from sameplace.engine.queries import Explanation
+
+Address = Annotated[str, typer.Argument(help="An address as text, or an event as JSON.")]
+
+
+def lookup(address: Address, options: EngineOptions) -> None:
+    """Say which cluster an address would join, and why. Changes nothing.
+
+    Example: sameplace lookup "Vinohradská 46, Praha" --state places.db
+    """
+    from sameplace.engine import queries
+
+    with options.open(create=False) as engine:
+        print_json(queries.lookup(engine, [_event(address)])[0])
+
+
+def explain(
+    first: Address,
+    second: Address,
+    options: MatchingOptions,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")] = False,
+) -> None:
+    """Compare two addresses field by field.
+
+    Example: sameplace explain "12 Main St, Dover" "12A Main Street, Dover"
+    """
+    from sameplace.engine import Engine, queries
+
+    with Engine(open_store(None), options.settings()) as engine:
+        explanation = queries.explain(engine, _event(first), _event(second))
+    if as_json:
+        print_json(explanation)
+    else:
+        print(_as_table(explanation))
+
+
+def show(
+    id: Annotated[str, typer.Argument(help="The id of a cluster, a unit or a record.")],
+    options: EngineOptions,
+    limit: Annotated[int, typer.Option(min=0, help="The most members to list.")] = 100,
+) -> None:
+    """Show a cluster: its leader, what it has learned, and its records. A merged id shows where it went."""
+    from sameplace.engine import queries
+
+    with options.open(create=False) as engine:
+        try:
+            print_json(queries.show(engine, id, limit))
+        except NotFound:
+            try:
+                record = queries.record(engine, id)
+            except NotFound:
+                raise NotFound("no cluster, unit or record has that id") from None
+            print_json(queries.show(engine, record.cluster_id, limit) if record.cluster_id else record)
+
+
+def stats(options: EngineOptions) -> None:
+    """Count the places, records and units of a store."""
+    from sameplace.engine import queries
+
+    with options.open(create=False) as engine:
+        print_json(queries.stats(engine))
+
+
+def review(
+    options: EngineOptions, limit: Annotated[int, typer.Option(min=0, help="The most pairs to list.")] = 100
+) -> None:
+    """List pairs of clusters that may be one place, newest first. Settle each with merge or keep-apart."""
+    from sameplace.engine import queries
+
+    with options.open(create=False) as engine:
+        print_json_lines(queries.review_list(engine, limit))
+
+
+def _event(text: str) -> Event:
+    is_json = text.lstrip().startswith("{")
+    event = decode_event(os.fsencode(text), "") if is_json else convert_event({"address": text}, "")
+    if isinstance(event, Rejected):
+        raise SameplaceError(event.reason)
+    return event
+
+
+def _as_table(explanation: "Explanation") -> str:
+    rows = [("field", "first", "second", "similarity", "evidence")] + [
+        (item.field, ", ".join(item.theirs), item.ours, "veto" if item.veto else f"{item.similarity:.2f}", item.note)
+        for item in explanation.evidence
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows] if explanation.evidence else []
+    outcome = "same place" if explanation.same_place else "different places"
+    if explanation.same_place and not explanation.same_unit:
+        outcome += ", different units"
+    return "\n".join(
+        [*table, f"{outcome}: score {explanation.score}, threshold {explanation.threshold} ({explanation.reason})"]
+    )

@@ -1,0 +1,1 @@
+"""Events, normalising, matching and the decision. Nothing here talks to a server or a disk."""

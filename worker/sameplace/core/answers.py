@@ -1,0 +1,92 @@
+"""What users read: one answer for each event, and one for each decision of an operator."""
+
+from typing import Literal
+
+from msgspec import UNSET, Raw, Struct, UnsetType
+
+SCHEMA = 1
+
+Level = Literal["building", "street", "po_box"]
+Cause = Literal["event", "merged", "split"]
+
+
+class Assigned(Struct, tag="assigned", gc=False):
+    """The record joined a cluster, or founded one."""
+
+    id: str
+    cluster_id: str
+    unit_id: str
+    created: bool
+    score: float
+    level: Level
+    leader: str
+    reason: str
+    components: dict[str, str]
+    country: str | None
+    previous_cluster_id: str | None
+    cause: Cause
+    version: int
+    model: str
+    schema: int = SCHEMA
+    meta: Raw | UnsetType = UNSET
+
+
+class Unplaced(Struct, tag="unplaced", gc=False, kw_only=True):
+    """The event is readable but names no place."""
+
+    id: str
+    cluster_id: None = None
+    unit_id: None = None
+    reason: str
+    components: dict[str, str]
+    country: str | None
+    previous_cluster_id: str | None
+    cause: Cause = "event"
+    version: int
+    model: str
+    schema: int = SCHEMA
+    meta: Raw | UnsetType = UNSET
+
+
+class Removed(Struct, tag="removed", gc=False, kw_only=True):
+    """A delete was carried out."""
+
+    id: str
+    cluster_id: None = None
+    previous_cluster_id: str | None
+    reason: str
+    version: int
+    schema: int = SCHEMA
+    meta: Raw | UnsetType = UNSET
+
+
+class Merged(Struct, tag="merged", gc=False):
+    """An operator merged the cluster `id` into `cluster_id`."""
+
+    id: str
+    cluster_id: str
+    version: int
+    schema: int = SCHEMA
+
+
+class Split(Struct, tag="split", gc=False):
+    """An operator moved records from the cluster `id` to the new cluster `cluster_id`."""
+
+    id: str
+    cluster_id: str
+    version: int
+    schema: int = SCHEMA
+
+
+class Rejected(Struct, tag="rejected", gc=False):
+    """Not a valid event. It changes nothing, so it has no version."""
+
+    id: str
+    reason: str
+    cause: Literal["too_large", "too_deep", "not_utf8", "not_json", "wrong_type", "too_long", "incomplete"]
+    schema: int = SCHEMA
+    meta: Raw | UnsetType = UNSET
+
+
+EventAnswer = Assigned | Unplaced | Removed | Rejected
+Answer = EventAnswer | Merged | Split

@@ -1,0 +1,186 @@
+"""The changes that a cluster can undergo: founded, joined, left, rebuilt."""
+
+from collections.abc import Mapping, Sequence
+from itertools import islice
+
+from msgspec.structs import replace
+
+from sameplace.core.ids import ID_BYTES, new_id
+from sameplace.core.ledger import Ledger
+from sameplace.core.matching.leaders import new_leader, taught
+from sameplace.core.matching.method import Method
+from sameplace.core.members import add_member, members_of, remove_member, start_members
+from sameplace.core.normalising.place import Place
+from sameplace.core.reading import Read
+from sameplace.core.rows import Leader, Record, Unit
+
+_MEMBERS_TO_RELEARN_FROM = 16
+
+
+class Clusters:
+    def __init__(self, ledger: Ledger, method: Method, read: Read) -> None:
+        self.ledger, self.method, self.read = ledger, method, read
+
+    def found(self, leader_id: bytes, record_id: str, place: Place) -> Leader:
+        ledger, leader = self.ledger, new_leader(place, record_id)
+        ledger.leaders.put(leader_id, leader)
+        start_members(ledger, leader_id, record_id)
+        ledger.counts["places"] += 1
+        self.method.index(ledger, leader_id, place)
+        return leader
+
+    def join(self, leader_id: bytes, leader: Leader, record_id: str, place: Place) -> Leader:
+        if self.method.learns and (wiser := taught(leader, place, record_id)):
+            leader = wiser
+            self.ledger.leaders.put(leader_id, leader)
+            self.method.index(self.ledger, leader_id, place)
+        add_member(self.ledger, leader_id, leader, record_id)
+        return leader
+
+    def enter(self, leader_id: bytes, record_id: str, place: Place | None) -> None:
+        """Put a record under a leader whether or not it fits, and whether or not the leader exists yet."""
+        leader = self.ledger.leaders[leader_id]
+        if leader is None:
+            self.ledger.counts["places"] += 1
+            leader = Leader()
+            self.ledger.leaders.put(leader_id, leader)
+        if place:
+            leader = self._learn(leader_id, leader, [(record_id, place)])
+        add_member(self.ledger, leader_id, leader, record_id)
+
+    def put(self, record_id: str, record: Record, place: Place | None, unit_id: bytes | None = None) -> None:
+        """Store a record just as given, in place of any older one: for operators' decisions and restores."""
+        old = self.ledger.records[record_id]
+        stays = old is not None and (old.leader, old.source) == (record.leader, record.source)
+        old_unit_id = unit_id_of(self.ledger, old) if old and old.unit and stays and old.unit == record.unit else None
+        if old:
+            if not stays:
+                self.leave(record_id, old)
+            self.forget(record_id, old)
+        if record.leader and not stays:
+            self.enter(record.leader, record_id, place)
+        unit_id = self.keep(record_id, record, unit_id or old_unit_id)
+        if old_unit_id and old_unit_id != unit_id:  # a merge found the same unit on both sides
+            self.ledger.links.put(old_unit_id, unit_id)
+        if old:
+            self.remove_if_empty(old.leader)
+
+    def erase(self, record_id: str, record: Record) -> None:
+        self.leave(record_id, record)
+        self.forget(record_id, record)
+        self.remove_if_empty(record.leader)
+
+    def keep(self, record_id: str, record: Record, unit_id: bytes | None = None) -> bytes:
+        """Store a record, and return its unit's id. `unit_id` is the id to use if the unit is new."""
+        self.ledger.records.put(record_id, record)
+        self.ledger.counts["records" if record.leader else "unplaced"] += 1
+        return self._take_unit(record, unit_id) if record.unit else record.merged_into or record.leader
+
+    def forget(self, record_id: str, record: Record) -> None:
+        """Undo `keep`."""
+        self.ledger.records.put(record_id, None)
+        self.ledger.counts["records" if record.leader else "unplaced"] -= 1
+        if record.unit:
+            self._drop_unit(record)
+
+    def leave(self, record_id: str, record: Record) -> None:
+        """Take a record out of its cluster, with all that the leader learned from it alone. The leader stays."""
+        self.ledger.erases = True
+        if leader := self.ledger.leaders[record.leader] if record.leader else None:
+            remove_member(self.ledger, record.leader, leader, record_id)
+            if record_id in leader.teachers:
+                self.method.unindex(self.ledger, record.leader, leader)
+                self.relearn({record.leader: leader}, without=record_id)
+
+    def relearn(self, leaders: Mapping[bytes, Leader], without: str | None = None) -> None:
+        """Build unindexed leaders again from their members' text."""
+        ledger, teachers = self.ledger, {}
+        for leader_id, leader in leaders.items():
+            members = islice(members_of(ledger, leader_id, leader), _MEMBERS_TO_RELEARN_FROM)
+            teachers[leader_id] = [id for id in dict.fromkeys((*leader.teachers, *members)) if id != without]
+        ids = [record_id for some in teachers.values() for record_id in some]
+        ledger.records.fetch(ids)
+        sources = {record_id: record.source for record_id in ids if (record := ledger.records[record_id])}
+        readings = zip(sources, self.read(list(sources.values())), strict=True)
+        places = {record_id: reading.place for record_id, reading in readings if reading.place}
+        self.method.prefetch(ledger, list(places.values()))
+        for leader_id, leader in leaders.items():
+            blank = Leader(pages=leader.pages, merged_into=leader.merged_into, absorbed=leader.absorbed)
+            self._learn(leader_id, blank, [(id, places[id]) for id in teachers[leader_id] if id in places])
+
+    def remove_if_empty(self, leader_id: bytes) -> None:
+        leaders = self.ledger.leaders
+        leader = leaders[leader_id] if leader_id else None
+        if not leader or leader.label or leader.absorbed or any(members_of(self.ledger, leader_id, leader)):
+            return
+        leaders.put(leader_id, None)
+        if not leader.merged_into:
+            self.ledger.counts["places"] -= 1
+        elif root := leaders[leader.merged_into]:
+            absorbed = tuple(part for part in root.absorbed if part != leader_id)
+            leaders.put(leader.merged_into, replace(root, absorbed=absorbed))
+            self.remove_if_empty(leader.merged_into)
+
+    def label(self, leader: Leader) -> str:
+        """A merged cluster goes by the label of the leader that the others were merged into."""
+        root = self.ledger.leaders[leader.merged_into] if leader.merged_into else None
+        return (root and root.label) or leader.label
+
+    def _learn(self, leader_id: bytes, leader: Leader, lessons: Sequence[tuple[str, Place]]) -> Leader:
+        for record_id, place in lessons:
+            if leader.label:
+                wiser = taught(leader, place, record_id) if self.method.learns else None
+            else:
+                wiser = replace(
+                    new_leader(place, record_id),
+                    pages=leader.pages,
+                    merged_into=leader.merged_into,
+                    absorbed=leader.absorbed,
+                )
+            if wiser:
+                leader = wiser
+                self.method.index(self.ledger, leader_id, place)
+        self.ledger.leaders.put(leader_id, leader)
+        return leader
+
+    def _take_unit(self, record: Record, unit_id: bytes | None) -> bytes:
+        key = unit_key(record.cluster, record.unit)
+        unit = self.ledger.units[key]
+        if unit is None:
+            unit = Unit(unit_id or new_id(), 0)
+            self.ledger.links.put(unit.id, key)
+            self.ledger.counts["units"] += 1
+        self.ledger.units.put(key, Unit(unit.id, unit.records + 1))
+        return unit.id
+
+    def _drop_unit(self, record: Record) -> None:
+        key = unit_key(record.cluster, record.unit)
+        if (unit := self.ledger.units[key]) and unit.records > 1:
+            self.ledger.units.put(key, Unit(unit.id, unit.records - 1))
+        elif unit:
+            self.ledger.units.put(key, None)
+            self.ledger.counts["units"] -= 1
+            if self.ledger.links[unit.id] == key:
+                self.ledger.links.put(unit.id, None)
+
+
+def unit_key(cluster: bytes, unit: str) -> bytes:
+    return cluster + unit.encode()
+
+
+def unit_id_of(ledger: Ledger, record: Record) -> bytes:
+    unit = ledger.units[unit_key(record.cluster, record.unit)] if record.unit else None
+    return unit.id if unit else record.cluster
+
+
+def resolve(ledger: Ledger, any_id: bytes) -> tuple[bytes, bytes] | None:
+    """The cluster and unit that a cluster or unit id stands for today, after any merges.
+
+    A link leads from a merged id to the id that replaced it, or from a unit's id to its row.
+    """
+    while (link := ledger.links[any_id]) and len(link) == ID_BYTES:
+        any_id = link
+    if not link:
+        return (any_id, any_id) if ledger.leaders[any_id] else None
+    cluster = resolve(ledger, link[:ID_BYTES])
+    return (cluster[0], any_id) if cluster else None

@@ -1,0 +1,157 @@
+"""The decision: one event in, one answer out, against a ledger that shows all earlier events."""
+
+from collections.abc import Sequence
+
+from sameplace.core.answers import Assigned, Cause, Removed, Unplaced
+from sameplace.core.clusters import Clusters, unit_id_of
+from sameplace.core.events import Source
+from sameplace.core.ids import new_id, public_id
+from sameplace.core.matching.method import Candidate, Choice
+from sameplace.core.normalising.place import Place
+from sameplace.core.reading import Reading
+from sameplace.core.review import list_for_review
+from sameplace.core.rows import Leader, Record
+
+_MOST_RIVALS_TO_REVIEW = 3
+
+
+class Decider:
+    """Answers get version 0 here; they are numbered when they are committed."""
+
+    def __init__(self, clusters: Clusters, model: str, least_score: float) -> None:
+        self.clusters, self.ledger, self.method = clusters, clusters.ledger, clusters.method
+        self._model, self._least_score = model, least_score
+
+    def prefetch(self, record_ids: Sequence[str], readings: Sequence[Reading | None]) -> None:
+        ledger = self.ledger
+        ledger.records.fetch(record_ids)
+        known = [record for record in map(ledger.records.__getitem__, record_ids) if record and record.leader]
+        ledger.leaders.fetch([record.leader for record in known])
+        self.method.prefetch(ledger, [reading.place for reading in readings if reading and reading.place])
+
+    def upsert(self, record_id: str, source: Source, reading: Reading) -> Assigned | Unplaced:
+        old = self.ledger.records[record_id]
+        if old is None:
+            choice = self.method.choose(self.ledger, reading.place) if reading.place else None
+            return self._place(record_id, source, reading, choice)
+        if old.source == source:
+            return self.restate(record_id, old, reading, "unchanged: the same id with the same text")
+        return self._correct(record_id, old, source, reading)
+
+    def delete(self, record_id: str) -> Removed:
+        record = self.ledger.records[record_id]
+        if record is None:
+            return Removed(id=record_id, previous_cluster_id=None, reason="there was no such record", version=0)
+        self.clusters.erase(record_id, record)
+        return Removed(id=record_id, previous_cluster_id=_public(record.cluster), reason="erased", version=0)
+
+    def restate(
+        self, record_id: str, record: Record, reading: Reading, reason: str, cause: Cause = "event", was: bytes = b""
+    ) -> Assigned | Unplaced:
+        """The answer for a record as it stands."""
+        leader = self.ledger.leaders[record.leader] if record.leader else None
+        if leader is None:
+            return self._unplaced(record_id, reading)
+        place = reading.place
+        return Assigned(
+            record_id,
+            public_id(record.cluster),
+            public_id(unit_id_of(self.ledger, record)),
+            False,
+            self.method.compare(place, leader).score if place else 0,
+            place.level if place else "building",
+            self.clusters.label(leader),
+            reason + reading.caveat,
+            reading.components,
+            reading.country,
+            _public(was),
+            cause,
+            0,
+            self._model,
+        )
+
+    def _correct(self, record_id: str, old: Record, source: Source, reading: Reading) -> Assigned | Unplaced:
+        place, clusters = reading.place, self.clusters
+        before = self.ledger.leaders[old.leader] if old.leader else None
+        verdict = self.method.compare(place, before) if place and before else None
+        old_unit_id = unit_id_of(self.ledger, old)
+        clusters.leave(record_id, old)
+        choice = self.method.choose(self.ledger, place) if place else None
+        own = self.ledger.leaders[old.leader] if verdict and verdict.score >= self._least_score else None
+        # While it names the same place, it stays if an operator put it here or if it was the only member.
+        if verdict and own and (old.pinned or not (own.label or (choice and choice.chosen))):
+            choice = Choice(Candidate(old.leader, own, verdict), verdict.reason)
+        clusters.forget(record_id, old)
+        answer = self._place(record_id, source, reading, choice, old, old_unit_id)
+        clusters.remove_if_empty(old.leader)
+        answer.previous_cluster_id = _public(old.cluster)
+        return answer
+
+    def _place(
+        self,
+        record_id: str,
+        source: Source,
+        reading: Reading,
+        choice: Choice | None,
+        old: Record | None = None,
+        old_unit_id: bytes | None = None,
+    ) -> Assigned | Unplaced:
+        place, clusters = reading.place, self.clusters
+        if place is None or choice is None:
+            clusters.keep(record_id, Record(b"", source))
+            return self._unplaced(record_id, reading)
+        if chosen := choice.chosen:
+            leader_id, leader = chosen.id, self._join(chosen, record_id, place)
+        else:
+            leader_id = new_id()
+            leader = clusters.found(leader_id, record_id, place)
+        record = Record(leader_id, source, place.unit and unit_in(place, leader), leader.merged_into)
+        if old and old.pinned and old.leader == leader_id:
+            record = Record(leader_id, source, record.unit, record.merged_into, pinned=True)
+        same_unit = old and (old.cluster, old.unit) == (record.cluster, record.unit)
+        unit_id = clusters.keep(record_id, record, old_unit_id if same_unit else None)
+        for rival in choice.rivals[:_MOST_RIVALS_TO_REVIEW]:
+            list_for_review(self.ledger, "bridge" if chosen else "doubt", record.cluster, rival.cluster)
+        cluster_id = public_id(leader.merged_into or leader_id)
+        return Assigned(
+            record_id,
+            cluster_id,
+            public_id(unit_id) if record.unit else cluster_id,
+            chosen is None,
+            chosen.verdict.score if chosen else 1.0,
+            place.level,
+            clusters.label(leader) if leader.merged_into else leader.label,
+            choice.reason + reading.caveat,
+            reading.components,
+            reading.country,
+            None,
+            "event",
+            0,
+            self._model,
+        )
+
+    def _join(self, chosen: Candidate, record_id: str, place: Place) -> Leader:
+        if chosen.leader.label:
+            return self.clusters.join(chosen.id, chosen.leader, record_id, place)
+        self.clusters.enter(chosen.id, record_id, place)
+        return self.ledger.leaders[chosen.id] or chosen.leader
+
+    def _unplaced(self, record_id: str, reading: Reading) -> Unplaced:
+        return Unplaced(
+            id=record_id,
+            reason="the text names no street, house or PO box" + reading.caveat,
+            components=reading.components,
+            country=reading.country,
+            previous_cluster_id=None,
+            version=0,
+            model=self._model,
+        )
+
+
+def unit_in(place: Place, leader: Leader) -> str:
+    """The B of "24 B" is no flat in a building known as 24B."""
+    return "" if "~" in place.number and place.number.replace("~", "") in leader.numbers else place.unit
+
+
+def _public(cluster: bytes) -> str | None:
+    return public_id(cluster) if cluster else None

@@ -1,0 +1,29 @@
+"""The errors that callers are meant to tell apart. No message holds address text or a secret."""
+
+
+class SameplaceError(Exception):
+    """A fault in the input, the settings or the surroundings, with a one-line message for the user."""
+
+
+class StoreUnavailable(SameplaceError):
+    """The store is down, busy or full. The same call may be tried again; it may already have been committed."""
+
+
+class NeedsRecovery(StoreUnavailable):
+    """The store may have lost published answers. Changes wait until a worker has replayed the output topic."""
+
+
+class StoreRefused(SameplaceError):
+    """The store cannot be used as it is: another format or method, outdated keys, or an evicting server."""
+
+
+class NotFound(SameplaceError):
+    """No cluster, unit or record has this id."""
+
+
+class Rewound(Exception):
+    """The store was recovered since the caller last asked where each partition stands."""
+
+
+class Conflict(Exception):
+    """Something that a commit had read was changed by another process, so nothing was written."""

@@ -1,0 +1,156 @@
+"""Address events: their shape, their limits, and how bytes become one or are rejected."""
+
+import re
+from itertools import accumulate
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import UNSET, Meta, Raw, Struct, UnsetType
+
+from sameplace.core.answers import Rejected
+
+MAX_EVENT_BYTES = 64 * 1024
+MAX_TEXT_LENGTH = 1000
+MAX_DEPTH = 64
+
+Text = Annotated[str, Meta(max_length=MAX_TEXT_LENGTH)]
+
+
+class Event(Struct, gc=False, omit_defaults=True):
+    """One address to place, or one record to delete. Unknown keys are ignored."""
+
+    id: Text | int | None = None
+    address: Text | None = None
+    country: Text | None = None
+    street: Text | None = None
+    number: Text | int | None = None
+    unit: Text | int | None = None
+    city: Text | None = None
+    province: Text | None = None
+    postcode: Text | int | None = None
+    op: Literal["upsert", "delete"] | None = None
+    meta: Raw | UnsetType = UNSET
+
+
+class Source(Struct, gc=False, frozen=True, array_like=True, omit_defaults=True):
+    """A record's text as it was sent: all that is needed to read it again with a better parser."""
+
+    address: str = ""
+    country: str = ""
+    default_country: str = ""
+    street: str = ""
+    number: str = ""
+    unit: str = ""
+    city: str = ""
+    province: str = ""
+    postcode: str = ""
+
+
+class _Envelope(Struct):
+    """What can be saved of an event that has a wrong field."""
+
+    id: Text | int | None = None
+    meta: Raw | UnsetType = UNSET
+
+
+_decode_event = msgspec.json.Decoder(Event).decode
+_decode_envelope = msgspec.json.Decoder(_Envelope).decode
+_STRINGS_AND_SCALARS = re.compile(rb'"(?:[^"\\]|\\.)*+"?|[^\[\]{}"]++', re.DOTALL)
+
+
+def source_of(event: Event, default_country: str = "") -> Source:
+    return Source(
+        event.address or "",
+        event.country or "",
+        default_country,
+        event.street or "",
+        "" if event.number is None else str(event.number),
+        "" if event.unit is None else str(event.unit),
+        event.city or "",
+        event.province or "",
+        "" if event.postcode is None else str(event.postcode),
+    )
+
+
+def text_of(source: Source) -> dict[str, str]:
+    return {field: text for field, text in msgspec.structs.asdict(source).items() if text}
+
+
+def decode_event(raw: bytes, fallback_id: str, *, fallback_names_record: bool = False) -> Event | Rejected:
+    """Read one JSON event. Its `id` is a string afterwards: `fallback_id` where it had none.
+
+    `fallback_names_record` says that the fallback was chosen by the sender (a Kafka key), so a delete may rely on it.
+    """
+    if len(raw) > MAX_EVENT_BYTES:
+        return Rejected(fallback_id, f"the event has {len(raw):,} bytes; the limit is 64 kB", "too_large")
+    if len(raw) > 2 * MAX_DEPTH and _is_too_deep(raw):
+        return Rejected(fallback_id, f"the event is nested more than {MAX_DEPTH} levels deep", "too_deep")
+    try:
+        # The JSON decoder does not look inside `meta` or unknown keys, so the whole event is checked here.
+        text = raw if raw.isascii() else raw.decode().removeprefix("\ufeff")
+        event = _decode_event(text)
+    except UnicodeDecodeError as error:
+        return Rejected(fallback_id, f"the event is not UTF-8 text (at byte {error.start})", "not_utf8")
+    except msgspec.ValidationError as error:
+        return _wrong_field(text, fallback_id, error)
+    except msgspec.DecodeError as error:
+        return Rejected(fallback_id, f"the event is not valid JSON: {error}", "not_json")
+    return _completed(event, fallback_id, fallback_names_record)
+
+
+def convert_event(fields: object, fallback_id: str) -> Event | Rejected:
+    """Read an event from Python values, under the same rules as from JSON."""
+    try:
+        raw = msgspec.json.encode(fields)
+    except UnicodeEncodeError:
+        return Rejected(fallback_id, "the event holds text that is not valid Unicode", "not_utf8")
+    except RecursionError:
+        return Rejected(fallback_id, f"the event is nested more than {MAX_DEPTH} levels deep", "too_deep")
+    except TypeError as error:
+        return Rejected(fallback_id, f"the event is not JSON data: {error}", "wrong_type")
+    return decode_event(raw, fallback_id)
+
+
+def _completed(event: Event, fallback_id: str, fallback_names_record: bool) -> Event | Rejected:
+    has_id = event.id is not None and event.id != ""
+    event.id = str(event.id) if has_id else fallback_id
+    if event.meta is not UNSET:
+        event.meta = _on_one_line(event.meta)
+    if event.op == "delete":
+        if not (has_id or fallback_names_record):
+            return Rejected(fallback_id, "a delete needs an `id`", "incomplete", meta=event.meta)
+    elif event.address is None and (event.street, event.number, event.city, event.postcode) == (None,) * 4:
+        reason = "the event has none of `address`, `street`, `number`, `city` and `postcode`"
+        return Rejected(event.id, reason, "incomplete", meta=event.meta)
+    return event
+
+
+def _on_one_line(meta: Raw) -> Raw:
+    return Raw(bytes(meta).translate(None, b"\r\n"))
+
+
+def _is_too_deep(raw: bytes) -> bool:
+    if raw.count(b"[") + raw.count(b"{") <= MAX_DEPTH:
+        return False
+    brackets = _STRINGS_AND_SCALARS.sub(b"", raw)
+    return max(accumulate(1 if bracket in b"[{" else -1 for bracket in brackets), default=0) > MAX_DEPTH
+
+
+def _wrong_field(text: bytes | str, fallback_id: str, error: msgspec.ValidationError) -> Rejected:
+    problem, _, path = str(error).rpartition(" - at `$.")
+    field = path.removesuffix("`")
+    if not problem:
+        rejected = Rejected(fallback_id, f"an event is a JSON object: {error}", "wrong_type")
+    elif "of length" in problem:
+        rejected = Rejected(fallback_id, f"`{field}` is longer than {MAX_TEXT_LENGTH:,} characters", "too_long")
+    elif field == "op":
+        rejected = Rejected(fallback_id, "`op` must be `upsert` or `delete`", "wrong_type")
+    else:
+        rejected = Rejected(fallback_id, f"`{field}` has the wrong type: {problem}", "wrong_type")
+    try:
+        envelope = _decode_envelope(text)
+    except msgspec.DecodeError:
+        return rejected
+    rejected.id = fallback_id if envelope.id in (None, "") else str(envelope.id)
+    rejected.meta = UNSET if envelope.meta is UNSET else _on_one_line(envelope.meta)
+    return rejected

@@ -1,0 +1,1 @@
+"""Finding the leader that an address belongs to."""

@@ -1,0 +1,134 @@
+"""The blocking keys of the default method, and the blocks under them.
+
+Each key holds the house number (or marks a named house) with one more field, so no single typo or missing field
+hides a leader:
+
+    number + postcode    entries carry the street
+    number + town        entries carry the street
+    number + street      entries carry the town
+
+A block that fills up is sealed. Later leaders go under a narrower key that adds the start of the entry's text, and
+then all of it, so work stays bounded and an exact match is still found.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
+
+from rapidfuzz.distance.LCSseq import similarity as common_length
+from xxhash import xxh3_64_intdigest
+
+from sameplace.core.ledger import Ledger
+from sameplace.core.normalising.numbers import stems_of
+from sameplace.core.normalising.place import Place
+from sameplace.core.rows import Leader
+
+Probe = tuple[int, str]  # a key, and the text that its entries are compared with
+
+_BLOCK_SIZE = 16
+_SEAL = ("", b"")
+_NARROWER_TEXT = (2, 1000)
+_HOUSE = "@"
+
+
+def key_of(name: str) -> int:
+    # Keys that collide only add candidates, and 52 bits keep the rows small.
+    return xxh3_64_intdigest(name.encode()) >> 12
+
+
+def first_probe(place: Place) -> Probe:
+    """The probe that most often finds the place by itself."""
+    if place.house and not place.number:
+        return key_of(f"{_HOUSE}|{place.postcode or place.town or '|' + place.house}"), place.house
+    return key_of(f"{place.stems[0]}|{place.postcode or place.town or '|' + place.street}"), place.street
+
+
+def probes_of(place: Place) -> list[Probe]:
+    probes = _probes(_HOUSE, place.house, place.town, place.postcode) if place.house else []
+    if place.number or not place.house:
+        for stem in place.stems:
+            probes += _probes(stem, place.street, place.town, place.postcode)
+    return probes
+
+
+def all_probes_of(leader: Leader) -> set[Probe]:
+    """Every probe that the leader can have been filed under."""
+    stems = {stem for form in leader.numbers for stem in stems_of(form)} or {""}
+    anchors = [*product(stems, (*leader.streets, "")), *product([_HOUSE], leader.houses)]
+    areas = product((*leader.towns, ""), (*leader.postcodes, ""))
+    return {probe for anchor, area in product(anchors, areas) for probe in _probes(*anchor, *area)}
+
+
+def fetch_blocks(ledger: Ledger, probes: Sequence[Probe]) -> None:
+    blocks = ledger.blocks
+    blocks.fetch([key for key, _ in probes])
+    for length in _NARROWER_TEXT:
+        sealed = [(key, text) for key, text in probes if (block := blocks[key]) and not block[-1][1]]
+        probes = [(_narrower(key, text, length), text) for key, text in sealed]
+        blocks.fetch([key for key, _ in probes])
+
+
+def leaders_near(ledger: Ledger, probe: Probe) -> list[bytes]:
+    """The leaders under a probe whose text could be the same, mistyped or shortened."""
+    key, text = probe
+    block = ledger.blocks[key]
+    if not block:
+        return []
+    if not block[-1][1]:
+        block = tuple(entry for key in _keys(ledger, probe) for entry in ledger.blocks[key] or () if entry[1])
+    return [
+        leader_id
+        for other, leader_id in block
+        if other == text or common_length(text, other) >= 0.7 * min(len(text), len(other))
+    ]
+
+
+def file_under(ledger: Ledger, leader_id: bytes, probes: Iterable[Probe]) -> None:
+    blocks = ledger.blocks
+    for probe in probes:
+        key, text = probe
+        block = blocks[key]
+        if not block:
+            blocks.put(key, ((text, leader_id),))
+        elif leader_id not in leaders_near(ledger, probe):
+            *_, key = _keys(ledger, probe)
+            block = blocks[key] or ()
+            if _SEAL not in block[-1:]:
+                block += ((text, leader_id),)
+                blocks.put(key, block if len(block) < _BLOCK_SIZE else (*block, _SEAL))
+
+
+def remove_from(ledger: Ledger, leader_id: bytes, keys: Iterable[int]) -> None:
+    for key in keys:
+        block = ledger.blocks[key] or ()
+        kept = tuple(entry for entry in block if entry[1] != leader_id)
+        if kept != block:
+            ledger.blocks.put(key, kept)
+
+
+def keys_under(ledger: Ledger, probes: Sequence[Probe]) -> set[int]:
+    fetch_blocks(ledger, probes)
+    return {key for probe in probes for key in _keys(ledger, probe)}
+
+
+def _probes(anchor: str, name: str, town: str, postcode: str) -> list[Probe]:
+    probes = [(key_of(f"{anchor}|{area}"), name) for area in (postcode, town) if area]
+    if not probes:
+        probes.append((key_of(f"{anchor}||{name}"), name))
+    if name:
+        probes.append((key_of(f"{anchor}/{name.replace(' ', '')}"), town))
+    return probes
+
+
+def _keys(ledger: Ledger, probe: Probe) -> Iterator[int]:
+    """The probe's key, and the narrower ones as long as the last is sealed."""
+    key, text = probe
+    yield key
+    for length in _NARROWER_TEXT:
+        if _SEAL not in (ledger.blocks[key] or ())[-1:]:
+            return
+        key = _narrower(key, text, length)
+        yield key
+
+
+def _narrower(key: int, text: str, length: int) -> int:
+    return key_of(f"{key}>{text[:length]}")

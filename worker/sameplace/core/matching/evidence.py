@@ -1,0 +1,136 @@
+"""The default method: conflicts veto, similarities multiply, and doubt does not merge."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from math import prod
+
+from sameplace.core.ledger import Ledger
+from sameplace.core.matching import blocks, numbers, streets
+from sameplace.core.matching.areas import SAME_POSTCODE, compare_areas
+from sameplace.core.matching.leaders import knows, new_leader
+from sameplace.core.matching.method import Candidate, Choice, Finding, Verdict
+from sameplace.core.matching.witnesses import add_witness, may_be_elsewhere, witness_key
+from sameplace.core.normalising.countries import rules_of
+from sameplace.core.normalising.place import Place
+from sameplace.core.rows import Leader
+from sameplace.core.settings import Settings
+
+_FIELDS = ("number", "street", "town", "postcode", "country")
+_NO_CONFLICT = Finding(1, "")
+_DIFFERENT_COUNTRY = Finding(0, "different countries")
+_STREET_UNCONFIRMED = Finding(0, "only one has a street, and nothing else names the place")
+_STREET_OF_HOUSE = Finding(0.85, "another street for the same house and postcode")
+_NEW_PLACE = Choice(None, "no known place fits")
+
+
+class EvidenceMethod:
+    learns = True
+
+    def __init__(self, settings: Settings) -> None:
+        self.comparisons = 0
+        self._least_score = settings.least_score
+        self._weights = [settings.weights.get(field, 1) for field in _FIELDS]
+        self._verdict = lru_cache(maxsize=20_000)(self._weigh)
+
+    def prefetch(self, ledger: Ledger, places: Sequence[Place]) -> None:
+        leaders = ledger.leaders
+        nearest = self._fetch(ledger, [blocks.first_probe(place) for place in places])
+        unsettled = [
+            place
+            for place, ids in zip(places, nearest, strict=True)
+            if not (ids and (leader := leaders[ids[0]]) and knows(leader, place))
+        ]
+        self._fetch(ledger, [probe for place in unsettled for probe in blocks.probes_of(place)])
+        ledger.blocks.fetch([witness_key(street) for street in {place.street for place in unsettled}])
+
+    def choose(self, ledger: Ledger, place: Place) -> Choice:
+        nearest = self._compare_all(ledger, place, blocks.leaders_near(ledger, blocks.first_probe(place)))
+        if nearest:
+            best = nearest[0]
+            alone = len(nearest) == 1 or nearest[1].verdict.score < self._least_score
+            if (
+                alone
+                and best.verdict.score >= self._least_score
+                and not best.verdict.guess
+                and knows(best.leader, place)
+            ):
+                return Choice(best, best.verdict.reason)
+        fits = [found for found in self._candidates(ledger, place, nearest) if found.verdict.score >= self._least_score]
+        return self._choose_among(ledger, place, fits) if fits else _NEW_PLACE
+
+    def candidates(self, ledger: Ledger, place: Place) -> list[Candidate]:
+        return self._candidates(ledger, place, [])
+
+    def compare(self, place: Place, leader: Leader) -> Verdict:
+        number, street = numbers.compare_numbers(place, leader), streets.compare_streets(place, leader)
+        town, postcode = compare_areas(place, leader)
+        if street is streets.ONE_MISSING or (not street.similarity and number in numbers.HOUSE_FINDINGS):
+            street = _without_street(place, number, street, postcode)
+        abroad = place.country != leader.country and place.sure_of_country and leader.sure_of_country
+        return self._verdict(number, street, town, postcode, _DIFFERENT_COUNTRY if abroad else _NO_CONFLICT)
+
+    def index(self, ledger: Ledger, leader_id: bytes, place: Place) -> None:
+        blocks.file_under(ledger, leader_id, blocks.probes_of(place))
+        add_witness(ledger, leader_id, place)
+
+    def unindex(self, ledger: Ledger, leader_id: bytes, leader: Leader) -> None:
+        keys = blocks.keys_under(ledger, list(blocks.all_probes_of(leader)))
+        blocks.remove_from(ledger, leader_id, keys | set(map(witness_key, leader.streets)))
+
+    def _fetch(self, ledger: Ledger, probes: Sequence[blocks.Probe]) -> list[list[bytes]]:
+        blocks.fetch_blocks(ledger, probes)
+        nearest = [blocks.leaders_near(ledger, probe) for probe in probes]
+        ledger.leaders.fetch([leader_id for ids in nearest for leader_id in ids])
+        return nearest
+
+    def _candidates(self, ledger: Ledger, place: Place, compared: list[Candidate]) -> list[Candidate]:
+        ids = {leader_id: None for probe in blocks.probes_of(place) for leader_id in blocks.leaders_near(ledger, probe)}
+        for candidate in compared:
+            ids.pop(candidate.id, None)
+        return _best_first(compared + self._compare_all(ledger, place, ids)) if ids else compared
+
+    def _compare_all(self, ledger: Ledger, place: Place, ids: Iterable[bytes]) -> list[Candidate]:
+        leaders = ledger.leaders
+        # A leader can be gone when another worker removed it between two reads; the commit then conflicts.
+        found = [Candidate(id, leader, self.compare(place, leader)) for id in ids if (leader := leaders[id])]
+        self.comparisons += len(found)
+        return _best_first(found) if len(found) > 1 else found
+
+    def _choose_among(self, ledger: Ledger, place: Place, fits: list[Candidate]) -> Choice:
+        fits = [fit for fit in fits if not fit.verdict.guess] or fits
+        best = fits[0]
+        rivals = [fit for fit in fits if fit.cluster != best.cluster]
+        if best.verdict.guess:
+            if rivals:
+                return Choice(None, "no town is confirmed, and several places fit", [best, *rivals])
+            if may_be_elsewhere(ledger, place, best.leader):
+                return Choice(None, "no town is confirmed, and the street is known in another town")
+        # Where the two say just what the address says, founding another would only add a third.
+        elif (
+            rivals and rivals[0].verdict.score == best.verdict.score < self.compare(place, new_leader(place, "")).score
+        ):
+            return Choice(None, "two places fit equally well", [best, *rivals])
+        return Choice(best, best.verdict.reason, rivals)
+
+    def _weigh(self, *findings: Finding) -> Verdict:
+        vetoes = [finding.note for finding in findings if not finding.similarity]
+        weighed = (finding.similarity**weight for finding, weight in zip(findings, self._weights, strict=True))
+        return Verdict(
+            0 if vetoes else round(prod(weighed), 3),
+            ", ".join(vetoes or [finding.note for finding in findings if finding.note]),
+            {field: finding for field, finding in zip(_FIELDS, findings, strict=True) if finding.note},
+            any(finding.guess for finding in findings),
+        )
+
+
+def _without_street(place: Place, number: Finding, street: Finding, postcode: Finding) -> Finding:
+    """A house name, or a postcode of one street, can stand in for the street."""
+    pinned_down = postcode is SAME_POSTCODE and rules_of(place.country).postcode_names_street
+    if street is streets.ONE_MISSING:
+        return street if pinned_down or number in numbers.HOUSE_FINDINGS else _STREET_UNCONFIRMED
+    return _STREET_OF_HOUSE if pinned_down else street
+
+
+def _best_first(candidates: list[Candidate]) -> list[Candidate]:
+    # The sort is stable, so a tie is left in order of age and never depends on an id.
+    return sorted(candidates, key=lambda candidate: -candidate.verdict.score)

@@ -1,0 +1,79 @@
+"""How a leader comes from a place, and what it learns from those that join it."""
+
+from msgspec.structs import replace
+
+from sameplace.core.normalising.place import Place
+from sameplace.core.rows import Leader
+
+# Past this many teachers a leader takes up no more spellings, only what a later veto could rest on.
+_MOST_SPELLING_TEACHERS = 8
+_MOST_TEACHERS = 24
+
+
+def new_leader(place: Place, record_id: str) -> Leader:
+    return Leader(
+        place.label(),
+        place.country,
+        place.sure_of_country,
+        (place.number,) if place.number else (),
+        (place.street,) if place.street else (),
+        place.kind,
+        place.direction,
+        (place.town,) if place.town else (),
+        (place.postcode,) if place.postcode else (),
+        place.province,
+        (record_id,),
+        (place.district,) if place.district else (),
+        (place.house,) if place.house else (),
+    )
+
+
+def knows(leader: Leader, place: Place) -> bool:
+    """Whether the place says nothing that the leader does not already hold."""
+    return (
+        (place.street in leader.streets or not place.street)
+        and (place.town in leader.towns or not place.town)
+        and (place.postcode in leader.postcodes or not place.postcode)
+        and (place.number in leader.numbers or not place.number)
+        and (leader.kind != "" or not place.kind)
+        and (leader.direction != "" or not place.direction)
+        and (leader.province != "" or not place.province)
+        and (leader.sure_of_country or not place.sure_of_country)
+        and (not place.district or place.district in leader.districts)
+        and (not place.house or place.house in leader.houses)
+    )
+
+
+def taught(leader: Leader, place: Place, record_id: str) -> Leader | None:
+    """The leader with all that the place knows, or None where it learns nothing."""
+    if knows(leader, place) or len(leader.teachers) >= _MOST_TEACHERS:
+        return None
+    confirms_country = place.sure_of_country and not leader.sure_of_country
+    first_location = (place.town and not leader.towns) or (place.postcode and not leader.postcodes)
+    wiser = replace(
+        leader,
+        label=place.label() if place.town and not leader.towns else leader.label,
+        country=place.country if confirms_country else leader.country,
+        sure_of_country=leader.sure_of_country or confirms_country,
+        numbers=_with(leader.numbers, place.number),
+        streets=_with(leader.streets, place.street),
+        kind=leader.kind or place.kind,
+        direction=leader.direction or place.direction,
+        towns=_with(leader.towns, place.town),
+        postcodes=_with(leader.postcodes, place.postcode),
+        province=leader.province or place.province,
+        teachers=(*leader.teachers, record_id),
+        districts=_with(leader.districts, place.district),
+        houses=_with(leader.houses, place.house),
+    )
+    if len(leader.teachers) < _MOST_SPELLING_TEACHERS or first_location or _facts(wiser) != _facts(leader):
+        return wiser
+    return None
+
+
+def _facts(leader: Leader) -> tuple[object, ...]:
+    return leader.numbers, leader.kind, leader.direction, leader.province, leader.sure_of_country, bool(leader.houses)
+
+
+def _with(known: tuple[str, ...], value: str) -> tuple[str, ...]:
+    return known if not value or value in known else (*known, value)

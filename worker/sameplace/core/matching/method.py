@@ -1,0 +1,63 @@
+"""What a matching method does, and how it states its evidence."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from msgspec import Struct
+
+from sameplace.core.ledger import Ledger
+from sameplace.core.normalising.place import Place
+from sameplace.core.rows import Leader
+
+
+class Finding(Struct, frozen=True, eq=False, gc=False):
+    """How one field compares. A similarity of 0 is a veto."""
+
+    similarity: float
+    note: str
+    guess: bool = False  # nothing confirms that the two are in one town
+
+
+class Verdict(Struct, frozen=True, gc=False):
+    score: float
+    reason: str
+    findings: dict[str, Finding]
+    guess: bool = False
+
+
+class Candidate(Struct, frozen=True, gc=False):
+    id: bytes
+    leader: Leader
+    verdict: Verdict
+
+    @property
+    def cluster(self) -> bytes:
+        return self.leader.merged_into or self.id
+
+
+class Choice(Struct, frozen=True, gc=False):
+    """The leader to join, if any. `rivals` are other clusters that the address may belong to."""
+
+    chosen: Candidate | None
+    reason: str
+    rivals: Sequence[Candidate] = ()
+
+
+class Method(Protocol):
+    comparisons: int  # leaders compared so far
+    learns: bool  # whether a leader takes up what its members know
+
+    def prefetch(self, ledger: Ledger, places: Sequence[Place]) -> None:
+        """Read in a few round trips what `choose` and `index` are likely to need. It never changes a result."""
+
+    def choose(self, ledger: Ledger, place: Place) -> Choice: ...
+
+    def candidates(self, ledger: Ledger, place: Place) -> list[Candidate]:
+        """The leaders that the place's keys lead to, the best first."""
+
+    def compare(self, place: Place, leader: Leader) -> Verdict: ...
+
+    def index(self, ledger: Ledger, leader_id: bytes, place: Place) -> None:
+        """Make a leader findable by the keys of a place that it has learned."""
+
+    def unindex(self, ledger: Ledger, leader_id: bytes, leader: Leader) -> None: ...

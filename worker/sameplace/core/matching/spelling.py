@@ -1,0 +1,102 @@
+"""Whether two names are one name, mistyped or shortened."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from rapidfuzz.distance import OSA
+
+from sameplace.core.normalising.vocabulary import Vocabulary
+
+_KEYBOARD_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
+_SOUND_ALIKE = ("iy", "ij", "ck", "cs", "sz", "vw", "fv", "yz", "ae", "ei", "ou")
+_EASILY_CONFUSED = {frozenset(pair) for pair in _SOUND_ALIKE} | {
+    frozenset(row[i : i + 2]) for row in _KEYBOARD_ROWS for i in range(len(row) - 1)
+}
+
+SURE_TYPO = 0.93
+LIKELY_TYPO = 0.87
+POSSIBLE_TYPO = 0.81
+UNLIKELY_TYPO = 0.7
+
+
+def typo_similarity(a: str, b: str) -> float:
+    """How surely two different words are one word, or 0.
+
+    Swapped and doubled letters are nearly always typos. Another letter often makes another name (Marlow, Harlow).
+    """
+    distance = OSA.distance(a, b, score_cutoff=2)
+    length = max(len(a), len(b))
+    if distance > 2 or length < 4:
+        return 0
+    if distance == 2:
+        return POSSIBLE_TYPO if length >= 10 else UNLIKELY_TYPO if length >= 6 else 0
+    if len(a) != len(b):
+        if _undoubled(a) == _undoubled(b):
+            return SURE_TYPO
+        return LIKELY_TYPO if length >= 6 else POSSIBLE_TYPO if length == 5 else UNLIKELY_TYPO
+    changed = [frozenset(pair) for pair in zip(a, b, strict=True) if pair[0] != pair[1]]
+    if len(changed) == 2:
+        return SURE_TYPO
+    if changed[0] in _EASILY_CONFUSED:
+        return LIKELY_TYPO if length >= 7 else POSSIBLE_TYPO if length >= 5 else UNLIKELY_TYPO
+    return POSSIBLE_TYPO if length >= 8 else UNLIKELY_TYPO
+
+
+def name_similarity(a: str, b: str, vocabulary: Vocabulary, same_postcode: bool) -> tuple[float, str]:
+    """How alike two different street or house names are, and why."""
+    if a.replace(" ", "") == b.replace(" ", ""):
+        return 0.99, "spaced differently"
+    fewer, more = sorted((a.split(), b.split()), key=len)
+    if _numerals(fewer) != _numerals(more):
+        return 0, "numbered differently"
+    only_fewer = [word for word in fewer if word not in more]
+    only_more = [word for word in more if word not in fewer]
+    if not only_fewer and not only_more:
+        return 0.95, "in another word order"
+    typo = typo_similarity("".join(only_fewer), "".join(only_more)) if only_fewer and only_more else 0
+    if vocabulary.contrasts.intersection(only_fewer + only_more) and typo < LIKELY_TYPO:
+        return 0, "qualified differently"
+    similarity, dropped = _pair_words(only_fewer, only_more, anchored=len(only_fewer) < len(fewer))
+    if typo >= similarity or (typo and dropped):
+        return typo, "with a typo" if typo else "named differently"
+    if not dropped:
+        return similarity, "abbreviated or mistyped"
+    if all(len(word) == 1 or word in vocabulary.titles for word in dropped) and len("".join(fewer)) > 1:
+        return similarity * 0.94, "without a title or initial"
+    # Via Oberdan is Via Guglielmo Oberdan, but Park Road is not Victoria Park Road.
+    surname_kept = more[-1] not in dropped and not vocabulary.english
+    if len("".join(fewer)) < 4 or not (surname_kept or same_postcode) or (vocabulary.english and len(fewer) == 1):
+        return UNLIKELY_TYPO * similarity, "with words left out"
+    return similarity * (0.86 if surname_kept else 0.8), "with words left out"
+
+
+def _pair_words(fewer: Sequence[str], more: Sequence[str], anchored: bool) -> tuple[float, list[str]]:
+    """Pair each word with its abbreviation or typo; give their joint similarity, and the words left over.
+
+    Abbreviations count only beside a word that is spelt out on both sides (`anchored`).
+    """
+    similarity, left = 1.0, list(more)
+    for word in fewer:
+        scored = [(max(typo_similarity(word, other), 0.95 * _abbreviates(word, other)), other) for other in left]
+        best, partner = max(scored, default=(0, ""))
+        if not best:
+            return 0, []
+        anchored = anchored or not _abbreviates(word, partner)
+        similarity *= best
+        left.remove(partner)
+    return (similarity if anchored else 0), left
+
+
+def _abbreviates(a: str, b: str) -> bool:
+    short, long = sorted((a, b), key=len)
+    return long.startswith(short) and len(short) <= 5 and len(long) - len(short) > 1
+
+
+def _numerals(words: Sequence[str]) -> list[str]:
+    """Years are left out, as people leave them out: rue du 8 Mai 1945."""
+    numerals = [word for word in words if word.isdigit()]
+    return numerals[:1] + [word for word in numerals[1:] if len(word) != 4]
+
+
+def _undoubled(word: str) -> list[str]:
+    return [letter for letter, _ in groupby(word)]

@@ -1,0 +1,52 @@
+"""Which towns a street is known in, whatever the house number: a few leaders a town bear witness to it."""
+
+from sameplace.core.ledger import Ledger
+from sameplace.core.matching.areas import are_apart
+from sameplace.core.matching.blocks import key_of
+from sameplace.core.matching.streets import same_kind
+from sameplace.core.normalising.areas import postcode_area
+from sameplace.core.normalising.countries import rules_of
+from sameplace.core.normalising.place import Place
+from sameplace.core.normalising.vocabulary import standard_vocabulary
+from sameplace.core.rows import Leader
+
+_A_TOWN = 2  # so that erasing one leaves the other
+_MOST = 16
+
+
+def witness_key(street: str) -> int:
+    return key_of(f"?{street.replace(' ', '')}")
+
+
+def add_witness(ledger: Ledger, leader_id: bytes, place: Place) -> None:
+    if not (place.street and (place.town or place.postcode)):
+        return
+    key = witness_key(place.street)
+    block = ledger.blocks[key] or ()
+    area = f"{place.town or postcode_area(place.postcode, rules_of(place.country))}|{place.kind[:3]}"
+    if len(block) < _MOST and (area, leader_id) not in block and [text for text, _ in block].count(area) < _A_TOWN:
+        ledger.blocks.put(key, (*block, (area, leader_id)))
+
+
+def may_be_elsewhere(ledger: Ledger, place: Place, leader: Leader) -> bool:
+    """Whether the store shows the street in a town other than the one that a guess would settle on."""
+    block = ledger.blocks[witness_key(place.street)] or ()
+    ledger.leaders.fetch(leader_id for _, leader_id in block)
+    witnesses = [witness for _, leader_id in block if (witness := ledger.leaders[leader_id])]
+    if any(_links(witness, place, leader) for witness in witnesses):
+        return False
+    rules = rules_of(place.country)
+    kind, vocabulary = place.kind or leader.kind, standard_vocabulary(rules.languages)
+    return len(block) >= _MOST or any(
+        are_apart(place, witness, rules) or are_apart(leader, witness, rules)
+        for witness in witnesses
+        if not (kind and witness.kind and not same_kind(kind, witness.kind, vocabulary))
+        and not (place.sure_of_country and witness.sure_of_country and place.country != witness.country)
+    )
+
+
+def _links(witness: Leader, place: Place, leader: Leader) -> bool:
+    """Whether the witness has the town that one side gives, and the postcode that the other gives."""
+    return (place.town in witness.towns and not set(leader.postcodes).isdisjoint(witness.postcodes)) or (
+        place.postcode in witness.postcodes and not set(leader.towns).isdisjoint(witness.towns)
+    )

@@ -1,0 +1,69 @@
+"""Each leader's list of record ids. Joining only appends, and no row grows with the size of the cluster."""
+
+from collections.abc import Iterator
+from zlib import crc32
+
+from msgspec.structs import replace
+
+from sameplace.core.ledger import Ledger
+from sameplace.core.rows import Leader
+
+_END = b"\xff"  # never part of UTF-8 text
+_PAGE_SIZE = 256
+_SAMPLE = 64  # one join in so many reads its page, to see whether the list needs more pages
+
+
+def start_members(ledger: Ledger, leader_id: bytes, record_id: str) -> None:
+    ledger.members.put(leader_id, record_id.encode() + _END)
+
+
+def add_member(ledger: Ledger, leader_id: bytes, leader: Leader, record_id: str) -> None:
+    member = record_id.encode()
+    key = leader_id if leader.pages == 1 else _key_of(leader_id, leader.pages, member)
+    ledger.members.appends[key] += member + _END
+    if crc32(member) % _SAMPLE == 0 and ledger.members.whole(key).count(_END) > _PAGE_SIZE:
+        _double_pages(ledger, leader_id, leader)
+
+
+def remove_member(ledger: Ledger, leader_id: bytes, leader: Leader, record_id: str) -> None:
+    member = record_id.encode()
+    key = _key_of(leader_id, leader.pages, member)
+    ledger.members.put(key, (_END + ledger.members.whole(key)).replace(_END + member + _END, _END, 1)[1:])
+
+
+def members_of(ledger: Ledger, leader_id: bytes, leader: Leader) -> Iterator[str]:
+    for page in range(leader.pages):
+        yield from members_on_page(ledger, leader_id, page)
+
+
+def members_on_page(ledger: Ledger, leader_id: bytes, page: int) -> list[str]:
+    """When the pages double, a member stays on its page or moves to a later one."""
+    return [member.decode() for member in ledger.members.whole(_page_key(leader_id, page)).split(_END)[:-1]]
+
+
+def count_members(ledger: Ledger, leader_id: bytes, leader: Leader) -> int:
+    return sum(page.count(_END) for page in _all_pages(ledger, leader_id, leader))
+
+
+def _all_pages(ledger: Ledger, leader_id: bytes, leader: Leader) -> list[bytes]:
+    keys = [_page_key(leader_id, page) for page in range(leader.pages)]
+    ledger.members.fetch(keys)
+    return [ledger.members.whole(key) for key in keys]
+
+
+def _double_pages(ledger: Ledger, leader_id: bytes, leader: Leader) -> None:
+    pages = 2 * leader.pages
+    rows: dict[bytes, list[bytes]] = {_page_key(leader_id, page): [] for page in range(pages)}
+    for member in b"".join(_all_pages(ledger, leader_id, leader)).split(_END)[:-1]:
+        rows[_key_of(leader_id, pages, member)].append(member + _END)
+    for key, members in rows.items():
+        ledger.members.put(key, b"".join(members))
+    ledger.leaders.put(leader_id, replace(leader, pages=pages))
+
+
+def _key_of(leader_id: bytes, pages: int, member: bytes) -> bytes:
+    return _page_key(leader_id, crc32(member) // _SAMPLE % pages)
+
+
+def _page_key(leader_id: bytes, page: int) -> bytes:
+    return leader_id + page.to_bytes(4) if page else leader_id

@@ -1,0 +1,1 @@
+"""From components as typed to the canonical forms that are compared."""

@@ -1,0 +1,61 @@
+"""Towns, provinces and postcodes in canonical form."""
+
+import re
+from collections.abc import Mapping
+
+from sameplace.core.normalising.countries import Rules, province_codes
+from sameplace.core.normalising.tables import table
+from sameplace.core.normalising.text import fold, groups, to_ascii
+from sameplace.core.normalising.vocabulary import Vocabulary
+
+_DISTRICT_NUMBER = re.compile(r"\b\d+[a-z]{0,3}\b|\d+|(?<= )[ivx]+$")
+_NOT_ALPHANUMERIC = re.compile(r"[^a-z0-9]+")
+_NOT_DIGIT = re.compile(r"\D+")
+_PLACEHOLDERS = frozenset(("n a", "na", "null", "none", "nan", "unknown", "x", "xx", "xxx", "tbd", "tba", "undefined"))
+
+
+def is_placeholder(folded: str) -> bool:
+    return folded in _PLACEHOLDERS
+
+
+def read_town(text: str, vocabulary: Vocabulary) -> str:
+    folded = vocabulary.fold(text)
+    if is_placeholder(folded):
+        return ""
+    folded = _DISTRICT_NUMBER.sub("", folded)
+    words = vocabulary.drop_town_noise(folded).split() or folded.split()
+    town = " ".join([vocabulary.synonyms.get(word, word) for word in words])
+    if not text.isascii() and town.endswith(vocabulary.town_endings):
+        return town.removesuffix(next(filter(town.endswith, vocabulary.town_endings))).strip() or town
+    return town
+
+
+def town_aliases(country: str, vocabulary: Vocabulary, own: Mapping[str, str]) -> dict[str, str]:
+    """Each other name of a town, as `read_town` gives it, with the name that is compared."""
+    aliases = groups(table("towns").get(country, ""), lambda name: read_town(name, vocabulary))
+    for alias, name in own.items():
+        town = read_town(name, vocabulary)
+        aliases[read_town(alias, vocabulary)] = aliases.get(town, town)
+    aliases.pop("", None)
+    return aliases
+
+
+def read_province(text: str, country: str, rules: Rules) -> str:
+    """The ISO code, where provinces can be relied on to tell towns apart."""
+    return province_codes(country).get(fold(text).replace(" ", ""), "") if rules.telling_provinces else ""
+
+
+def read_postcode(text: str, rules: Rules) -> str:
+    code = _NOT_ALPHANUMERIC.sub("", to_ascii(text))
+    digits = _NOT_DIGIT.sub("", code)
+    if not digits.strip("0"):
+        return ""
+    if length := rules.postcode_digits:
+        return digits.zfill(length) if len(digits) == length - 1 else digits[:length]
+    if rules.inward_codes and len(code) > 4:
+        return f"{code[:-3]} {code[-3:]}"
+    return code
+
+
+def postcode_area(postcode: str, rules: Rules) -> str:
+    return postcode.partition(" ")[0] if rules.inward_codes else postcode[: rules.area_length]

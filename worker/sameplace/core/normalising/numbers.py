@@ -1,0 +1,128 @@
+"""House numbers in canonical form.
+
+One number is `12`, `12a` or `73k1`. A form may also offer two: the dual `1200/46`, the range `21-23`, and `9~a`
+whose letter may be no part of the number (литера А; flat B in `24 B`).
+Anything else keeps its parts in order: `2.6.31`.
+"""
+
+import re
+from functools import cache
+
+from msgspec import Struct
+
+from sameplace.core.normalising.countries import Rules
+from sameplace.core.normalising.tables import table
+from sameplace.core.normalising.text import to_ascii, word_set
+
+_LONGEST_RANGE = 60
+_TOKENS = re.compile(r"\d{1,12}|[a-z]+|[/-]")
+_ONE = r"(\d+)((?:bis|ter|quater|half|[a-z]{1,2})?)"
+_ONE_NUMBER = re.compile(_ONE).fullmatch
+_TWO_NUMBERS = re.compile(rf"{_ONE}([/ -]){_ONE}").fullmatch
+_SPACED_LETTER = re.compile(r"\d+ [a-z]").fullmatch
+_HALF = re.compile(r"(?<=\d) 1/2\b|(?<=\d)\s*½")
+_AND = re.compile(r"(?<=\d)\s*(?:&|\+|\b(?:and|to|und|et)\b)\s*(?=\d)")
+_BEFORE_SUFFIX = re.compile(r"(?<=\d)[ /-]+(?=[a-z]+\b)")
+_AROUND_SIGN = re.compile(r" ?([/-])[ /-]*")
+_LEADING_DIGITS = re.compile(r"[\d.]*").match
+_FIRST_UNIT = re.compile(r"(\w+)([/-])(\d.*)").fullmatch
+_LAST_UNIT = re.compile(r"(\d+(?: ?[a-z])?)([/ -])(\d.*|i+|iv|hs?|huis|bg)").fullmatch
+_BUILDING_PARTS = (
+    (re.compile(r" (?:korpus|korp|kor|k) (?=\w)"), "k"),
+    (re.compile(r" (?:stroenie|str|s|c) (?=\d)"), "s"),
+    (re.compile(r" (?:sooruzhenie|soor) (?=\d)"), "o"),
+    (re.compile(r" (?:litera|liter|lit) ?a$"), "~a"),
+    (re.compile(r" (?:litera|liter|lit) ?"), ""),
+)
+_LATIN_SUFFIXES = {"b": "bis", "t": "ter", "q": "quater"}
+
+
+class Number(Struct, frozen=True, gc=False):
+    form: str = ""
+    stems: tuple[str, ...] = ("",)  # the digits of each number that it offers, for blocking keys
+    unit: str = ""  # a flat that was written inside the number
+
+
+def read_number(text: str, rules: Rules, hyphenated: bool = False) -> Number:
+    """`hyphenated` says that the address is where 40-46 is one number."""
+    plain = _AND.sub("-", to_ascii(_HALF.sub(" half", text)))
+    tokens = [token.lstrip("0") or "0" for token in _TOKENS.findall(plain)]
+    while tokens and (tokens[0] in _number_signs() or tokens[0] in "/-") and not _is_lettered(plain, tokens):
+        del tokens[0]
+    if not any(token.isdigit() for token in tokens) or tokens == ["0"]:
+        return Number()
+    if rules.block_numbers:
+        return _number(".".join(filter(str.isdigit, tokens)))
+    if hyphenated and re.fullmatch(r"\d+ ?[ -] ?\d+ ?[a-z]?", plain.strip()):
+        return _number("".join(_TOKENS.findall(plain)).replace("-", ""))
+    written = _AROUND_SIGN.sub(r"\1", " ".join(tokens)).strip("/-")
+    written, unit = _without_unit(written, rules)
+    if rules.building_parts:
+        for pattern, mark in _BUILDING_PARTS:
+            written = pattern.sub(mark, written)
+    if rules.named_houses and _SPACED_LETTER(plain.strip()):
+        return _number(written.replace(" ", "~"), written[-1])
+    return _number(_form(_BEFORE_SUFFIX.sub("", written), rules), unit)
+
+
+def offered_numbers(form: str) -> tuple[str, ...]:
+    """The single numbers that a form can stand for."""
+    if "~" in form:
+        return form.partition("~")[0], form.replace("~", "")
+    return tuple(form.replace("/", "-").split("-"))
+
+
+def stems_of(form: str) -> tuple[str, ...]:
+    stems = (digits[0] if (digits := _LEADING_DIGITS(one)) and digits[0] else one for one in offered_numbers(form))
+    return tuple(dict.fromkeys(stems))
+
+
+def _number(form: str, unit: str = "") -> Number:
+    return Number(form, stems_of(form), unit)
+
+
+@cache
+def _number_signs() -> frozenset[str]:
+    return word_set(table("words")["number_signs"])
+
+
+def _is_lettered(plain: str, tokens: list[str]) -> bool:
+    """N6W23001 starts with a letter of its own, not with a number sign."""
+    return bool(re.fullmatch(r"[ns]\d+ ?[ew]\d+", plain)) and len(tokens) == 4
+
+
+def _without_unit(written: str, rules: Rules) -> tuple[str, str]:
+    if (rules.unit_before_slash or rules.unit_before_hyphen) and (
+        first := _FIRST_UNIT(re.sub(r"(?<=\d) (?=[a-z]\b)|(?<=\b[a-z]) (?=\d)", "", written))
+    ):
+        unit, sign, number = first.groups()
+        if rules.unit_before_slash if sign == "/" else rules.unit_before_hyphen:
+            return number, unit
+    if (rules.unit_after_slash or rules.unit_after_hyphen) and (last := _LAST_UNIT(written)):
+        number, sign, unit = last.groups()
+        if rules.unit_after_slash if sign == "/" else rules.unit_after_hyphen and not _is_dutch_range(number, unit):
+            return number, unit
+    return written, ""
+
+
+def _is_dutch_range(first: str, second: str) -> bool:
+    return first.isdigit() and second.isdigit() and int(second) > 4 and 0 < int(second) - int(first) <= 20
+
+
+def _form(written: str, rules: Rules) -> str:
+    if one := _ONE_NUMBER(written):
+        digits, suffix = one.groups()
+        return digits + (_LATIN_SUFFIXES.get(suffix, suffix) if rules.latin_suffixes else suffix)
+    if two := _TWO_NUMBERS(written):
+        first, first_suffix, sign, second, second_suffix = two.groups()
+        if rules.dual_numbers and (sign != "-" or not _range_end(first, second)):
+            return f"{first}{first_suffix}/{second}{second_suffix}"
+        if (end := _range_end(first, second)) and (sign != "/" or rules.number_first):
+            return f"{first}{first_suffix}-{end}{second_suffix}"
+    return re.sub(r"[ /-]+", ".", re.sub(r"(?<=[a-z]) (?=\d)", "", written))
+
+
+def _range_end(first: str, second: str) -> str:
+    """The last number of a plausible range, in full: 1333-45 ends at 1345."""
+    end = first[: -len(second)] + second if len(first) > len(second) > 1 else second
+    return end if 0 <= int(end) - int(first) <= _LONGEST_RANGE else ""

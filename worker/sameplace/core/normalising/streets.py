@@ -1,0 +1,123 @@
+"""A street as its name, its type and its direction."""
+
+import re
+
+from msgspec import Struct
+from rapidfuzz.distance import OSA
+
+from sameplace.core.normalising.vocabulary import LONG_KIND, Vocabulary
+
+_ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th|ere?|i?eme|re|de|ste|ia|go|ogo|[aeio])\b|(?<=\d) (?:th|nd|ia|i|go|eme)\b")
+_LETTER_DIGIT_BORDER = re.compile(r"(?<=\d)(?=[a-z])|(?<=[a-z])(?=\d)")
+_HAS_DIGIT = re.compile(r"\d").search
+_ROMAN = {
+    "x" * tens + units: str(10 * tens + value)
+    for tens in range(4)
+    for value, units in enumerate(("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"))
+    if len("x" * tens + units) > 1
+}
+_CHINESE_DIGITS = {digit: value for value, digit in enumerate("〇一二三四五六七八九")}
+_CHINESE_NUMBER = re.compile("(?:([二三四五六七八九]?)(十))?([一二三四五六七八九]?)(?=丁目|段|巷|弄|条|號|号|番)")
+
+
+class Street(Struct, frozen=True, gc=False):
+    name: str = ""
+    kind: str = ""
+    direction: str = ""
+
+
+def read_street(text: str, vocabulary: Vocabulary) -> Street:
+    folded = vocabulary.expand(vocabulary.fold(with_arabic_digits(text)))
+    if _HAS_DIGIT(folded):
+        folded = _LETTER_DIGIT_BORDER.sub(" ", _ORDINAL.sub("", folded))
+    words = vocabulary.shorten_phrases(folded).split()
+    if not words:
+        return Street()
+    after = _take_direction(words, -1, vocabulary)
+    kind = _take_kind(words, vocabulary)
+    after = after or _take_direction(words, -1, vocabulary)
+    before = _take_direction(words, 0, vocabulary)
+    if before and not kind:
+        kind = _take_kind(words, vocabulary)
+    return Street(" ".join(_name_words(words, vocabulary)), kind, before + after)
+
+
+def with_arabic_digits(text: str) -> str:
+    """Write the numbers of blocks and sections in digits: 二段 is 2段."""
+
+    def digits(match: re.Match[str]) -> str:
+        tens, ten, units = match.groups()
+        return str((_CHINESE_DIGITS.get(tens, 1) * 10 if ten else 0) + _CHINESE_DIGITS.get(units, 0) or "")
+
+    return text if text.isascii() else _CHINESE_NUMBER.sub(digits, text)
+
+
+def _take_direction(words: list[str], end: int, vocabulary: Vocabulary) -> str:
+    if len(words) < 2 or words[end] not in vocabulary.directions:
+        return ""
+    if end == -1 and len(words) == 2 and words[0] in vocabulary.kinds and not vocabulary.kind_comes_last:
+        return ""
+    if end == -1 and len(words) == 2 and vocabulary.kinds.get(words[0]) == "avenue":  # Avenue N
+        return ""
+    return vocabulary.directions[words.pop(end)]
+
+
+def _take_kind(words: list[str], vocabulary: Vocabulary) -> str:
+    usual, other = (-1, 0) if vocabulary.kind_comes_last else (0, -1)
+    if len(words) > 1:
+        if words[usual] in vocabulary.kinds:
+            return vocabulary.kinds[words.pop(usual)]
+        # At the other end, "St" is a saint and a lone letter is an initial.
+        if words[other] in vocabulary.kinds and words[other] not in vocabulary.synonyms and len(words[other]) > 1:
+            return vocabulary.kinds[words.pop(other)]
+    last = words[-1]
+    if last.endswith(vocabulary.glued_endings):
+        ending = next(ending for ending in vocabulary.glued_endings if last.endswith(ending))
+        if len(last) > len(ending) + 1:
+            words[-1] = last.removesuffix(ending)
+            return vocabulary.endings[ending]
+    return _take_mistyped_kind(words, usual, vocabulary)
+
+
+def _take_mistyped_kind(words: list[str], usual: int, vocabulary: Vocabulary) -> str:
+    if len(words) > 1:
+        for end in (usual, -1 - usual):
+            if len(words[end]) >= LONG_KIND - 1:
+                for kind in vocabulary.long_kinds:
+                    if _is_slip(words[end], kind):
+                        del words[end]
+                        return kind
+    last = words[-1]
+    for kind in vocabulary.long_endings:
+        for length in (len(kind) + 1, len(kind), len(kind) - 1):
+            ending = last[-length:]
+            if len(last) > length + 1 and ending[0] in kind[:2] and _is_slip(ending, kind):
+                words[-1] = last[:-length]
+                return kind
+    return ""
+
+
+def _is_slip(word: str, kind: str) -> bool:
+    """A swapped, dropped or doubled letter. Another letter more often makes another word: Squire, not Square."""
+    return OSA.distance(word, kind, score_cutoff=1) == 1 and set(word) <= set(kind)
+
+
+def _name_words(words: list[str], vocabulary: Vocabulary) -> list[str]:
+    name: list[str] = []
+    tens_in_words = False
+    for word in words:
+        if word in vocabulary.numerals:
+            word = vocabulary.numerals[word]
+            if tens_in_words and len(word) == 1:  # twenty first
+                word = str(int(name.pop()) + int(word))
+            tens_in_words = word.endswith("0")
+        else:
+            tens_in_words = False
+            if word.isdigit():
+                word = word.lstrip("0") or "0"
+            elif word in vocabulary.synonyms:
+                word = vocabulary.synonyms[word]
+            elif len(word) > 1:
+                word = _ROMAN.get(word) or vocabulary.kinds.get(word, word)
+        name.append(word)
+    return [word for word in name if word not in vocabulary.fillers] or name

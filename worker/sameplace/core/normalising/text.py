@@ -1,0 +1,55 @@
+"""Any script, case and punctuation, as lower-case ASCII words."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Mapping
+
+from anyascii import anyascii
+
+Fold = Callable[[str], str]
+
+_WORDS = re.compile(r"[a-z0-9]+")
+# An apostrophe parts the words of l'Église, but not those of Mary's, nor a romanised soft sign from its word.
+_INNER_APOSTROPHE = re.compile(r"(?<![^a-z][dl])(?<!^[dl])(?<!dell)(?<!sant)['`]")
+_ORDINAL_MARKS = str.maketrans("ºª°", "   ")
+
+
+def to_ascii(text: str) -> str:
+    if not text.isascii():
+        text = anyascii(unicodedata.normalize("NFKC", text.translate(_ORDINAL_MARKS)))
+    return text.lower()
+
+
+def fold(text: str) -> str:
+    """Words with one space between them.
+
+    >>> fold("St. Mary's, Rue de l'Église, Большая")
+    'st marys rue de l eglise bolshaya'
+    """
+    text = to_ascii(text)
+    if "'" in text or "`" in text:
+        text = _INNER_APOSTROPHE.sub("", text)
+    return " ".join(_WORDS.findall(text))
+
+
+def groups(text: str, fold: Fold = fold) -> dict[str, str]:
+    """Map each word of a table's groups to the first of its group."""
+    lines = [[fold(word) for word in group.split()] for group in text.split(",")]
+    return {word: words[0] for words in lines for word in words}
+
+
+def word_set(text: str, fold: Fold = fold) -> frozenset[str]:
+    return frozenset(map(fold, text.split()))
+
+
+def replacer(replacements: Mapping[str, str], *, whole_words: bool = True) -> Fold:
+    """A function that replaces each key with its value, the longest key first."""
+    if not replacements:
+        return str
+    options = "|".join(map(re.escape, sorted(replacements, key=len, reverse=True)))
+    substitute = re.compile(rf"\b(?:{options})\b" if whole_words else options).sub
+
+    def replacement(match: re.Match[str]) -> str:
+        return replacements[match[0]]
+
+    return lambda text: substitute(replacement, text)

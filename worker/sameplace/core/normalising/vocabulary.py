@@ -1,0 +1,54 @@
+"""The words of one country's languages, ready for look-up."""
+
+from collections.abc import Mapping
+from functools import cache
+
+from sameplace.core.normalising.tables import table
+from sameplace.core.normalising.text import fold, groups, replacer, word_set
+
+LONG_KIND = 6  # letters from which a street type is still recognised with a typo
+
+
+class Vocabulary:
+    """`data/languages.toml` explains each table."""
+
+    def __init__(self, languages: str, abbreviations: Mapping[str, str]) -> None:
+        self._tables = [table("languages")[language] for language in (*languages.split(), "all")]
+        spellings = groups(self._tables[0].get("spellings", ""))
+        self._respell = replacer({old: new for old, new in spellings.items() if old != new}, whole_words=False)
+        self.english = languages.startswith("en")
+        self.kind_comes_last = self._tables[0].get("kind_at") == "last"
+        self.kinds, self.endings = self._groups("kinds"), self._groups("endings")
+        self.directions, self.synonyms = self._groups("directions"), self._groups("synonyms")
+        self.numerals = self._groups("numerals")
+        self.plain_kinds, self.fillers = self._words("plain"), self._words("fillers")
+        self.titles, self.contrasts = self._words("titles"), self._words("contrasts")
+        self.common_streets = self._words("common")
+        self.town_endings = tuple(sorted(self._words("town_endings"), key=len, reverse=True))
+        self.long_kinds = sorted({kind for kind in self.kinds.values() if len(kind) >= LONG_KIND})
+        self.long_endings = sorted({kind for kind in self.endings.values() if len(kind) >= LONG_KIND})
+        self.glued_endings = tuple(sorted(self.endings, key=len, reverse=True))
+        self.alike_kinds = [word_set(group, self.fold) for group in table("words")["alike_kinds"].split(",")]
+
+        tables = (dict.fromkeys(self.fillers, ""), self.synonyms, self.directions, self.kinds)
+        self.shorten_phrases = replacer({old: new for words in tables for old, new in words.items() if " " in old})
+        self.drop_town_noise = replacer(dict.fromkeys(self._words("town_noise"), ""))
+        self.expand = replacer({self.fold(short): self.fold(full) for short, full in abbreviations.items()})
+
+    def fold(self, text: str) -> str:
+        # Twice, since one replacement can make another: Russian "-yj" becomes "-ii" and then "-i".
+        return self._respell(self._respell(fold(text)))
+
+    def _groups(self, name: str) -> dict[str, str]:
+        merged: dict[str, str] = {}
+        for language in reversed(self._tables):
+            merged |= groups(language.get(name, ""), self.fold)
+        return merged
+
+    def _words(self, name: str) -> frozenset[str]:
+        return word_set(" ".join(language.get(name, "") for language in self._tables), self.fold)
+
+
+@cache
+def standard_vocabulary(languages: str) -> Vocabulary:
+    return Vocabulary(languages, {})

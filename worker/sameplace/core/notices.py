@@ -1,0 +1,44 @@
+"""Answers on their way out, with what it takes to put each back into a store that has lost it."""
+
+import msgspec
+from msgspec import Struct
+
+from sameplace.core.answers import Answer, Rejected
+from sameplace.core.rows import Record
+
+Position = tuple[str, int]  # the input partition's name, and the event's offset in it
+
+
+class Notice(Struct, gc=False, array_like=True, omit_defaults=True):
+    answer: Answer
+    record: Record | None = None  # as the answer left it
+    position: Position | None = None
+    original: bytes = b""  # of a rejected event, for its dead letter
+
+
+class Dispatch(Struct):
+    """The notices of one commit. `key` is its outbox entry, which is to be marked delivered once all are sent."""
+
+    key: str | None
+    notices: list[Notice]
+
+
+# JSON, so that `meta` is kept byte for byte.
+encode_notices = msgspec.json.Encoder().encode
+decode_notices = msgspec.json.Decoder(list[Notice]).decode
+
+
+def number_from_one(notices: list[Notice]) -> int:
+    """Give versions within a commit, and return how many."""
+    count = 0
+    for notice in notices:
+        if not isinstance(answer := notice.answer, Rejected):
+            answer.version = count = count + 1
+    return count
+
+
+def shift_versions(notices: list[Notice], by: int) -> list[Notice]:
+    for notice in notices:
+        if not isinstance(answer := notice.answer, Rejected):
+            answer.version += by
+    return notices

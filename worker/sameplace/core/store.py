@@ -1,0 +1,81 @@
+"""What a store has to do: read many rows, and commit a change if what was read still holds."""
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, Literal, Protocol
+
+from msgspec import Struct
+
+Table = Literal["records", "leaders", "members", "blocks", "units", "links", "notes"]
+
+KEY_TYPES: dict[Table, type] = {
+    "records": str,
+    "leaders": bytes,
+    "members": bytes,
+    "blocks": int,
+    "units": bytes,
+    "links": bytes,
+    "notes": str,
+}
+
+# A version is an epoch followed by a sequence number, and stays under 2**53 for JSON and Lua.
+SEQUENCE_BITS = 40
+
+
+class Head(Struct, frozen=True):
+    """The state of a store as a whole."""
+
+    setup: bytes = b""  # format, method and key version; empty in a new store
+    life: str = ""  # names one unbroken run of commits; empty while the store may have lost some
+    commits: int = 0
+    version: int = 0  # of the latest answer
+
+
+class Change(Struct):
+    """One atomic commit.
+
+    It conflicts unless `head.setup` and `head.life` still hold and each key in `asked` still has its value in `found`.
+    """
+
+    head: Head
+    asked: dict[Table, list[Any]] = {}
+    found: dict[Table, dict[Any, bytes]] = {}
+    writes: dict[Table, dict[Any, bytes]] = {}
+    deletes: dict[Table, list[Any]] = {}
+    appends: dict[Table, dict[Any, bytes]] = {}  # applied last; racing appends do not conflict
+    counts: dict[str, int] = {}  # added to the counters
+    answers: int = 0  # how many versions to give out
+    outbox: tuple[str, bytes] | None = None
+    erases: bool = False  # text was removed, and must not linger on disk
+    new_head: Head | None = None  # sets setup, life and version; conflicts with any other commit since `head`
+
+
+class Store(Protocol):
+    """Every method raises `StoreUnavailable` in an outage."""
+
+    def head(self) -> Head: ...
+
+    def read(self, table: Table, keys: list[Any]) -> dict[Any, bytes]:
+        """The rows that exist among `keys`."""
+
+    def commit(self, change: Change) -> int:
+        """Return the version just before the change's first answer, or raise `Conflict` with nothing written."""
+
+    def scan(self, table: Table) -> Iterator[Mapping[Any, bytes]]:
+        """All rows, in chunks and in no set order. A row that exists throughout the scan comes exactly once."""
+
+    def clear(self, table: Table) -> None: ...
+
+    def counts(self) -> dict[str, int]: ...
+
+    def size(self) -> int:
+        """Bytes in use."""
+
+    def outbox_keys(self) -> list[str]:
+        """Oldest first."""
+
+    def read_outbox(self, key: str) -> tuple[int, bytes] | None:
+        """What the entry's commit returned, and its payload."""
+
+    def delivered(self, keys: Collection[str]) -> None: ...
+
+    def close(self) -> None: ...

@@ -1,0 +1,5 @@
+"""A batch of events in, answers out; and the questions and changes that an operator can put to a store."""
+
+from sameplace.engine.engine import Engine
+
+__all__ = ["Engine"]

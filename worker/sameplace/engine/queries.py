@@ -1,0 +1,249 @@
+"""Questions about an address, a pair, a cluster, a record or the store. None of them changes anything."""
+
+from collections.abc import Sequence
+from itertools import chain, islice
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from sameplace.core import review
+from sameplace.core.answers import Level
+from sameplace.core.clusters import resolve, unit_id_of, unit_key
+from sameplace.core.decision import unit_in
+from sameplace.core.errors import NotFound
+from sameplace.core.events import Event, source_of, text_of
+from sameplace.core.ids import public_id, stored_id
+from sameplace.core.ledger import Ledger
+from sameplace.core.matching.leaders import new_leader
+from sameplace.core.matching.method import Candidate, Verdict
+from sameplace.core.members import members_of
+from sameplace.core.reading import Reading
+from sameplace.core.rows import Leader, Record
+from sameplace.engine.engine import Engine
+from sameplace.engine.gate import setup_of
+from sameplace.engine.housekeeping import cluster_size, largest_clusters
+from sameplace.stores import open_store
+
+_MOST_CANDIDATES = 10
+
+
+class Evidence(Struct):
+    field: str
+    ours: str  # the address's value, as it is compared
+    theirs: list[str]  # all that the leader holds
+    similarity: float
+    veto: bool
+    note: str
+
+
+class Match(Struct):
+    cluster_id: str
+    leader: str
+    score: float
+    reason: str
+    evidence: list[Evidence]
+
+
+class Lookup(Struct):
+    """`cluster_id` is null where the address would found a cluster, and `unit_id` where it would be a new unit."""
+
+    cluster_id: str | None
+    unit_id: str | None
+    score: float | None
+    level: Level | None  # null where the text names no place
+    leader: str | None
+    reason: str
+    components: dict[str, str]
+    country: str | None
+    candidates: list[Match]
+
+
+class Explanation(Struct):
+    same_place: bool
+    same_unit: bool
+    score: float
+    threshold: float
+    reason: str
+    evidence: list[Evidence]
+    components: tuple[dict[str, str], dict[str, str]]
+
+
+class RecordInfo(Struct):
+    id: str
+    cluster_id: str | None
+    unit_id: str | None
+    unit: str | None
+    pinned: bool
+    source: dict[str, str]
+
+
+class ClusterSummary(Struct):
+    cluster_id: str
+    leader: str
+    records: int
+
+
+class ClusterInfo(ClusterSummary):
+    country: str
+    known: dict[str, list[str]]  # what the leader holds, as it is compared
+    merged_ids: list[str]
+    members: list[RecordInfo]
+
+
+class ReviewPair(Struct):
+    kind: review.Kind
+    first: ClusterSummary
+    second: ClusterSummary
+
+
+class Stats(Struct):
+    places: int
+    records: int  # in a place
+    units: int
+    unplaced: int
+    largest: list[ClusterSummary]
+    version: int
+    undelivered_batches: int
+    bytes: int
+    method: str | None
+    keys: str | None
+
+
+def lookup(engine: Engine, events: Sequence[Event]) -> list[Lookup]:
+    """What `assign` would do with each event, if it came next and were a new record."""
+    decider = engine.decider(engine.gate.for_matching())
+    readings = engine.read([source_of(event, engine.default_country) for event in events])
+    decider.prefetch([], readings)
+    return [_look_up(engine, decider.ledger, reading) for reading in readings]
+
+
+def explain(engine: Engine, first: Event, second: Event) -> Explanation:
+    """How the second address would fare in a store that held only the first."""
+    with engine.on(open_store(None)) as trial:
+        trial.assign([replace(first, id="first", op=None)])
+        founder = trial.view().records["first"]
+        leader = trial.view().leaders[founder.leader] if founder and founder.leader else None
+        found = lookup(trial, [second])[0]
+    one, other = engine.read([source_of(event, engine.default_country) for event in (first, second)])
+    components, threshold = (one.components, other.components), engine.settings.least_score
+    if not (founder and leader and other.place):
+        return Explanation(False, False, 0, threshold, "one of the two names no place", [], components)
+    verdict, same_place = engine.method.compare(other.place, leader), found.cluster_id is not None
+    reason = verdict.reason
+    if not same_place and verdict.score:
+        reason += "; under the threshold" if verdict.score < threshold else f"; but {found.reason} by its keys"
+    same_unit = same_place and founder.unit == unit_in(other.place, leader)
+    return Explanation(
+        same_place, same_unit, verdict.score, threshold, reason, _evidence(other, leader, verdict), components
+    )
+
+
+def show(engine: Engine, cluster_or_unit_id: str, most_members: int = 100) -> ClusterInfo:
+    ledger = engine.view()
+    found = resolve(ledger, stored_id(cluster_or_unit_id))
+    if not found or not (root := ledger.leaders[found[0]]):
+        raise NotFound(f"there is no cluster or unit {cluster_or_unit_id}")
+    parts = {part: leader for part in (found[0], *root.absorbed) if (leader := ledger.leaders[part])}
+    ids = list(islice(chain.from_iterable(members_of(ledger, *part) for part in parts.items()), most_members))
+    ledger.records.fetch(ids)
+    records = {record_id: stored for record_id in ids if (stored := ledger.records[record_id])}
+    ledger.units.fetch(unit_key(stored.cluster, stored.unit) for stored in records.values() if stored.unit)
+    summary, leader = _summary(ledger, found[0]), _speaker(ledger, found[0])
+    return ClusterInfo(
+        summary.cluster_id,
+        summary.leader,
+        summary.records,
+        leader.country,
+        _known(leader),
+        [public_id(part) for part in root.absorbed],
+        [_record_info(ledger, record_id, stored) for record_id, stored in records.items()],
+    )
+
+
+def record(engine: Engine, record_id: str) -> RecordInfo:
+    ledger = engine.view()
+    if stored := ledger.records[record_id]:
+        return _record_info(ledger, record_id, stored)
+    raise NotFound("there is no record with that id")
+
+
+def review_list(engine: Engine, most: int = 100) -> list[ReviewPair]:
+    ledger = engine.view()
+    pairs = review.open_pairs(ledger)[:most]
+    ledger.members.fetch(cluster for pair in pairs for cluster in (pair.first, pair.second))
+    return [ReviewPair(pair.kind, _summary(ledger, pair.first), _summary(ledger, pair.second)) for pair in pairs]
+
+
+def stats(engine: Engine) -> Stats:
+    ledger, store = engine.view(), engine.store
+    counts, setup = store.counts(), setup_of(ledger.head)
+    return Stats(
+        **{name: counts.get(name, 0) for name in ("places", "records", "units", "unplaced")},
+        largest=[_summary(ledger, cluster) for cluster, _ in largest_clusters(ledger)[:10]],
+        version=ledger.head.version,
+        undelivered_batches=len(store.outbox_keys()),
+        bytes=store.size(),
+        method=setup.method if setup else None,
+        keys=setup.keys if setup else None,
+    )
+
+
+def _look_up(engine: Engine, ledger: Ledger, reading: Reading) -> Lookup:
+    place = reading.place
+    found = Lookup(None, None, None, None, None, "the text names no place", reading.components, reading.country, [])
+    if place:
+        choice = engine.method.choose(ledger, place)
+        found.level, found.reason = place.level, choice.reason
+        candidates = engine.method.candidates(ledger, place)[:_MOST_CANDIDATES]
+        found.candidates = [_match(reading, candidate) for candidate in candidates]
+        if chosen := choice.chosen:
+            found.cluster_id, found.score = public_id(chosen.cluster), chosen.verdict.score
+            found.leader = _speaker(ledger, chosen.cluster).label
+            unit = unit_in(place, chosen.leader)
+            known_unit = ledger.units[unit_key(chosen.cluster, unit)] if unit else None
+            found.unit_id = public_id(known_unit.id) if known_unit else None if unit else found.cluster_id
+    found.reason += reading.caveat
+    return found
+
+
+def _match(reading: Reading, candidate: Candidate) -> Match:
+    verdict = candidate.verdict
+    evidence = _evidence(reading, candidate.leader, verdict)
+    return Match(public_id(candidate.cluster), candidate.leader.label, verdict.score, verdict.reason, evidence)
+
+
+def _evidence(reading: Reading, leader: Leader, verdict: Verdict) -> list[Evidence]:
+    ours, theirs = _known(new_leader(reading.place, "") if reading.place else Leader()), _known(leader)
+    return [
+        Evidence(
+            field, " ".join(ours[field]), theirs[field], round(found.similarity, 3), not found.similarity, found.note
+        )
+        for field, found in verdict.findings.items()
+    ]
+
+
+def _known(leader: Leader) -> dict[str, list[str]]:
+    return {
+        "number": [*leader.numbers, *leader.houses],
+        "street": [" ".join(filter(None, (leader.direction, name, leader.kind))) for name in leader.streets],
+        "town": [*leader.towns, *leader.districts, *filter(None, [leader.province])],
+        "postcode": list(leader.postcodes),
+        "country": [leader.country] if leader.country else [],
+    }
+
+
+def _speaker(ledger: Ledger, cluster: bytes) -> Leader:
+    """The cluster's own leader or, once that has lost its members, the first that was merged into it."""
+    root = ledger.leaders[cluster] or Leader()
+    return root if root.label or not root.absorbed else ledger.leaders[root.absorbed[0]] or root
+
+
+def _summary(ledger: Ledger, cluster: bytes) -> ClusterSummary:
+    return ClusterSummary(public_id(cluster), _speaker(ledger, cluster).label, cluster_size(ledger, cluster))
+
+
+def _record_info(ledger: Ledger, record_id: str, stored: Record) -> RecordInfo:
+    cluster, unit = (
+        (public_id(stored.cluster), public_id(unit_id_of(ledger, stored))) if stored.leader else (None, None)
+    )
+    return RecordInfo(record_id, cluster, unit, stored.unit or None, stored.pinned, text_of(stored.source))

@@ -1,0 +1,27 @@
+"""The two stores, and how a `--state` value names one."""
+
+import os
+
+from sameplace.core.errors import SameplaceError
+from sameplace.core.store import Store
+
+DEFAULT_NAMESPACE = "sameplace"
+
+
+def open_store(
+    state: str | os.PathLike[str] | None, namespace: str = DEFAULT_NAMESPACE, *, create: bool = True
+) -> Store:
+    """Open a Redis URL or a SQLite file; with no `state`, a store in memory."""
+    name = None if state is None else os.fspath(state)
+    scheme, is_url, _ = (name or "").partition("://")
+    # Imported here so that a file needs no time to load the Redis client.
+    if name and is_url:
+        if not scheme.startswith("redis"):
+            raise SameplaceError("the state must be a file path, or a redis:// or rediss:// URL")
+        from sameplace.stores.redis_connection import connect
+        from sameplace.stores.redis_store import RedisStore
+
+        return RedisStore(connect(name), namespace)
+    from sameplace.stores.sqlite_store import SqliteStore
+
+    return SqliteStore(name, create=create)

@@ -1,0 +1,165 @@
+"""The store in Redis 7 or later. Rows are spread over many small hashes, which Redis keeps compactly."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from importlib.resources import files
+from itertools import repeat
+from typing import Any
+from zlib import crc32
+
+import redis
+
+from sameplace.core.errors import Conflict, SameplaceError, StoreRefused, StoreUnavailable
+from sameplace.core.store import KEY_TYPES, Change, Head, Table
+
+# Part of the stored format: a row's bucket is the CRC-32 of its key modulo these.
+_BUCKETS: dict[Table, int] = {
+    "records": 2**17,
+    "leaders": 2**15,
+    "members": 2**15,
+    "blocks": 2**16,
+    "units": 2**13,
+    "links": 2**13,
+    "notes": 1,
+}
+_BUCKETS_A_SCAN = 512
+_PASSING_ERRORS = ("OOM", "MISCONF", "BUSY", "LOADING", "READONLY", "MASTERDOWN", "NOREPLICAS")
+
+
+def _lua(name: str) -> str:
+    return (files(__package__) / "lua" / f"{name}.lua").read_text(encoding="utf-8")
+
+
+class RedisStore:
+    def __init__(self, client: redis.Redis, namespace: str) -> None:
+        if not re.fullmatch(r"[\w.-]+", namespace):
+            raise SameplaceError("a namespace may hold only letters, digits, '.', '-' and '_'")
+        self._redis: Any = client
+        self._prefix = f"{{{namespace}}}:"  # the braces put all keys in one hash slot
+        self._head, self._counts, self._versions, self._payloads = self._keys = [
+            self._prefix + name for name in ("head", "counts", "outbox-versions", "outbox-payloads")
+        ]
+        # With a `#!lua` line, a full Redis refuses a script before it starts instead of midway.
+        reading, head = "#!lua flags=no-writes\n", _lua("head")
+        self._head_script = client.register_script(reading + head + "return read_head(server_identity())")
+        self._read_script = client.register_script(reading + _lua("read"))
+        self._commit_script = client.register_script("#!lua\n" + head + _lua("commit"))
+        self._server_is_checked = False
+
+    def head(self) -> Head:
+        with self._errors():
+            if not self._server_is_checked:
+                self._check_server()
+            setup, life, commits, version = self._head_script([self._head])
+        self._server_is_checked = bool(life)  # a restarted server may have other settings
+        return Head(setup, life.decode(), int(commits), int(version))
+
+    def read(self, table: Table, keys: list[Any]) -> dict[Any, bytes]:
+        with self._errors():
+            values = self._read_script([self._head], [self._table_prefix(table), *self._locate(table, keys)])
+        return {key: value for key, value in zip(keys, values, strict=True) if value}
+
+    def commit(self, change: Change) -> int:
+        head, new = change.head, change.new_head or change.head
+        args: list[Any] = [head.setup, head.life, head.commits, change.answers, *(change.outbox or ("", ""))]
+        args += [int(change.new_head is not None), new.setup, new.life, new.version]
+        for table, keys in change.asked.items():
+            args += self._section("check", table, keys, map(change.found[table].get, keys, repeat(b"")))
+        for table, keys in change.deletes.items():
+            args += self._section("delete", table, keys, repeat(b"", len(keys)))
+        for action, tables in (("write", change.writes), ("append", change.appends)):
+            for table, rows in tables.items():
+                args += self._section(action, table, rows, rows.values())
+        counts = change.counts
+        args += ["count", "", len(counts), *repeat("", len(counts)), *counts, *counts.values()]
+        with self._errors():
+            version: int = self._commit_script(self._keys, args)
+        if version < 0:
+            raise Conflict
+        return version
+
+    def scan(self, table: Table) -> Iterator[Mapping[Any, bytes]]:
+        to_key: Any = bytes.decode if KEY_TYPES[table] is str else KEY_TYPES[table]
+        for names in self._bucket_names(table):
+            pipeline = self._redis.pipeline(transaction=False)
+            for name in names:
+                pipeline.hgetall(name)
+            with self._errors():
+                buckets = pipeline.execute()
+            if rows := {to_key(field): value for bucket in buckets for field, value in bucket.items()}:
+                yield rows
+
+    def clear(self, table: Table) -> None:
+        with self._errors():
+            for names in self._bucket_names(table):
+                self._redis.unlink(*names)
+
+    def counts(self) -> dict[str, int]:
+        with self._errors():
+            return {name.decode(): int(count) for name, count in self._redis.hgetall(self._counts).items()}
+
+    def size(self) -> int:
+        with self._errors():
+            return int(self._redis.info("memory")["used_memory"])
+
+    def outbox_keys(self) -> list[str]:
+        with self._errors():
+            return [key.decode() for key in self._redis.zrange(self._versions, 0, -1)]
+
+    def read_outbox(self, key: str) -> tuple[int, bytes] | None:
+        with self._errors():
+            version, payload = self._redis.zscore(self._versions, key), self._redis.hget(self._payloads, key)
+        return None if version is None or payload is None else (int(version), payload)
+
+    def delivered(self, keys: Collection[str]) -> None:
+        # Not a transaction, which a full Redis would refuse. The payload goes first, as it holds the text.
+        if keys:
+            with self._errors():
+                pipeline = self._redis.pipeline(transaction=False)
+                pipeline.hdel(self._payloads, *keys).zrem(self._versions, *keys).execute()
+
+    def close(self) -> None:
+        self._redis.close()
+
+    def _check_server(self) -> None:
+        info = self._redis.info()
+        if int(str(info["redis_version"]).partition(".")[0]) < 7:
+            raise StoreRefused(f"Redis 7 or later is needed; this server is {info['redis_version']}")
+        if (policy := info["maxmemory_policy"]) != "noeviction":
+            raise StoreRefused(f"Redis may evict keys (maxmemory-policy is {policy}): set it to noeviction")
+
+    def _table_prefix(self, table: Table) -> str:
+        return f"{self._prefix}{table}:"
+
+    def _bucket_names(self, table: Table) -> Iterator[list[str]]:
+        prefix, buckets = self._table_prefix(table), range(_BUCKETS[table])
+        for start in buckets[::_BUCKETS_A_SCAN]:
+            yield [f"{prefix}{bucket}" for bucket in buckets[start : start + _BUCKETS_A_SCAN]]
+
+    def _section(self, action: str, table: Table, keys: Collection[Any], values: Iterable[bytes]) -> list[Any]:
+        return [action, self._table_prefix(table), len(keys), *self._locate(table, keys), *values] if keys else []
+
+    def _locate(self, table: Table, keys: Iterable[Any]) -> list[Any]:
+        """Each key's bucket, then each key's field."""
+        fields = list(keys) if KEY_TYPES[table] is bytes else list(map(str.encode, map(str, keys)))
+        buckets = _BUCKETS[table]
+        return [checksum % buckets for checksum in map(crc32, fields)] + fields
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (redis.AuthenticationError, redis.exceptions.NoPermissionError) as error:
+            raise StoreRefused(f"Redis refused access: {error}") from error
+        except (redis.ConnectionError, redis.TimeoutError) as error:
+            raise StoreUnavailable(f"cannot reach Redis: {error}") from error
+        except redis.OutOfMemoryError as error:
+            raise StoreUnavailable("Redis is full: raise maxmemory") from error
+        except (redis.ReadOnlyError, redis.exceptions.MasterDownError) as error:
+            raise StoreUnavailable("Redis is a replica, or has lost its primary") from error
+        except redis.InvalidResponse as error:
+            raise StoreRefused("the server at the state URL does not speak the Redis protocol") from error
+        except redis.ResponseError as error:
+            fault = StoreUnavailable if str(error).startswith(_PASSING_ERRORS) else StoreRefused
+            raise fault(f"Redis answered: {error}") from error

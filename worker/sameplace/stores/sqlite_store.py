@@ -1,0 +1,165 @@
+"""The store in one SQLite file, or in memory."""
+
+import os
+import sqlite3
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from sameplace.core.errors import Conflict, StoreRefused, StoreUnavailable
+from sameplace.core.store import KEY_TYPES, Change, Head, Table
+
+_APPLICATION_ID = int.from_bytes(b"smpl")
+_ROWS_A_STATEMENT = 500
+_LOCK_WAIT_SECONDS = 30
+_CACHE_KIB = 64 * 1024
+_COLUMNS = {
+    int: "(key INTEGER PRIMARY KEY, value BLOB NOT NULL)",
+    str: "(key TEXT PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID",
+    bytes: "(key BLOB PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID",
+}
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+PRAGMA application_id = {_APPLICATION_ID};
+{"".join(f"CREATE TABLE IF NOT EXISTS {table} {_COLUMNS[key]};" for table, key in KEY_TYPES.items())}
+CREATE TABLE IF NOT EXISTS counts (key TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS outbox (key TEXT PRIMARY KEY, version INTEGER NOT NULL, payload BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS head (setup BLOB, life TEXT, commits INTEGER, version INTEGER);
+INSERT INTO head SELECT x'', '', 0, 0 WHERE NOT EXISTS (SELECT * FROM head);
+COMMIT;
+"""
+_UPSERT = "INSERT INTO {} VALUES {{}} ON CONFLICT (key) DO UPDATE SET value = {}"
+
+
+class SqliteStore:
+    def __init__(self, path: str | None, *, create: bool = True) -> None:
+        self._name = path or "the state in memory"
+        target = ":memory:" if path is None else _state_file(Path(path), create)
+        with self._errors():
+            self._db = sqlite3.connect(target, _LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+            tables, application = self._one("SELECT count(*), (SELECT * FROM pragma_application_id) FROM sqlite_schema")
+            if tables and application != _APPLICATION_ID:
+                self._db.close()
+                raise StoreRefused(f"{self._name} is another program's database, not a sameplace store")
+            for pragma in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON", "temp_store = MEMORY"):
+                self._db.execute(f"PRAGMA {pragma}")
+            self._db.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
+            if not tables:
+                self._db.executescript(_SCHEMA)
+
+    def head(self) -> Head:
+        return Head(*self._one("SELECT setup, life, commits, version FROM head"))
+
+    def read(self, table: Table, keys: list[Any]) -> dict[Any, bytes]:
+        found: dict[Any, bytes] = {}
+        keys = sorted(keys)  # neighbouring keys share pages
+        with self._errors():
+            for start in range(0, len(keys), _ROWS_A_STATEMENT):
+                chunk = keys[start : start + _ROWS_A_STATEMENT]
+                rows = ",".join(["(?)"] * len(chunk))
+                query = f"SELECT key, value FROM (VALUES {rows}) CROSS JOIN {table} ON key = column1"
+                found.update(self._db.execute(query, chunk))
+        return found
+
+    def commit(self, change: Change) -> int:
+        with self._errors():
+            with self._db:
+                self._db.execute("BEGIN IMMEDIATE")
+                head = self.head()
+                self._check(change, head)
+                self._write(change, head)
+            if change.erases:
+                self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        return head.version
+
+    def scan(self, table: Table) -> Iterator[Mapping[Any, bytes]]:
+        query = f"SELECT key, value FROM {table} {{}} ORDER BY key LIMIT 2000"
+        rows = self._all(query.format(""))
+        while rows:
+            yield dict(rows)
+            rows = self._all(query.format("WHERE key > ?"), rows[-1][0])
+
+    def clear(self, table: Table) -> None:
+        self._all(f"DELETE FROM {table}")
+
+    def counts(self) -> dict[str, int]:
+        return dict(self._all("SELECT key, value FROM counts"))
+
+    def size(self) -> int:
+        return int(self._one("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")[0])
+
+    def outbox_keys(self) -> list[str]:
+        return [key for (key,) in self._all("SELECT key FROM outbox ORDER BY version")]
+
+    def read_outbox(self, key: str) -> tuple[int, bytes] | None:
+        return next(iter(self._all("SELECT version, payload FROM outbox WHERE key = ?", key)), None)
+
+    def delivered(self, keys: Collection[str]) -> None:
+        with self._errors():
+            self._db.executemany("DELETE FROM outbox WHERE key = ?", [(key,) for key in keys])
+
+    def close(self) -> None:
+        with self._errors():
+            self._db.close()
+
+    def _check(self, change: Change, head: Head) -> None:
+        if head == change.head:
+            return
+        if change.new_head or (head.setup, head.life) != (change.head.setup, change.head.life):
+            raise Conflict
+        if any(self.read(table, keys) != change.found[table] for table, keys in change.asked.items()):
+            raise Conflict
+
+    def _write(self, change: Change, head: Head) -> None:
+        for table, keys in change.deletes.items():
+            self._db.executemany(f"DELETE FROM {table} WHERE key = ?", [(key,) for key in keys])
+        for table, rows in change.writes.items():
+            self._upsert(_UPSERT.format(table, "excluded.value"), rows)
+        for table, rows in change.appends.items():
+            self._upsert(_UPSERT.format(table, "CAST(value || excluded.value AS BLOB)"), rows)
+        self._upsert(_UPSERT.format("counts", "value + excluded.value"), change.counts)
+        if change.outbox:
+            key, payload = change.outbox
+            self._db.execute("INSERT INTO outbox VALUES (?, ?, ?)", (key, head.version, payload))
+        new = change.new_head or head
+        values = (new.setup, new.life, head.commits + 1, new.version + change.answers)
+        self._db.execute("UPDATE head SET setup = ?, life = ?, commits = ?, version = ?", values)
+
+    def _upsert(self, statement: str, rows: Mapping[Any, object]) -> None:
+        keys = sorted(rows)
+        for start in range(0, len(keys), _ROWS_A_STATEMENT):
+            chunk = keys[start : start + _ROWS_A_STATEMENT]
+            values = list(chain.from_iterable(zip(chunk, map(rows.__getitem__, chunk), strict=True)))
+            self._db.execute(statement.format(",".join(["(?,?)"] * len(chunk))), values)
+
+    def _all(self, query: str, *values: object) -> list[Any]:
+        with self._errors():
+            return self._db.execute(query, values).fetchall()
+
+    def _one(self, query: str) -> Any:
+        return self._all(query)[0]
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.OperationalError as error:
+            raise StoreUnavailable(f"cannot use {self._name}: {error}") from error
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorname not in ("SQLITE_NOTADB", "SQLITE_CORRUPT"):
+                raise
+            raise StoreRefused(f"{self._name} is damaged or not a sameplace store: {error}") from error
+
+
+def _state_file(path: Path, create: bool) -> str:
+    """Addresses are personal data, so a new file is for its owner alone."""
+    if not path.exists():
+        if not create:
+            raise StoreRefused(f"there is no store at {path}")
+        try:
+            os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+        except OSError as error:
+            raise StoreRefused(f"cannot create {path}: {error.strerror}") from error
+    return str(path.absolute())
