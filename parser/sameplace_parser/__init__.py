@@ -1,0 +1,11 @@
+"""Split postal addresses of any country into labelled components.
+
+>>> Parser().parse("12 Main St Apt 4, Springfield, IL 62701").components["street"]
+'Main St'
+"""
+
+from sameplace_parser.labels import LABELS
+from sameplace_parser.manifest import ModelError
+from sameplace_parser.parser import Parse, Parser
+
+__all__ = ["LABELS", "ModelError", "Parse", "Parser"]

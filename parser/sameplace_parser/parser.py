@@ -1,0 +1,112 @@
+"""The parser: texts in, labelled components out."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from sameplace_parser.decoding import decode
+from sameplace_parser.labels import LABELS
+from sameplace_parser.manifest import FILE_NAME, SHIPPED_MODEL, ModelError, read_model
+from sameplace_parser.spans import find_spans
+from sameplace_parser.tagger import KINDS
+from sameplace_parser.tokens import Indexes, Tokens, tokenise
+
+_TEXTS_A_PASS = 2048  # bounds the working memory of a large call
+_LABEL_NAMES = np.array(LABELS, object)
+
+
+class Parse(msgspec.Struct, gc=False):
+    components: dict[str, str]  # label: text as typed; several spans of a label are joined by a space
+    spans: list[tuple[int, int, str]]  # start and end in code points, and label
+    confidence: float  # the chance that every span is right
+    country: str | None  # the given one, else the predicted one
+    country_confidence: float  # 1.0 when given
+
+
+class Parser:
+    """Reads addresses with the shipped model, or with a folder that `sameplace train` wrote."""
+
+    def __init__(self, model: Path | None = None) -> None:
+        folder = SHIPPED_MODEL if model is None else Path(model)
+        manifest, files = read_model(folder)
+        if manifest.kind not in KINDS:
+            raise ModelError(f"{folder / FILE_NAME}: unknown kind of model {manifest.kind!r}")
+        try:
+            self._tagger = KINDS[manifest.kind](manifest, files)
+        except ValueError as error:
+            raise ModelError(f"{folder}: damaged: {error}") from error
+        self.name = manifest.name
+        self._calibration = manifest.calibration
+        self._country_codes = (None, *manifest.countries)
+        self._country_numbers = {code: number for number, code in enumerate(self._country_codes)}
+
+    def parse(self, text: str, country: str | None = None) -> Parse:
+        return self.parse_many([text], [country])[0]
+
+    def parse_many(self, texts: Sequence[str], countries: Sequence[str | None] | None = None) -> list[Parse]:
+        """Parse many addresses, far faster than one by one. Countries are upper-case ISO 3166 alpha-2 codes."""
+        if isinstance(texts, str):
+            raise TypeError("parse_many takes a sequence of addresses; parse takes one")
+        if countries is None:
+            countries = [None] * len(texts)
+        elif len(countries) != len(texts):
+            raise ValueError(f"{len(texts)} addresses came with {len(countries)} countries")
+        parses = []
+        for start in range(0, len(texts), _TEXTS_A_PASS):
+            parses += self._parse(texts[start : start + _TEXTS_A_PASS], countries[start : start + _TEXTS_A_PASS])
+        return parses
+
+    def _parse(self, texts: Sequence[str], given: Sequence[str | None]) -> list[Parse]:
+        tokens = tokenise(texts)
+        numbers = np.array([self._country_numbers.get(code, 0) for code in given], np.intp)
+        scores = self._tagger.score(tokens, numbers)
+        tags = decode(tokens, scores.labels)
+        components, spans = _components_and_spans(tokens, tags)
+        confidences = self._confidences(tokens, scores.labels[np.arange(len(tags)), tags])
+        guesses = scores.countries.tolist()
+        countries = [code or self._country_codes[guess] for code, guess in zip(given, guesses, strict=True)]
+        certainties = np.where(np.fromiter(map(bool, given), np.bool_), 1.0, _rounded(scores.country_probabilities))
+        return list(map(Parse, components, spans, confidences, countries, certainties.tolist()))
+
+    def _confidences(self, tokens: Tokens, log_probabilities: NDArray[np.float32]) -> list[float]:
+        texts = np.flatnonzero(tokens.counts)
+        joint = np.add.reduceat(log_probabilities.astype(np.float64), tokens.firsts[texts]).clip(-50, -1e-7)
+        log_odds = joint - np.log(-np.expm1(joint))
+        confidences = np.zeros(len(tokens.counts))
+        confidences[texts] = 1 / (1 + np.exp(-self._calibration.slope * log_odds - self._calibration.intercept))
+        rounded: list[float] = _rounded(confidences).tolist()
+        return rounded
+
+
+def _rounded(probabilities: NDArray[np.floating]) -> NDArray[np.float64]:
+    return probabilities.astype(np.float64).round(4)
+
+
+def _components_and_spans(
+    tokens: Tokens, tags: Indexes
+) -> tuple[list[dict[str, str]], list[list[tuple[int, int, str]]]]:
+    firsts, starts, ends = find_spans(tokens, tags)
+    labels = _LABEL_NAMES[tags[firsts]].tolist()
+    joined = tokens.joined
+    values = [joined[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+    bounds = np.append(firsts.searchsorted(tokens.firsts), len(firsts))
+    shifts = tokens.text_starts.repeat(np.diff(bounds))
+    spans = list(zip((starts - shifts).tolist(), (ends - shifts).tolist(), labels, strict=True))
+    pairs = list(zip(labels, values, strict=True))
+
+    ranges = list(pairwise(bounds.tolist()))
+    components = [dict(pairs[start:end]) for start, end in ranges]
+    for text in np.flatnonzero(np.fromiter(map(len, components), np.intp) != np.diff(bounds)).tolist():
+        components[text] = join_parts(pairs[slice(*ranges[text])])
+    return components, [spans[start:end] for start, end in ranges]
+
+
+def join_parts(parts: list[tuple[str, str]]) -> dict[str, str]:
+    components: dict[str, str] = {}
+    for label, value in parts:
+        components[label] = f"{components[label]} {value}" if label in components else value
+    return components

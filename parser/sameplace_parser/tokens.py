@@ -1,0 +1,93 @@
+"""Cut a batch of texts into tokens, with no Python work per token.
+
+A token is a run of letters, a run of digits, or one character of a script that uses no spaces.
+Punctuation is no token: its neighbours carry it as flags, which keeps sequences a third shorter.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sameplace_parser import characters
+from sameplace_parser.characters import GAP, GAP_FLAGS, MARK, SINGLE
+
+Indexes = NDArray[np.intp]
+
+
+@dataclass(frozen=True, slots=True)
+class Tokens:
+    """The tokens of many texts, end to end. Offsets count code points of `joined`."""
+
+    joined: str
+    codes: Indexes  # the code points of `joined`
+    character_flags: NDArray[np.uint32]
+    folded: NDArray[np.uint32]  # `joined` without case, accents and marks
+    # One entry a text:
+    text_starts: Indexes
+    firsts: Indexes  # its first token
+    counts: Indexes
+    # One entry a token:
+    starts: Indexes
+    ends: Indexes
+    folded_starts: Indexes
+    folded_ends: Indexes
+    kinds: NDArray[np.uint8]
+    flags: NDArray[np.uint32]  # of its own characters, and of the gap after it
+    gaps_before: NDArray[np.uint32]
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def equal_lengths(self, most: int) -> Iterator[tuple[Indexes, Indexes]]:
+        """Yield up to `most` texts of one length, and their tokens as [position, text], so nothing is padded."""
+        order = np.argsort(self.counts, kind="stable")
+        for texts in np.split(order, np.flatnonzero(np.diff(self.counts[order])) + 1):
+            if len(texts) and (length := self.counts[texts[0]]):
+                for start in range(0, len(texts), most):
+                    some = texts[start : start + most]
+                    yield some, self.firsts[some] + np.arange(length)[:, None]
+
+
+def tokenise(texts: Sequence[str]) -> Tokens:
+    joined = " ".join(["", *texts, ""])
+    codes = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), np.uint32).astype(np.intp)
+    kinds, folded, character_flags = characters.look_up(codes)
+    borders = np.zeros(len(texts) + 1, np.intp)
+    np.cumsum(np.fromiter(map(len, texts), np.intp, len(texts)) + 1, out=borders[1:])
+    # The space between two texts is a token for now, so that nothing of one text reaches the next.
+    border = np.uint8(MARK + 1)
+    kinds[borders] = border
+
+    flags, kept = character_flags, None
+    if (marks := kinds == MARK).any():
+        kept = np.flatnonzero(~marks)
+        kinds, folded, flags = kinds[kept], folded[kept], flags[kept]
+
+    changes = np.ones(len(kinds), np.bool_)
+    changes[1:] = (kinds[1:] != kinds[:-1]) | (kinds[1:] >= SINGLE)
+    runs = np.flatnonzero(changes)
+    solid = np.flatnonzero(kinds[runs] != GAP)
+    cuts = runs[solid]
+    cut_flags = np.bitwise_or.reduceat(flags, cuts)
+    is_border = kinds[cuts] == border
+    real = np.flatnonzero(~is_border)
+    firsts = np.flatnonzero(is_border) - np.arange(len(borders))
+    starts, ends = cuts[real], runs[solid[real] + 1]
+    return Tokens(
+        joined=joined,
+        codes=codes,
+        character_flags=character_flags,
+        folded=folded,
+        text_starts=borders[:-1] + 1,
+        firsts=firsts[:-1],
+        counts=np.diff(firsts),
+        starts=starts if kept is None else kept[starts],
+        ends=ends if kept is None else kept[ends],
+        folded_starts=starts,
+        folded_ends=ends,
+        kinds=kinds[starts],
+        flags=cut_flags[real],
+        gaps_before=cut_flags[real - 1] & np.uint32(GAP_FLAGS),
+    )

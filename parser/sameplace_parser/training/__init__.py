@@ -1,0 +1,1 @@
+"""Training text, the training loop and evaluation. Needs the `train` extra."""
