@@ -59,6 +59,8 @@ class _End(Struct, tag="end"):
     records: int
 
 
+_PASSING_NOTES = "live:"  # the dashboard's figures
+
 _Line = _Header | _Record | _Redirect | _Note | _Undelivered | _End
 _encode_lines = msgspec.json.Encoder().encode_lines
 _decode_line = msgspec.json.Decoder(_Line).decode
@@ -70,6 +72,7 @@ def export(engine: Engine) -> Iterator[bytes]:
     store = engine.store
     # Progress is read before the version, and both before the records, so that neither runs ahead of what follows.
     notes = [_Note(name, value) for rows in store.scan("notes") for name, value in rows.items()]
+    notes = [note for note in notes if not note.name.startswith(_PASSING_NOTES)]
     head = store.head()
     setup = setup_of(head)
     if setup is None:

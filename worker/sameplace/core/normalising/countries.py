@@ -66,7 +66,8 @@ def country_code(text: str) -> str:
     key = _key(text)
     if not key or fold(text) == "n a":  # "n/a" is not Namibia
         return ""
-    return _english_names().get(key) or _translated_names().get(key, "")
+    as_typed = _everyday_names().get(text.strip().upper())  # ČR is not CR
+    return as_typed or _english_names().get(key) or _translated_names().get(key, "")
 
 
 @cache
@@ -96,9 +97,13 @@ def _iso_names() -> list[tuple[str, str]]:
 
 
 @cache
+def _everyday_names() -> dict[str, str]:
+    return {name.upper(): code for code, names in table("countries")["names"].items() for name in names.split(", ")}
+
+
+@cache
 def _english_names() -> dict[str, str]:
-    everyday = {_key(name): code for code, names in table("countries")["names"].items() for name in names.split(",")}
-    return everyday | {_key(name): code for name, code in _iso_names()}
+    return {_key(name): code for name, code in (*_everyday_names().items(), *_iso_names())}
 
 
 @cache

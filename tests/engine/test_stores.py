@@ -1,0 +1,160 @@
+"""One suite for both stores."""
+
+import sqlite3
+import stat
+
+import pytest
+import redis
+from msgspec.structs import replace
+
+from sameplace.core.errors import Conflict, SameplaceError, StoreRefused, StoreUnavailable
+from sameplace.core.store import Change
+from sameplace.stores import open_store
+from scripts.servers import free_port
+
+
+def commit(store, **parts):
+    return store.commit(Change(store.head(), **parts))
+
+
+def test_rows_of_each_key_type_come_back_as_written(store):
+    writes = {
+        "records": {"é\n\0'": b"\0\xff", "1": b"a"},
+        "blocks": {2**52 - 1: b"b", 0: b"c"},
+        "leaders": {b"\0\xff": b"d" * 5000},
+    }
+    commit(store, writes=writes)
+    for table, rows in writes.items():
+        assert store.read(table, list(rows)) == rows
+        assert {key: value for chunk in store.scan(table) for key, value in chunk.items()} == rows
+    assert store.read("records", ["01", "missing"]) == {}
+
+
+def test_a_large_commit_is_whole(store):
+    rows = {f"id{i}": b"%d" % i for i in range(20_000)}
+    commit(store, writes={"records": rows})
+    assert store.read("records", list(rows)) == rows
+    assert sum(map(len, store.scan("records"))) == len(rows)
+    store.clear("records")
+    assert not list(store.scan("records"))
+
+
+@pytest.mark.parametrize("before", [None, b"old"])
+def test_a_commit_whose_reads_are_stale_writes_nothing(store, before):
+    found = {"a": before} if before else {}
+    commit(store, writes={"records": found})
+    head = store.head()
+    commit(store, writes={"records": {"a": b"theirs"}})
+    ours = Change(head, {"records": ["a"]}, {"records": found}, {"records": {"b": b"ours"}}, counts={"places": 1})
+    with pytest.raises(Conflict):
+        store.commit(replace(ours, answers=1, outbox=("key", b"payload")))
+    assert (store.read("records", ["b"]), store.counts(), store.outbox_keys()) == ({}, {}, [])
+    assert store.head().version == 0
+
+
+def test_commits_over_other_rows_and_racing_appends_do_not_conflict(store):
+    head = store.head()
+    for name in ("a", "b"):
+        reads = {"records": [name]}, {"records": {}}
+        store.commit(
+            Change(head, *reads, {"records": {name: b"x"}}, appends={"members": {b"m": b"\0\xff" + name.encode()}})
+        )
+    assert store.read("members", [b"m"]) == {b"m": b"\0\xffa\0\xffb"}
+
+
+def test_versions_counts_and_the_outbox_are_part_of_the_commit(store):
+    big = 8000 << 40
+    commit(store, new_head=replace(store.head(), version=big, life="one"))
+    assert commit(store, answers=3, counts={"places": 2}, outbox=("z", b"first")) == big
+    assert commit(store, answers=1, counts={"places": -1}, outbox=("a", b"second")) == big + 3
+    assert (store.counts(), store.outbox_keys()) == ({"places": 1}, ["z", "a"])
+    assert store.read_outbox("a") == (big + 3, b"second")
+    store.delivered(["z", "unknown"])
+    assert (store.outbox_keys(), store.read_outbox("z")) == (["a"], None)
+
+
+@pytest.mark.parametrize("part", [{"life": "another"}, {"setup": b"another"}])
+def test_a_commit_from_before_a_new_setup_or_life_conflicts(store, part):
+    head = store.head()
+    commit(store, new_head=replace(head, **part))
+    with pytest.raises(Conflict):
+        store.commit(Change(head))
+
+
+def test_a_new_head_conflicts_with_any_commit_since(store):
+    head = store.head()
+    commit(store)
+    with pytest.raises(Conflict):
+        store.commit(Change(head, new_head=head))
+
+
+def test_namespaces_share_nothing(redis_url):
+    one, other = open_store(redis_url, "one"), open_store(redis_url, "other")
+    commit(one, writes={"records": {"a": b"x"}})
+    assert other.read("records", ["a"]) == {}
+
+
+def test_a_restarted_redis_keeps_its_rows_and_ends_its_life(private_redis):
+    store = open_store(private_redis.url)
+    commit(store, writes={"records": {"a": b"x"}}, new_head=replace(store.head(), life="one"))
+    head = store.head()
+    private_redis.restart()
+    store = open_store(private_redis.url)
+    assert (head.life, store.head().life, store.read("records", ["a"])) == ("one", "", {"a": b"x"})
+    with pytest.raises(Conflict):
+        store.commit(Change(head))
+
+
+def test_an_evicting_redis_is_refused(private_redis):
+    redis.Redis.from_url(private_redis.url).config_set("maxmemory-policy", "allkeys-lru")
+    with pytest.raises(StoreRefused, match="noeviction"):
+        open_store(private_redis.url).head()
+
+
+def test_a_full_redis_takes_no_part_of_a_commit_but_lets_the_outbox_drain(private_redis):
+    store = open_store(private_redis.url)
+    commit(store, outbox=("key", b"payload"))
+    redis.Redis.from_url(private_redis.url).config_set("maxmemory", 1)
+    with pytest.raises(StoreUnavailable, match="full"):
+        commit(store, writes={"records": {"a": b"x"}})
+    store.delivered(["key"])
+    assert (store.read("records", ["a"]), store.outbox_keys()) == ({}, [])
+
+
+def test_a_full_disk_takes_no_part_of_a_commit(tmp_path):
+    store = open_store(tmp_path / "state.db")
+    store._db.execute("PRAGMA max_page_count = 30")
+    with pytest.raises(StoreUnavailable, match="full"):
+        commit(store, writes={"records": {str(i): b"x" * 100 for i in range(5000)}})
+    assert (store.read("records", ["0"]), store.head().commits) == ({}, 0)
+
+
+def test_an_unreachable_redis_is_an_outage_that_shows_no_password():
+    with pytest.raises(StoreUnavailable, match="cannot reach Redis") as raised:
+        open_store(f"redis://user:hunter2@127.0.0.1:{free_port()}").head()
+    assert "hunter2" not in str(raised.value)
+
+
+def test_a_state_file_is_private(tmp_path):
+    open_store(tmp_path / "state.db").close()
+    assert stat.S_IMODE((tmp_path / "state.db").stat().st_mode) == 0o600
+
+
+def test_other_files_are_refused_untouched(tmp_path):
+    with sqlite3.connect(tmp_path / "other.db") as other:
+        other.execute("CREATE TABLE customers (name)")
+    (tmp_path / "table.csv").write_text("id,address\n" * 100)
+    for name in ("other.db", "table.csv"):
+        before = (tmp_path / name).read_bytes()
+        with pytest.raises(StoreRefused, match="not a sameplace store"):
+            open_store(tmp_path / name)
+        assert (tmp_path / name).read_bytes() == before
+
+
+def test_a_state_that_names_no_store_says_why(tmp_path):
+    with pytest.raises(StoreRefused, match="there is no store"):
+        open_store(tmp_path / "typo.db", create=False)
+    with pytest.raises(StoreRefused, match="cannot create"):
+        open_store(tmp_path / "no-folder" / "state.db")
+    with pytest.raises(SameplaceError, match="file path, or a redis"):
+        open_store("postgres://127.0.0.1/db")

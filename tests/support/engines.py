@@ -1,0 +1,46 @@
+"""Engines that share one loaded parser, and short ways to feed them."""
+
+from functools import cache
+from itertools import count
+
+from sameplace.core.events import Event
+from sameplace.core.store import KEY_TYPES
+from sameplace.engine import Engine
+from sameplace.stores import open_store
+
+_ids = count()
+
+
+@cache
+def _first_engine():
+    return Engine(open_store(None))
+
+
+def engine_on(store):
+    return _first_engine().on(store)
+
+
+def event(address, country="US", id=None):
+    """An address line, or a dict of fields."""
+    fields = address if isinstance(address, dict) else {"address": address}
+    return Event(id=id or f"r{next(_ids)}", country=country, **fields)
+
+
+def assign(engine, *addresses, country="US"):
+    return engine.assign([event(address, country) for address in addresses])
+
+
+def put(engine, id, address, country="US"):
+    return engine.assign([event(address, country, id)])[0]
+
+
+def grouping(answers, key="cluster_id"):
+    """Each answer's cluster, numbered in order of first appearance."""
+    numbers = {}
+    return [
+        None if (id := getattr(answer, key)) is None else numbers.setdefault(id, len(numbers)) for answer in answers
+    ]
+
+
+def dump(store, tables=KEY_TYPES):
+    return {table: {key: value for rows in store.scan(table) for key, value in rows.items()} for table in tables}
