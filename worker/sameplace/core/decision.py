@@ -7,6 +7,7 @@ from sameplace.core.clusters import Clusters, unit_id_of
 from sameplace.core.events import Source
 from sameplace.core.ids import new_id, public_id
 from sameplace.core.matching.method import Candidate, Choice
+from sameplace.core.normalising.countries import rules_of
 from sameplace.core.normalising.place import Place
 from sameplace.core.reading import Reading
 from sameplace.core.review import list_for_review
@@ -105,7 +106,7 @@ class Decider:
         else:
             leader_id = new_id()
             leader = clusters.found(leader_id, record_id, place)
-        record = Record(leader_id, source, place.unit and unit_in(place, leader), leader.merged_into)
+        record = Record(leader_id, source, unit_in(place, leader), leader.merged_into)
         if old and old.pinned and old.leader == leader_id:
             record = Record(leader_id, source, record.unit, record.merged_into, pinned=True)
         same_unit = old and (old.cluster, old.unit) == (record.cluster, record.unit)
@@ -149,8 +150,13 @@ class Decider:
 
 
 def unit_in(place: Place, leader: Leader) -> str:
-    """The B of "24 B" is no flat in a building known as 24B."""
-    return "" if "~" in place.number and place.number.replace("~", "") in leader.numbers else place.unit
+    """Where 24B and flat B at 24 are one dwelling, it is a unit only if the leader first knew it as a flat."""
+    first = leader.numbers[0] if leader.numbers else ""
+    if place.number == first or place.number.replace("~", "") != first.replace("~", ""):
+        return place.unit
+    if not rules_of(place.country).named_houses:
+        return place.unit
+    return place.unit or first[-1] if "~" in first else ""
 
 
 def _public(cluster: bytes) -> str | None:

@@ -1,10 +1,8 @@
-"""What a worker needs of the engine: progress through partitions, the outbox, and recovery."""
+"""What a worker needs of the engine: progress through partitions, and the outbox."""
 
-from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from sameplace.core.answers import Rejected
 from sameplace.core.decision import Decider
@@ -12,11 +10,9 @@ from sameplace.core.errors import Rewound
 from sameplace.core.events import Event
 from sameplace.core.ledger import Ledger
 from sameplace.core.notices import Dispatch, Notice, Position, decode_notices, shift_versions
-from sameplace.core.replay import apply_notices
-from sameplace.core.rows import Progress
 from sameplace.core.store import Store
 from sameplace.engine.engine import Engine, decide
-from sameplace.engine.gate import with_new_life
+from sameplace.engine.progress import is_decided, mark_decided, progress_of, unknown
 
 
 class Delivery(Struct, gc=False):
@@ -25,10 +21,28 @@ class Delivery(Struct, gc=False):
     original: bytes = b""  # kept in the outbox with the answer, for a dead letter
 
 
-def next_offsets(engine: Engine, partitions: Iterable[str]) -> tuple[str, dict[str, int]]:
-    """The store's present life, and where to read each partition from during it."""
-    ledger = Ledger(engine.store, engine.gate.for_writing())
-    return ledger.head.life, {name: progress.next for name, progress in _progress(ledger, partitions).items()}
+def next_offsets(engine: Engine, life: str, first_offsets: Mapping[str, int]) -> dict[str, int]:
+    """Where to read each partition from during this life of the store. A new partition starts at its first offset."""
+    offsets: dict[str, int] = {}
+
+    def work(decider: Decider) -> list[Notice]:
+        ledger = ledger_during(decider, life)
+        mark_decided(ledger, {name: [(0, first_offsets[name])] for name in unknown(ledger, first_offsets)})
+        offsets.update((name, progress.next) for name, progress in progress_of(ledger, first_offsets).items())
+        return []
+
+    engine.transact(work)
+    return offsets
+
+
+def pass_over(engine: Engine, life: str, offsets: Mapping[str, int]) -> None:
+    """Move on to `offsets`, before which no event is left: only transaction markers, or events that have expired."""
+
+    def work(decider: Decider) -> list[Notice]:
+        mark_decided(ledger_during(decider, life), {name: [(0, offset)] for name, offset in offsets.items()})
+        return []
+
+    engine.transact(work)
 
 
 def consume(engine: Engine, deliveries: Sequence[Delivery], life: str) -> Iterator[Dispatch]:
@@ -39,21 +53,18 @@ def consume(engine: Engine, deliveries: Sequence[Delivery], life: str) -> Iterat
     tasks = engine.prepare([delivery.event for delivery in deliveries])
 
     def work(part: slice, decider: Decider) -> list[Notice]:
-        ledger = decider.ledger
-        if ledger.head.life != life:
-            raise Rewound
+        ledger = ledger_during(decider, life)
         last_offsets = dict(delivery.position for delivery in deliveries[part])
-        progress = _progress(ledger, last_offsets)
+        progress = progress_of(ledger, last_offsets)
         fresh = [
             (delivery, task)
             for delivery, task in zip(deliveries[part], tasks[part], strict=True)
-            if not _is_decided(progress[delivery.position[0]], delivery.position[1])
+            if not is_decided(progress[delivery.position[0]], delivery.position[1])
         ]
         notices = decide(decider, [task for _, task in fresh])
         for notice, (delivery, _) in zip(notices, fresh, strict=True):
             notice.position, notice.original = delivery.position, delivery.original
-        for name, offset in last_offsets.items():
-            _mark_decided(ledger, name, progress[name], [(0, offset + 1)])
+        mark_decided(ledger, {name: [(0, offset + 1)] for name, offset in last_offsets.items()})
         return notices
 
     return engine.commit_in_parts(len(tasks), work)
@@ -65,60 +76,7 @@ def read_dispatch(store: Store, key: str) -> Dispatch | None:
     return Dispatch(key, shift_versions(decode_notices(entry[1]), entry[0])) if entry else None
 
 
-def replay(engine: Engine, notices: Sequence[Notice], after: int) -> None:
-    """Apply published notices, given in order of version, to a store that awaits recovery.
-
-    `after` is the version that the store should have reached by now. Several workers may replay at once.
-    """
-
-    def work(decider: Decider) -> list[Notice]:
-        ledger = decider.ledger
-        if ledger.head.version < after:
-            raise Rewound
-        missing = [notice for notice in notices if _version(notice) > ledger.head.version]
-        if missing and not ledger.head.life:
-            apply_notices(decider.clusters, missing)
-            offsets: dict[str, list[tuple[int, int]]] = {}
-            for name, offset in (notice.position for notice in missing if notice.position):
-                offsets.setdefault(name, []).append((offset, offset + 1))
-            for name, progress in _progress(ledger, offsets).items():
-                _mark_decided(ledger, name, progress, offsets[name])
-            ledger.new_head = replace(ledger.head, version=_version(missing[-1]))
-        return []
-
-    engine.transact(work, engine.gate.for_recovery)
-
-
-def resume(engine: Engine, after: int) -> None:
-    """End a recovery that has replayed up to the version `after`: commits go on, in a new epoch."""
-    while not (head := engine.gate.for_recovery()).life:
-        if head.version < after:
-            raise Rewound
-        engine.gate.try_head(head, with_new_life(head))
-
-
-def _version(notice: Notice) -> int:
-    return 0 if isinstance(notice.answer, Rejected) else notice.answer.version
-
-
-def _progress(ledger: Ledger, partitions: Iterable[str]) -> dict[str, Progress]:
-    notes = {name: f"progress:{name}" for name in partitions}
-    ledger.notes.fetch(notes.values())
-    return {name: ledger.note(note, Progress()) for name, note in notes.items()}
-
-
-def _is_decided(progress: Progress, offset: int) -> bool:
-    if offset < progress.next or not progress.ahead:
-        return offset < progress.next
-    before = bisect_right(progress.ahead, offset, key=lambda span: span[0])
-    return before > 0 and offset < progress.ahead[before - 1][1]
-
-
-def _mark_decided(ledger: Ledger, partition: str, progress: Progress, spans: list[tuple[int, int]]) -> None:
-    joined = [(0, progress.next)]
-    for start, end in sorted([*progress.ahead, *spans]):
-        if start <= joined[-1][1]:
-            joined[-1] = joined[-1][0], max(end, joined[-1][1])
-        else:
-            joined.append((start, end))
-    ledger.put_note(f"progress:{partition}", Progress(joined[0][1], tuple(joined[1:])))
+def ledger_during(decider: Decider, life: str) -> Ledger:
+    if decider.ledger.head.life != life:
+        raise Rewound
+    return decider.ledger

@@ -1,17 +1,12 @@
 """Comparing towns and postcodes. Each is judged in the light of the other."""
 
-from enum import Enum, auto
-from functools import cache
-
 from rapidfuzz.distance import OSA
 
 from sameplace.core.matching.method import Finding
-from sameplace.core.matching.spelling import LIKELY_TYPO, typo_similarity
+from sameplace.core.matching.towns import Likeness, likeness
 from sameplace.core.normalising.areas import postcode_area
 from sameplace.core.normalising.countries import Rules, rules_of
 from sameplace.core.normalising.place import PO_BOX, Place
-from sameplace.core.normalising.tables import table
-from sameplace.core.normalising.text import word_set
 from sameplace.core.normalising.vocabulary import standard_vocabulary
 from sameplace.core.rows import Leader
 
@@ -20,27 +15,24 @@ NO_TOWN = Finding(1, "no town")
 TOWN_MISSING = Finding(0.99, "town missing")
 TOWN_VARIANT = Finding(0.97, "town written differently")
 TOWN_VARIANT_ALONE = Finding(0.91, "town written differently")
-OTHER_NAME = Finding(0.88, "another locality of the same postcode")
-TOWN_GUESSED = Finding(0.87, "a guess: nothing shows that the town is the same", guess=True)
-NOWHERE = Finding(0.89, "a guess: neither has a town or a postcode")
+OTHER_NAME = Finding(0.88, "another locality of the postcode")
+TOWN_IMPLIED = Finding(0.9, "town missing")
+TOWN_GUESSED = Finding(0.89, "a guess: nothing shows that the town is the same", guess=True)
+NOWHERE = Finding(0.9, "a guess: neither has a town or a postcode")
 DIFFERENT_TOWN = Finding(0, "different towns")
-DIFFERENT_DISTRICT = Finding(0, "different districts and postcodes")
+DIFFERENT_DISTRICT = Finding(0, "different districts")
 DIFFERENT_PROVINCE = Finding(0, "different provinces")
 BOX_ANYWHERE = Finding(0, "nothing shows that the PO boxes are in one town")
 
 SAME_POSTCODE = Finding(1, "same postcode")
 NO_POSTCODE = Finding(1, "no postcode")
-POSTCODE_MISSING = Finding(0.97, "postcode missing")
+POSTCODE_MISSING = Finding(0.98, "postcode missing")
+NEXT_POSTCODE = Finding(0.94, "neighbouring postcode")
 NEAR_POSTCODE = Finding(0.92, "nearby or mistyped postcode")
 WRONG_POSTCODE = Finding(0.85, "wrong postcode")
 DIFFERENT_POSTCODE = Finding(0, "different postcodes")
 
-
-class _Towns(Enum):
-    SAME = auto()
-    VARIANT = auto()  # surely one town, with a typo or a district
-    SIMILAR = auto()  # one town if the postcode says so
-    DIFFERENT = auto()
+_UNCONFLICTING = (NO_POSTCODE, POSTCODE_MISSING)
 
 
 def compare_areas(place: Place, leader: Leader) -> tuple[Finding, Finding]:
@@ -51,45 +43,17 @@ def compare_areas(place: Place, leader: Leader) -> tuple[Finding, Finding]:
     postcode = _other_postcode(place, leader, rules)
     if place.province != leader.province and place.province and leader.province:
         return DIFFERENT_PROVINCE, postcode
-    conflicting = postcode not in (NO_POSTCODE, POSTCODE_MISSING)
-    if not place.town or not leader.towns:
-        if place.street == PO_BOX:
-            return BOX_ANYWHERE, postcode
-        if conflicting and (postcode is not NEAR_POSTCODE or _is_common_street(place, rules)):
-            return TOWN_MISSING, DIFFERENT_POSTCODE
-        return NOWHERE if postcode is NO_POSTCODE and not (place.town or leader.towns) else TOWN_GUESSED, postcode
-    if (
-        conflicting
-        and place.district
-        and leader.districts
-        and _relate(place.district, leader.districts, rules) is (_Towns.DIFFERENT)
-    ):
+    if (place.district or leader.districts) and _districts_conflict(place, leader, postcode, rules):
         return DIFFERENT_DISTRICT, postcode
-    # A town that the leader took up because of its postcode must not lead on to another postcode.
-    if place.town in leader.towns and not (conflicting and len(leader.towns) > 1):
-        return SAME_TOWN, postcode
-    relations = {_relate(place.town, (town,), rules) for town in leader.towns}
-    if _Towns.DIFFERENT not in relations:
-        if _Towns.SAME in relations:
-            return SAME_TOWN, postcode
-        if _Towns.VARIANT in relations:
-            return TOWN_VARIANT_ALONE, postcode
-    if not conflicting and _is_district_of_other(place, leader):
-        return TOWN_VARIANT_ALONE, postcode
-    return DIFFERENT_TOWN, postcode
-
-
-def are_apart(a: Place | Leader, b: Leader, rules: Rules) -> bool:
-    """Whether two addresses are known to be in different towns."""
-    towns, postcodes = (a.towns, a.postcodes) if isinstance(a, Leader) else ((a.town,), (a.postcode,))
-    if any(postcode in b.postcodes for postcode in postcodes):
-        return False
-    if a.province and b.province and a.province != b.province:
-        return True
-    if any(towns) and b.towns:
-        return all(_relate(town, b.towns, rules) in (_Towns.SIMILAR, _Towns.DIFFERENT) for town in towns)
-    areas = {postcode_area(postcode, rules) for postcode in b.postcodes}
-    return bool(areas) and any(postcodes) and areas.isdisjoint(postcode_area(code, rules) for code in postcodes)
+    if place.town and leader.towns:
+        return _town_of_other_postcode(place, leader, postcode, rules), postcode
+    if place.street == PO_BOX:
+        return BOX_ANYWHERE, postcode
+    if postcode in _UNCONFLICTING:
+        return NOWHERE if postcode is NO_POSTCODE and not (place.town or leader.towns) else TOWN_GUESSED, postcode
+    if postcode not in (NEXT_POSTCODE, NEAR_POSTCODE) or _is_common_street(place, rules):
+        return TOWN_MISSING, DIFFERENT_POSTCODE
+    return TOWN_IMPLIED if postcode is NEXT_POSTCODE or _is_rare_number(place) else TOWN_GUESSED, postcode
 
 
 def _town_of_same_postcode(place: Place, leader: Leader) -> Finding:
@@ -98,12 +62,38 @@ def _town_of_same_postcode(place: Place, leader: Leader) -> Finding:
     if not place.town or not leader.towns:
         return TOWN_MISSING if place.town or leader.towns else NO_TOWN
     rules = rules_of(place.country)
-    if _relate(place.town, leader.towns, rules) is not _Towns.DIFFERENT or _is_district_of_other(place, leader):
+    if likeness(place.town, leader.towns, rules) < Likeness.DIFFERENT or _is_district_of_other(place, leader):
         return TOWN_VARIANT
     # One postcode can cover several villages, each with its own Hauptstraße.
     if len(leader.postcodes) == 1 and (rules.postcode_decides or not _is_common_street(place, rules)):
         return OTHER_NAME
     return DIFFERENT_TOWN
+
+
+def _town_of_other_postcode(place: Place, leader: Leader, postcode: Finding, rules: Rules) -> Finding:
+    unconflicting = postcode in _UNCONFLICTING
+    # A town that the leader took up because of its postcode must not lead on to another postcode.
+    if place.town in leader.towns and (unconflicting or len(leader.towns) == 1):
+        return SAME_TOWN
+    likenesses = [likeness(place.town, (town,), rules) for town in leader.towns]
+    best, worst = min(likenesses), max(likenesses)
+    if best <= Likeness.VARIANT and (worst < Likeness.DIFFERENT or (unconflicting and _is_typo(place, leader, rules))):
+        return SAME_TOWN if best is Likeness.SAME else TOWN_VARIANT_ALONE
+    if len(leader.towns) > 1 and not unconflicting:
+        return DIFFERENT_TOWN
+    if _is_district_of_other(place, leader) and postcode is not WRONG_POSTCODE:
+        return TOWN_VARIANT_ALONE
+    # Where a postcode is one street, its neighbours are in the same village.
+    if rules.postcode_names_street and (
+        postcode is NEXT_POSTCODE or (postcode is NEAR_POSTCODE and best is Likeness.PART)
+    ):
+        return OTHER_NAME if len(leader.postcodes) == 1 else DIFFERENT_TOWN
+    return DIFFERENT_TOWN
+
+
+def _is_typo(place: Place, leader: Leader, rules: Rules) -> bool:
+    """A variant of the founder's town stands even where the leader has learned another name for it."""
+    return likeness(place.town, leader.towns[:1], rules) <= Likeness.VARIANT
 
 
 def _other_postcode(place: Place, leader: Leader, rules: Rules) -> Finding:
@@ -114,10 +104,21 @@ def _other_postcode(place: Place, leader: Leader, rules: Rules) -> Finding:
         return POSTCODE_MISSING
     if place.street == PO_BOX:  # a town's post offices each number their boxes from 1
         return DIFFERENT_POSTCODE
-    first = leader.postcodes[0]
+    first, last_characters = leader.postcodes[0], -2 if rules.postcode_names_street else -1
+    if len(ours) > 4 and ours[:last_characters] == first[:last_characters]:
+        return NEXT_POSTCODE
     if postcode_area(ours, rules) == postcode_area(first, rules) or OSA.distance(ours, first, score_cutoff=1) == 1:
         return NEAR_POSTCODE
     return WRONG_POSTCODE if place.province and place.province == leader.province else DIFFERENT_POSTCODE
+
+
+def _districts_conflict(place: Place, leader: Leader, postcode: Finding, rules: Rules) -> bool:
+    if _is_district_of_other(place, leader) or (postcode is NEXT_POSTCODE and rules.postcode_names_street):
+        return False
+    if place.district and leader.districts:
+        return likeness(place.district, leader.districts, rules) is Likeness.DIFFERENT
+    # A locality is written where a post town has the street twice, and then the postcode's sector differs too.
+    return rules.inward_codes and postcode not in _UNCONFLICTING
 
 
 def _is_part_of(short: str, full: str, rules: Rules) -> bool:
@@ -128,30 +129,10 @@ def _is_common_street(place: Place, rules: Rules) -> bool:
     return place.street in standard_vocabulary(rules.languages).common_streets
 
 
+def _is_rare_number(place: Place) -> bool:
+    """Two streets of one name seldom both reach a high number, unless it is a round one."""
+    return any(len(stem) > 2 and not stem.endswith("00") for stem in place.stems)
+
+
 def _is_district_of_other(place: Place, leader: Leader) -> bool:
     return place.town in leader.districts or place.district in leader.towns
-
-
-def _relate(town: str, others: tuple[str, ...], rules: Rules) -> _Towns:
-    return min((_relate_two(town, other, rules) for other in others), key=lambda relation: relation.value)
-
-
-def _relate_two(a: str, b: str, rules: Rules) -> _Towns:
-    short, long = sorted((a, b), key=len)
-    glued_short, glued_long = short.replace(" ", ""), long.replace(" ", "")
-    if glued_short == glued_long:
-        return _Towns.SAME
-    if long.startswith(f"{short} "):
-        connected = long.split()[len(short.split())] in _connectors()
-        return _Towns.VARIANT if connected or not rules.languages.startswith("en") else _Towns.SIMILAR
-    if rules.exact_names:
-        return _Towns.VARIANT if glued_short in glued_long else _Towns.DIFFERENT
-    typo = typo_similarity(glued_short, glued_long)
-    if typo >= LIKELY_TYPO and glued_long[1:] != glued_short:  # Bradford is not Radford
-        return _Towns.VARIANT
-    return _Towns.SIMILAR if typo or glued_short in glued_long else _Towns.DIFFERENT
-
-
-@cache
-def _connectors() -> frozenset[str]:
-    return word_set(table("words")["towns"]["connectors"])

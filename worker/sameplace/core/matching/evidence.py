@@ -6,9 +6,10 @@ from math import prod
 
 from sameplace.core.ledger import Ledger
 from sameplace.core.matching import blocks, numbers, streets
-from sameplace.core.matching.areas import SAME_POSTCODE, compare_areas
+from sameplace.core.matching.areas import DIFFERENT_PROVINCE, SAME_POSTCODE, compare_areas
 from sameplace.core.matching.leaders import knows, new_leader
 from sameplace.core.matching.method import Candidate, Choice, Finding, Verdict
+from sameplace.core.matching.slips import is_cut_differently
 from sameplace.core.matching.witnesses import add_witness, may_be_elsewhere, witness_key
 from sameplace.core.normalising.countries import rules_of
 from sameplace.core.normalising.place import Place
@@ -20,6 +21,8 @@ _NO_CONFLICT = Finding(1, "")
 _DIFFERENT_COUNTRY = Finding(0, "different countries")
 _STREET_UNCONFIRMED = Finding(0, "only one has a street, and nothing else names the place")
 _STREET_OF_HOUSE = Finding(0.85, "another street for the same house and postcode")
+_CUT_DIFFERENTLY = Finding(0.88, "the same words, parted differently into street and town")
+_WEAK = 0.85
 _NEW_PLACE = Choice(None, "no known place fits")
 
 
@@ -66,6 +69,8 @@ class EvidenceMethod:
         town, postcode = compare_areas(place, leader)
         if street is streets.ONE_MISSING or (not street.similarity and number in numbers.HOUSE_FINDINGS):
             street = _without_street(place, number, street, postcode)
+        if street.similarity < _WEAK and number.similarity and is_cut_differently(place, leader):
+            street, town = _CUT_DIFFERENTLY, town if town is DIFFERENT_PROVINCE else _NO_CONFLICT
         abroad = place.country != leader.country and place.sure_of_country and leader.sure_of_country
         return self._verdict(number, street, town, postcode, _DIFFERENT_COUNTRY if abroad else _NO_CONFLICT)
 

@@ -15,7 +15,7 @@ SECOND_OF_DUAL = Finding(0.97, "the building's street number")
 PART_OF_RANGE = Finding(0.92, "one end of a range of numbers")
 LETTER_LEFT_OUT = Finding(0.97, "same number, with an optional letter")
 LETTER_WRITTEN = Finding(0.98, "same number and letter")
-NEITHER = Finding(1, "no number")
+NEITHER = Finding(0.91, "no number")
 SAME_HOUSE = Finding(1, "same house name")
 HOUSE_ONLY = Finding(0.95, "same house name, number missing")
 SIMILAR_HOUSE = Finding(0.88, "similar house name")
@@ -55,9 +55,11 @@ def _compare_forms(form: str, known: tuple[str, ...]) -> Finding:
 
 
 def _overlap(a: str, b: str) -> bool:
-    if "~" in a and "~" in b:
-        return offered_numbers(a)[0] == offered_numbers(b)[0]
-    return a in offered_numbers(b) or b in offered_numbers(a)
+    if "-" in a and "-" in b:
+        return False
+    if "~." in a and "~." in b:
+        return a.replace("~a", "") == b.replace("~a", "")
+    return not set(offered_numbers(a)).isdisjoint(offered_numbers(b))
 
 
 def _compare_houses(place: Place, leader: Leader) -> Finding:

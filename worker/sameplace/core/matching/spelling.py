@@ -1,5 +1,6 @@
 """Whether two names are one name, mistyped or shortened."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -29,7 +30,9 @@ def typo_similarity(a: str, b: str) -> float:
     if distance > 2 or length < 4:
         return 0
     if distance == 2:
-        return POSSIBLE_TYPO if length >= 10 else UNLIKELY_TYPO if length >= 6 else 0
+        letters, others = Counter(_undoubled(a)), Counter(_undoubled(b))
+        same_letters = (letters - others).total() + (others - letters).total() <= 1
+        return POSSIBLE_TYPO if length >= 8 and same_letters else UNLIKELY_TYPO if length >= 6 else 0
     if len(a) != len(b):
         if _undoubled(a) == _undoubled(b):
             return SURE_TYPO
@@ -47,6 +50,8 @@ def name_similarity(a: str, b: str, vocabulary: Vocabulary, same_postcode: bool)
     if a.replace(" ", "") == b.replace(" ", ""):
         return 0.99, "spaced differently"
     fewer, more = sorted((a.split(), b.split()), key=len)
+    if not vocabulary.english and len(fewer) > 1 and more[:-1] == fewer and len(more[-1]) == 1:
+        return 0.9, "without its closing numeral"  # Corso Vittorio Emanuele II
     if _numerals(fewer) != _numerals(more):
         return 0, "numbered differently"
     only_fewer = [word for word in fewer if word not in more]
@@ -65,7 +70,7 @@ def name_similarity(a: str, b: str, vocabulary: Vocabulary, same_postcode: bool)
         return similarity * 0.94, "without a title or initial"
     # Via Oberdan is Via Guglielmo Oberdan, but Park Road is not Victoria Park Road.
     surname_kept = more[-1] not in dropped and not vocabulary.english
-    if len("".join(fewer)) < 4 or not (surname_kept or same_postcode) or (vocabulary.english and len(fewer) == 1):
+    if len("".join(fewer)) < 4 or not (surname_kept or (same_postcode and len(fewer) > 1)):
         return UNLIKELY_TYPO * similarity, "with words left out"
     return similarity * (0.86 if surname_kept else 0.8), "with words left out"
 

@@ -45,7 +45,9 @@ def compare_streets(place: Place, leader: Leader) -> Finding:
         implied = not vocabulary.plain_kinds or (place.kind or leader.kind) in vocabulary.plain_kinds
         similarity, note = similarity * (0.98 if implied else 0.92), f"{note}, type missing"
     if bool(place.direction) != bool(leader.direction):
-        similarity, note = similarity * 0.94, f"{note}, direction missing"
+        # "E 7th" and "7th Avenue" each lack what the other has.
+        crosswise = bool(place.kind) != bool(leader.kind) and bool(place.kind) != bool(place.direction)
+        similarity, note = similarity * (0.8 if crosswise else 0.94), f"{note}, direction missing"
     return _finding(round(similarity, 2), note)
 
 
@@ -75,15 +77,16 @@ def _whole_similarity(place: Place, leader: Leader, vocabulary: Vocabulary) -> f
     theirs = _whole(
         leader.streets[0], leader.kind if not place.kind else "", leader.direction, place.direction, vocabulary
     )
-    if _digits(ours) != _digits(theirs):
+    if _digits(place.street) != _digits(leader.streets[0]):
         return 0
-    return 0.95 if ours == theirs else typo_similarity(ours, theirs)
+    return max(0.95 if one == other else typo_similarity(one, other) for one in ours for other in theirs)
 
 
-def _whole(name: str, kind: str, direction: str, other_direction: str, vocabulary: Vocabulary) -> str:
+def _whole(name: str, kind: str, direction: str, other_direction: str, vocabulary: Vocabulary) -> list[str]:
     spelt = [word for word, short in vocabulary.directions.items() if short == direction and word != direction]
     before = spelt[0] if spelt and not other_direction else ""
-    return _glued(before + name + kind if vocabulary.kind_comes_last else kind + before + name)
+    kinds = [ending for ending, canonical in vocabulary.endings.items() if canonical == kind] or [kind]
+    return [_glued(before + name + kind if vocabulary.kind_comes_last else kind + before + name) for kind in kinds]
 
 
 def _are_near(a: str, b: str) -> bool:

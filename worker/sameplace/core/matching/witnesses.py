@@ -1,11 +1,12 @@
 """Which towns a street is known in, whatever the house number: a few leaders a town bear witness to it."""
 
 from sameplace.core.ledger import Ledger
-from sameplace.core.matching.areas import are_apart
 from sameplace.core.matching.blocks import key_of
+from sameplace.core.matching.leaders import new_leader
 from sameplace.core.matching.streets import same_kind
+from sameplace.core.matching.towns import Likeness, likeness
 from sameplace.core.normalising.areas import postcode_area
-from sameplace.core.normalising.countries import rules_of
+from sameplace.core.normalising.countries import Rules, rules_of
 from sameplace.core.normalising.place import Place
 from sameplace.core.normalising.vocabulary import standard_vocabulary
 from sameplace.core.rows import Leader
@@ -35,14 +36,26 @@ def may_be_elsewhere(ledger: Ledger, place: Place, leader: Leader) -> bool:
     witnesses = [witness for _, leader_id in block if (witness := ledger.leaders[leader_id])]
     if any(_links(witness, place, leader) for witness in witnesses):
         return False
-    rules = rules_of(place.country)
+    rules, ours = rules_of(place.country), new_leader(place, "")
     kind, vocabulary = place.kind or leader.kind, standard_vocabulary(rules.languages)
     return len(block) >= _MOST or any(
-        are_apart(place, witness, rules) or are_apart(leader, witness, rules)
+        _are_apart(ours, witness, rules) or _are_apart(leader, witness, rules)
         for witness in witnesses
         if not (kind and witness.kind and not same_kind(kind, witness.kind, vocabulary))
         and not (place.sure_of_country and witness.sure_of_country and place.country != witness.country)
     )
+
+
+def _are_apart(a: Leader, b: Leader, rules: Rules) -> bool:
+    """Whether two addresses are known to be in different towns."""
+    if not set(a.postcodes).isdisjoint(b.postcodes):
+        return False
+    if a.province and b.province and a.province != b.province:
+        return True
+    if a.towns and b.towns:
+        return all(likeness(town, b.towns, rules) > Likeness.VARIANT for town in a.towns)
+    areas, others = ({postcode_area(postcode, rules) for postcode in side.postcodes} for side in (a, b))
+    return bool(areas and others) and areas.isdisjoint(others)
 
 
 def _links(witness: Leader, place: Place, leader: Leader) -> bool:

@@ -9,6 +9,7 @@ from sameplace.core.normalising.text import fold, groups, to_ascii
 from sameplace.core.normalising.vocabulary import Vocabulary
 
 _DISTRICT_NUMBER = re.compile(r"\b\d+[a-z]{0,3}\b|\d+|(?<= )[ivx]+$")
+_LAST_PART = re.compile(r"(?:[(/]| - )([^(/]+)$|-(\w{4,})$")
 _NOT_ALPHANUMERIC = re.compile(r"[^a-z0-9]+")
 _NOT_DIGIT = re.compile(r"\D+")
 _PLACEHOLDERS = frozenset(("n a", "na", "null", "none", "nan", "unknown", "x", "xx", "xxx", "tbd", "tba", "undefined"))
@@ -16,6 +17,14 @@ _PLACEHOLDERS = frozenset(("n a", "na", "null", "none", "nan", "unknown", "x", "
 
 def is_placeholder(folded: str) -> bool:
     return folded in _PLACEHOLDERS
+
+
+def split_town(text: str, vocabulary: Vocabulary) -> tuple[str, str]:
+    """A town and the district written with it: "Loučka (Nový Jičín)", "Kirchzarten-Burg"."""
+    town, _, district = text.partition(",")
+    if not district and (bracketed := _LAST_PART.search(text)):
+        district = bracketed[1] or (bracketed[2] if not vocabulary.hyphenates_towns else "")
+    return (town, district) if town.strip() else (district, "")
 
 
 def read_town(text: str, vocabulary: Vocabulary) -> str:
@@ -51,9 +60,9 @@ def read_postcode(text: str, rules: Rules) -> str:
     if not digits.strip("0"):
         return ""
     if length := rules.postcode_digits:
-        return digits.zfill(length) if len(digits) == length - 1 else digits[:length]
-    if rules.inward_codes and len(code) > 4:
-        return f"{code[:-3]} {code[-3:]}"
+        return digits.zfill(length) if len(digits) == length - 1 else digits[:length] if len(digits) > 3 else ""
+    if rules.inward_codes:
+        return "" if code[0].isdigit() else f"{code[:-3]} {code[-3:]}" if len(code) > 4 else code
     return code
 
 

@@ -7,6 +7,7 @@ Anything else keeps its parts in order: `2.6.31`.
 
 import re
 from functools import cache
+from itertools import product
 
 from msgspec import Struct
 
@@ -34,6 +35,8 @@ _BUILDING_PARTS = (
     (re.compile(r" (?:litera|liter|lit) ?a$"), "~a"),
     (re.compile(r" (?:litera|liter|lit) ?"), ""),
 )
+# 20/24 stands on a corner and 50-52 on two plots; the first number is enough. 20/1 is more often a корпус.
+_CORNER = re.compile(r"^(\d+)(?:-|/(?=\d\d|[5-9]))(\d+)")
 _LATIN_SUFFIXES = {"b": "bis", "t": "ter", "q": "quater"}
 
 
@@ -58,22 +61,30 @@ def read_number(text: str, rules: Rules, hyphenated: bool = False) -> Number:
     written = _AROUND_SIGN.sub(r"\1", " ".join(tokens)).strip("/-")
     written, unit = _without_unit(written, rules)
     if rules.building_parts:
+        written = _CORNER.sub(r"\1~.\2", written)
         for pattern, mark in _BUILDING_PARTS:
             written = pattern.sub(mark, written)
-    if rules.named_houses and _SPACED_LETTER(plain.strip()):
-        return _number(written.replace(" ", "~"), written[-1])
+    if rules.named_houses and _SPACED_LETTER(written) and " " in plain.strip():
+        return with_flat_letter(*written.split())
     return _number(_form(_BEFORE_SUFFIX.sub("", written), rules), unit)
 
 
 def offered_numbers(form: str) -> tuple[str, ...]:
     """The single numbers that a form can stand for."""
     if "~" in form:
-        return form.partition("~")[0], form.replace("~", "")
+        fixed, *optional = form.split("~")
+        return tuple(fixed + "".join(parts) for parts in product(*(("", part) for part in optional)))
     return tuple(form.replace("/", "-").split("-"))
 
 
+def with_flat_letter(number: str, letter: str) -> Number:
+    """The post office writes flat B at 24 as 24B, so either may be meant."""
+    return _number(f"{number}~{letter}", letter)
+
+
 def stems_of(form: str) -> tuple[str, ...]:
-    stems = (digits[0] if (digits := _LEADING_DIGITS(one)) and digits[0] else one for one in offered_numbers(form))
+    numbers = offered_numbers(form.partition("~")[0])
+    stems = (digits[0] if (digits := _LEADING_DIGITS(one)) and digits[0] else one for one in numbers)
     return tuple(dict.fromkeys(stems))
 
 

@@ -5,12 +5,21 @@ from collections.abc import Mapping
 from functools import lru_cache, partial
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sameplace.core.answers import Level
-from sameplace.core.normalising.areas import is_placeholder, read_postcode, read_province, read_town, town_aliases
+from sameplace.core.normalising.areas import (
+    is_placeholder,
+    read_postcode,
+    read_province,
+    read_town,
+    split_town,
+    town_aliases,
+)
 from sameplace.core.normalising.countries import Rules, rules_of
 from sameplace.core.normalising.houses import House, read_house
-from sameplace.core.normalising.numbers import Number, read_number
+from sameplace.core.normalising.numbers import Number, read_number, with_flat_letter
+from sameplace.core.normalising.repairs import repaired, street_needs_repair
 from sameplace.core.normalising.streets import Street, read_street, with_arabic_digits
 from sameplace.core.normalising.text import fold, to_ascii
 from sameplace.core.normalising.units import read_unit
@@ -79,8 +88,12 @@ class Normaliser:
 
     def place(self, components: Mapping[str, str], country: str, sure: bool, number_leads: bool) -> Place | None:
         """None where the components name no place. `number_leads`: the number stands right before the name."""
+        street = self._street(text, country) if (text := components.get("street")) else _NO_STREET
+        if street.needs_repair or "name" in components:
+            components, number_leads = repaired(components, rules_of(country), self._vocabulary(country), number_leads)
+            street = self._street(text, country) if (text := components.get("street")) else _NO_STREET
         typed = components.get
-        street = self._street(text, country) if (text := typed("street")) else _NO_STREET
+        town, district = self._town(text, country) if (text := typed("city")) else ("", "")
         number = self._number(text, country) if (text := typed("number")) else _NO_NUMBER
         place = Place(
             country,
@@ -90,15 +103,17 @@ class Normaliser:
             street.name,
             street.kind,
             street.direction,
-            self._town(text, country) if (text := typed("city")) else "",
+            town,
             self._postcode(text, country) if (text := typed("postcode")) else "",
             self._province(text, country) if (text := typed("province")) else "",
-            self._town(text, country) if (text := typed("district")) else "",
+            self._town(text, country)[0] if (text := typed("district")) else district,
             "",
             self._unit(text) if (text := f"{number.unit} {typed('unit', '')}") != " " else "",
             components,
         )
-        if not (street.name and number.form.isdigit()) or "name" in components or country == "JP":
+        if place.district == town:
+            place.district = ""
+        if not (street.name and number.form.isdigit()) or place.unit or "name" in components or country == "JP":
             return self._with_special_cases(place, rules_of(country), number_leads)
         return place
 
@@ -108,6 +123,8 @@ class Normaliser:
             self._move_block_number(place, rules)
         elif place.number and rules.hyphenated_numbers and _is_in(place, rules.hyphenated_numbers):
             _set_number(place, read_number(typed("number", ""), rules, hyphenated=True))
+        elif rules.named_houses and place.number.isdigit() and len(place.unit) == 1 and place.unit.isalpha():
+            _set_number(place, with_flat_letter(place.number, place.unit))
         if (box := typed("po_box")) and not (place.street and place.number):
             return _as_po_box(place, box)
         if name := typed("name"):
@@ -148,12 +165,16 @@ class Normaliser:
         place.district = ""
 
     def _read_street(self, text: str, country: str) -> Street:
-        street = read_street(text, self._vocabulary(country))
+        vocabulary = self._vocabulary(country)
+        street = read_street(text, vocabulary)
+        if street_needs_repair(text, rules_of(country), vocabulary):
+            return replace(street, needs_repair=True)
         return _NO_STREET if not street.kind and is_placeholder(fold(text)) else street
 
-    def _read_town(self, text: str, country: str) -> str:
-        town = read_town(text, self._vocabulary(country))
-        return self._aliases(country).get(town, town)
+    def _read_town(self, text: str, country: str) -> tuple[str, str]:
+        vocabulary, aliases = self._vocabulary(country), self._aliases(country)
+        town, district = (read_town(part, vocabulary) if part else "" for part in split_town(text, vocabulary))
+        return aliases.get(town, town), aliases.get(district, district)
 
 
 def _as_po_box(place: Place, text: str) -> Place | None:

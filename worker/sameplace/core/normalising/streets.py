@@ -24,6 +24,7 @@ class Street(Struct, frozen=True, gc=False):
     name: str = ""
     kind: str = ""
     direction: str = ""
+    needs_repair: bool = False
 
 
 def read_street(text: str, vocabulary: Vocabulary) -> Street:
@@ -53,7 +54,11 @@ def with_arabic_digits(text: str) -> str:
 
 
 def _take_direction(words: list[str], end: int, vocabulary: Vocabulary) -> str:
-    if len(words) < 2 or words[end] not in vocabulary.directions:
+    if len(words) < 2:
+        return ""
+    if len(words[end]) > LONG_KIND:
+        words[end] = next((word for word in vocabulary.long_directions if _is_slip(words[end], word)), words[end])
+    if words[end] not in vocabulary.directions:
         return ""
     if end == -1 and len(words) == 2 and words[0] in vocabulary.kinds and not vocabulary.kind_comes_last:
         return ""
@@ -63,7 +68,7 @@ def _take_direction(words: list[str], end: int, vocabulary: Vocabulary) -> str:
 
 
 def _take_kind(words: list[str], vocabulary: Vocabulary) -> str:
-    usual, other = (-1, 0) if vocabulary.kind_comes_last else (0, -1)
+    usual, other = (-1, 0) if vocabulary.kind_comes_last and words[0] not in vocabulary.leading_kinds else (0, -1)
     if len(words) > 1:
         if words[usual] in vocabulary.kinds:
             return vocabulary.kinds[words.pop(usual)]

@@ -17,14 +17,20 @@ class Vocabulary:
         spellings = groups(self._tables[0].get("spellings", ""))
         self._respell = replacer({old: new for old, new in spellings.items() if old != new}, whole_words=False)
         self.english = languages.startswith("en")
+        self.hyphenates_towns = languages.startswith(("en", "fr"))  # Stoke-on-Trent, Saint-Denis
         self.kind_comes_last = self._tables[0].get("kind_at") == "last"
         self.kinds, self.endings = self._groups("kinds"), self._groups("endings")
         self.directions, self.synonyms = self._groups("directions"), self._groups("synonyms")
         self.numerals = self._groups("numerals")
         self.plain_kinds, self.fillers = self._words("plain"), self._words("fillers")
         self.titles, self.contrasts = self._words("titles"), self._words("contrasts")
+        self.motorways = self._words("motorways")
         self.common_streets = self._words("common")
         self.town_endings = tuple(sorted(self._words("town_endings"), key=len, reverse=True))
+        # In Canada "rue" leads even though English types trail.
+        leading = {word for words in self._tables if words.get("kind_at") == "first" for word in self._kinds_of(words)}
+        self.leading_kinds = leading.difference(self._kinds_of(self._tables[0]))
+        self.long_directions = [word for word in self.directions if len(word) > LONG_KIND and " " not in word]
         self.long_kinds = sorted({kind for kind in self.kinds.values() if len(kind) >= LONG_KIND})
         self.long_endings = sorted({kind for kind in self.endings.values() if len(kind) >= LONG_KIND})
         self.glued_endings = tuple(sorted(self.endings, key=len, reverse=True))
@@ -38,6 +44,9 @@ class Vocabulary:
     def fold(self, text: str) -> str:
         # Twice, since one replacement can make another: Russian "-yj" becomes "-ii" and then "-i".
         return self._respell(self._respell(fold(text)))
+
+    def _kinds_of(self, language: dict[str, str]) -> dict[str, str]:
+        return groups(language.get("kinds", ""), self.fold)
 
     def _groups(self, name: str) -> dict[str, str]:
         merged: dict[str, str] = {}

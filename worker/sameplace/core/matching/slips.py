@@ -1,0 +1,22 @@
+"""Recognising one address that the parser has cut in two different ways."""
+
+from collections import Counter
+
+from sameplace.core.normalising.place import Place
+from sameplace.core.rows import Leader
+
+
+def is_cut_differently(place: Place, leader: Leader) -> bool:
+    """Whether both have the same words, and some lie in the street on one side and beside it on the other.
+
+    The words must all move one way: London Road in Brighton is not Brighton Road in London.
+    """
+    ours = _words(place.street, place.kind, " ".join(place.direction))
+    theirs = _words(*leader.streets[:1], leader.kind, " ".join(leader.direction))
+    if not (ours and theirs and (ours < theirs or theirs < ours)):
+        return False
+    return ours + _words(place.district, place.town) == theirs + _words(*leader.districts[:1], *leader.towns[:1])
+
+
+def _words(*texts: str) -> Counter[str]:
+    return Counter(" ".join(texts).split())

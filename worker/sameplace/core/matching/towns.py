@@ -1,0 +1,47 @@
+"""How alike two names of towns are."""
+
+from enum import IntEnum
+from functools import cache
+
+from sameplace.core.matching.spelling import LIKELY_TYPO, typo_similarity
+from sameplace.core.normalising.countries import Rules
+from sameplace.core.normalising.tables import table
+from sameplace.core.normalising.text import word_set
+
+
+class Likeness(IntEnum):
+    SAME = 0
+    VARIANT = 1  # surely one town, with a typo or a district
+    PART = 2  # one name holds the other: Miami, Miami Beach
+    SIMILAR = 3  # one town only if the postcode says so: Marlow, Harlow
+    DIFFERENT = 4
+
+
+def likeness(town: str, others: tuple[str, ...], rules: Rules) -> Likeness:
+    """To the nearest of the others."""
+    return min(_likeness(town, other, rules) for other in others)
+
+
+def _likeness(a: str, b: str, rules: Rules) -> Likeness:
+    short, long = sorted((a, b), key=len)
+    glued_short, glued_long = short.replace(" ", ""), long.replace(" ", "")
+    if glued_short == glued_long:
+        return Likeness.SAME
+    if long.startswith(f"{short} "):
+        connected = long.split()[len(short.split())] in _connectors()
+        return Likeness.VARIANT if connected or not rules.languages.startswith("en") else Likeness.PART
+    if rules.exact_names:
+        return Likeness.VARIANT if glued_short in glued_long else Likeness.DIFFERENT
+    typo = typo_similarity(glued_short, glued_long)
+    if typo >= LIKELY_TYPO and glued_long[1:] != glued_short:  # Bradford is not Radford
+        return Likeness.VARIANT
+    if f" {short} " in f" {long} ":
+        return Likeness.PART
+    first_word = short.partition(" ")[0]
+    same_start = len(first_word) > 6 and long.startswith(f"{first_word} ")
+    return Likeness.SIMILAR if typo or same_start or glued_short in glued_long else Likeness.DIFFERENT
+
+
+@cache
+def _connectors() -> frozenset[str]:
+    return word_set(table("words")["towns"]["connectors"])

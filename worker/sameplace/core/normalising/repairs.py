@@ -1,0 +1,56 @@
+"""Rearranging components where the parser's labels are not the ones that tell places apart."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+
+from sameplace.core.normalising.countries import Rules
+from sameplace.core.normalising.tables import table
+from sameplace.core.normalising.vocabulary import Vocabulary
+
+Components = Mapping[str, str]
+
+
+def street_needs_repair(text: str, rules: Rules, vocabulary: Vocabulary) -> bool:
+    return bool(
+        (rules.named_houses and _house_then_street().fullmatch(text))
+        or (vocabulary.motorways and _motorway(vocabulary).search(f"{text} 1"))
+    )
+
+
+def repaired(typed: Components, rules: Rules, vocabulary: Vocabulary, number_leads: bool) -> tuple[Components, bool]:
+    """The components to compare by, and whether the number now stands right before the name."""
+    street, name = typed.get("street", ""), typed.get("name", "")
+    if name and vocabulary.fold(street) in vocabulary.kinds:  # a type alone is the start or end of a name
+        return {**typed, "street": f"{name} {street}", "name": ""}, False
+    if rules.named_houses and not name and (parts := _house_then_street().fullmatch(street)):
+        return {**typed, "name": parts[1], "street": parts[2]}, True
+    if vocabulary.motorways:
+        return _without_motorway(typed, vocabulary), number_leads
+    return typed, number_leads
+
+
+def _without_motorway(typed: Components, vocabulary: Vocabulary) -> Components:
+    """In "BAB 5, Mahlberg West" the 5 is no house number, and the place is the service area with its side."""
+    number, motorway = typed.get("number", ""), _motorway(vocabulary)
+    for label, other in (("street", "name"), ("name", "street")):
+        text = typed.get(label, "")
+        takes_number = not motorway.search(text)
+        rest, found = motorway.subn("", f"{text} {number}" if takes_number else text)
+        area = " ".join(filter(None, (rest.strip(), typed.get(other), typed.get("district"))))
+        if found and area:
+            return {**typed, "street": area, "name": "", "district": "", "number": "" if takes_number else number}
+    return typed
+
+
+@cache
+def _house_then_street() -> re.Pattern[str]:
+    last_words = "|".join(table("words")["houses"]["last_words"].split())
+    return re.compile(rf"(.+? (?:{last_words})),? (\w+ \w.*)", re.IGNORECASE)
+
+
+@cache
+def _motorway(vocabulary: Vocabulary) -> re.Pattern[str]:
+    # A lone letter counts only when it is glued to its number: A7.
+    signs = (sign if len(sign) == 1 else f"{sign} ?a? ?" for sign in sorted(vocabulary.motorways))
+    return re.compile(rf"\b(?:{'|'.join(signs)})\d{{1,3}}\b", re.IGNORECASE)

@@ -1,0 +1,108 @@
+"""Putting published answers back into a store that lacks them. Several workers may do so at once.
+
+`after` is always the version that the store should have reached by now: below it, the store was rolled back again.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from sameplace.core.answers import Rejected
+from sameplace.core.decision import Decider
+from sameplace.core.errors import Rewound
+from sameplace.core.ledger import Ledger
+from sameplace.core.notices import Notice, Position
+from sameplace.core.replay import apply_notices
+from sameplace.core.store import Head
+from sameplace.engine.engine import Engine
+from sameplace.engine.gate import with_new_life
+from sameplace.engine.progress import Span, is_decided, mark_decided, progress_of
+from sameplace.engine.streaming import ledger_during
+
+_TAIL_NOTE = "tail"
+
+
+class Tail(Struct, frozen=True):
+    """Where the output topic's tail begins: the store holds every answer before these offsets."""
+
+    topic: str
+    offsets: dict[int, int]
+
+
+def standing(engine: Engine) -> tuple[Head, Tail | None]:
+    """No tail means that no worker has used the store yet."""
+    head = engine.gate.for_recovery()
+    return head, Ledger(engine.store, head).note(_TAIL_NOTE, None, Tail)
+
+
+def set_tail(engine: Engine, life: str, tail: Tail) -> None:
+    def work(decider: Decider) -> list[Notice]:
+        ledger_during(decider, life).put_note(_TAIL_NOTE, tail)
+        return []
+
+    engine.transact(work, engine.gate.for_recovery)
+
+
+def lacks(engine: Engine, answers: Sequence[tuple[int, Position | None]]) -> list[bool]:
+    """For each published version and input position, whether the store is without it."""
+    head = engine.gate.for_recovery()
+    if head.life and any(version > head.version for version, _ in answers):
+        # Nothing else shows that a SQLite file was replaced by an older copy.
+        engine.gate.try_head(head, replace(head, life=""))
+        raise Rewound
+    return _lacks(Ledger(engine.store, head), answers)
+
+
+def replay(engine: Engine, notices: Sequence[Notice], after: int) -> None:
+    """Apply those of the notices that the store lacks. They come in order of version, across calls too."""
+
+    def work(decider: Decider) -> list[Notice]:
+        ledger = _ledger_at_least(decider, after)
+        lacking = _lacks(ledger, [(_version(notice), notice.position) for notice in notices])
+        missing = [notice for notice, is_missing in zip(notices, lacking, strict=True) if is_missing]
+        apply_notices(decider.clusters, missing)
+        spans: defaultdict[str, list[Span]] = defaultdict(list)
+        for name, offset in (notice.position for notice in missing if notice.position):
+            spans[name].append((offset, offset + 1))
+        mark_decided(ledger, spans)
+        if missing and _version(missing[-1]) > ledger.head.version:
+            ledger.new_head = replace(ledger.head, life="", version=_version(missing[-1]))
+        return []
+
+    engine.transact(work, engine.gate.for_recovery)
+
+
+def resume(engine: Engine, after: int, tail: Tail, delivered_before: Mapping[str, int]) -> None:
+    """End a recovery that has replayed all before `tail`: commits go on, in a new epoch."""
+
+    def work(decider: Decider) -> list[Notice]:
+        ledger = _ledger_at_least(decider, after)
+        if not ledger.head.life:
+            # Closes the gaps that rejected events and transaction markers leave between the answers.
+            mark_decided(ledger, {name: [(0, offset)] for name, offset in delivered_before.items()})
+            ledger.put_note(_TAIL_NOTE, tail)
+            ledger.new_head = with_new_life(ledger.head)
+        return []
+
+    engine.transact(work, engine.gate.for_recovery)
+
+
+def _lacks(ledger: Ledger, answers: Sequence[tuple[int, Position | None]]) -> list[bool]:
+    # The position finds answers that were in flight at a loss, and reached the topic only after the recovery.
+    progress = progress_of(ledger, {position[0] for _, position in answers if position})
+    return [
+        version > ledger.head.version or (position is not None and not is_decided(progress[position[0]], position[1]))
+        for version, position in answers
+    ]
+
+
+def _ledger_at_least(decider: Decider, version: int) -> Ledger:
+    if decider.ledger.head.version < version:
+        raise Rewound
+    return decider.ledger
+
+
+def _version(notice: Notice) -> int:
+    return 0 if isinstance(notice.answer, Rejected) else notice.answer.version
