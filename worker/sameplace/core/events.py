@@ -83,7 +83,7 @@ def decode_event(raw: bytes, fallback_id: str, *, fallback_names_record: bool = 
     """
     if len(raw) > MAX_EVENT_BYTES:
         return Rejected(fallback_id, f"the event has {len(raw):,} bytes; the limit is 64 kB", "too_large")
-    if len(raw) > 2 * MAX_DEPTH and _is_too_deep(raw):
+    if len(raw) > 2 * MAX_DEPTH and is_too_deep(raw):
         return Rejected(fallback_id, f"the event is nested more than {MAX_DEPTH} levels deep", "too_deep")
     try:
         # The JSON decoder does not look inside `meta` or unknown keys, so the whole event is checked here.
@@ -129,7 +129,7 @@ def _on_one_line(meta: Raw) -> Raw:
     return Raw(bytes(meta).translate(None, b"\r\n"))
 
 
-def _is_too_deep(raw: bytes) -> bool:
+def is_too_deep(raw: bytes) -> bool:
     if raw.count(b"[") + raw.count(b"{") <= MAX_DEPTH:
         return False
     brackets = _STRINGS_AND_SCALARS.sub(b"", raw)

@@ -74,8 +74,8 @@ def replay(engine: Engine, notices: Sequence[Notice], after: int) -> None:
     engine.transact(work, engine.gate.for_recovery)
 
 
-def resume(engine: Engine, after: int, tail: Tail, delivered_before: Mapping[str, int]) -> None:
-    """End a recovery that has replayed all before `tail`: commits go on, in a new epoch."""
+def resume(engine: Engine, after: int, published: int, tail: Tail, delivered_before: Mapping[str, int]) -> None:
+    """End a recovery that has replayed all before `tail`: commits go on, in an epoch above the version `published`."""
 
     def work(decider: Decider) -> list[Notice]:
         ledger = _ledger_at_least(decider, after)
@@ -83,7 +83,7 @@ def resume(engine: Engine, after: int, tail: Tail, delivered_before: Mapping[str
             # Closes the gaps that rejected events and transaction markers leave between the answers.
             mark_decided(ledger, {name: [(0, offset)] for name, offset in delivered_before.items()})
             ledger.put_note(_TAIL_NOTE, tail)
-            ledger.new_head = with_new_life(ledger.head)
+            ledger.new_head = with_new_life(ledger.head, published)
         return []
 
     engine.transact(work, engine.gate.for_recovery)

@@ -116,6 +116,8 @@ def _districts_conflict(place: Place, leader: Leader, postcode: Finding, rules: 
     if _is_district_of_other(place, leader) or (postcode is NEXT_POSTCODE and rules.postcode_names_street):
         return False
     if place.district and leader.districts:
+        if postcode in _UNCONFLICTING and _is_rare_number(place):  # people often disagree on a district
+            return False
         return likeness(place.district, leader.districts, rules) is Likeness.DIFFERENT
     # A locality is written where a post town has the street twice, and then the postcode's sector differs too.
     return rules.inward_codes and postcode not in _UNCONFLICTING

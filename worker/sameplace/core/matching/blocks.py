@@ -5,13 +5,14 @@ hides a leader:
 
     number + postcode    entries carry the street
     number + town        entries carry the street
-    number + street      entries carry the town
+    number + street      (its set of letters) entries carry the town
 
 A block that fills up is sealed. Later leaders go under a narrower key that adds the start of the entry's text, and
 then all of it, so work stays bounded and an exact match is still found.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import product
 
 from rapidfuzz.distance.LCSseq import similarity as common_length
@@ -115,8 +116,14 @@ def _probes(anchor: str, name: str, town: str, postcode: str) -> list[Probe]:
     if not probes:
         probes.append((key_of(f"{anchor}||{name}"), name))
     if name:
-        probes.append((key_of(f"{anchor}/{name.replace(' ', '')}"), town))
+        probes.append((key_of(f"{anchor}/{_letters(name)}"), town))
     return probes
+
+
+@lru_cache(maxsize=50_000)
+def _letters(name: str) -> str:
+    """The same for a name with swapped or doubled letters, or with its words in another order."""
+    return "".join(sorted(set(name))).lstrip() if len(name) > 4 else name
 
 
 def _keys(ledger: Ledger, probe: Probe) -> Iterator[int]:

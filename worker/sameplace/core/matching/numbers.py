@@ -14,7 +14,8 @@ PART_OF_DUAL = Finding(0.96, "one of the building's two numbers")
 SECOND_OF_DUAL = Finding(0.97, "the building's street number")
 PART_OF_RANGE = Finding(0.92, "one end of a range of numbers")
 LETTER_LEFT_OUT = Finding(0.97, "same number, with an optional letter")
-LETTER_WRITTEN = Finding(0.98, "same number and letter")
+PART_LEFT_OUT = Finding(0.95, "same number, with an optional part")
+PARTS_WRITTEN_APART = Finding(0.98, "same number and letter")
 NEITHER = Finding(0.91, "no number")
 SAME_HOUSE = Finding(1, "same house name")
 HOUSE_ONLY = Finding(0.95, "same house name, number missing")
@@ -51,7 +52,10 @@ def _compare_forms(form: str, known: tuple[str, ...]) -> Finding:
         return DIFFERENT
     if "-" in "".join((form, *known)):
         return PART_OF_RANGE
-    return LETTER_WRITTEN if form.replace("~", "") == known[0].replace("~", "") else LETTER_LEFT_OUT
+    if form.replace("~", "") == known[0].replace("~", ""):
+        return PARTS_WRITTEN_APART
+    differing = set(form.split("~")) ^ set(known[0].split("~"))
+    return LETTER_LEFT_OUT if all(len(part) == 1 for part in differing) else PART_LEFT_OUT
 
 
 def _overlap(a: str, b: str) -> bool:

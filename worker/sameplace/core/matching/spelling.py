@@ -59,7 +59,8 @@ def name_similarity(a: str, b: str, vocabulary: Vocabulary, same_postcode: bool)
     if not only_fewer and not only_more:
         return 0.95, "in another word order"
     typo = typo_similarity("".join(only_fewer), "".join(only_more)) if only_fewer and only_more else 0
-    if vocabulary.contrasts.intersection(only_fewer + only_more) and typo < LIKELY_TYPO:
+    initials = {word[0] for word in only_fewer + only_more if len(word) > 1}
+    if vocabulary.contrasts.intersection(only_fewer + only_more) - initials and typo < LIKELY_TYPO:
         return 0, "qualified differently"
     similarity, dropped = _pair_words(only_fewer, only_more, anchored=len(only_fewer) < len(fewer))
     if typo >= similarity or (typo and dropped):

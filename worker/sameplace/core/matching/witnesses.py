@@ -1,5 +1,7 @@
 """Which towns a street is known in, whatever the house number: a few leaders a town bear witness to it."""
 
+from collections import Counter
+
 from sameplace.core.ledger import Ledger
 from sameplace.core.matching.blocks import key_of
 from sameplace.core.matching.leaders import new_leader
@@ -12,7 +14,8 @@ from sameplace.core.normalising.vocabulary import standard_vocabulary
 from sameplace.core.rows import Leader
 
 _A_TOWN = 2  # so that erasing one leaves the other
-_MOST = 16
+_MOST = 20
+_MANY_TOWNS = 6  # the list may then be too full to show them all
 
 
 def witness_key(street: str) -> int:
@@ -24,24 +27,32 @@ def add_witness(ledger: Ledger, leader_id: bytes, place: Place) -> None:
         return
     key = witness_key(place.street)
     block = ledger.blocks[key] or ()
-    area = f"{place.town or postcode_area(place.postcode, rules_of(place.country))}|{place.kind[:3]}"
+    area = f"{place.town or postcode_area(place.postcode, rules_of(place.country))}|{place.kind[:3]}{place.direction}"
     if len(block) < _MOST and (area, leader_id) not in block and [text for text, _ in block].count(area) < _A_TOWN:
         ledger.blocks.put(key, (*block, (area, leader_id)))
 
 
 def may_be_elsewhere(ledger: Ledger, place: Place, leader: Leader) -> bool:
     """Whether the store shows the street in a town other than the one that a guess would settle on."""
-    block = ledger.blocks[witness_key(place.street)] or ()
+    keys = dict.fromkeys(map(witness_key, (place.street, *leader.streets)))
+    block = [entry for key in keys for entry in ledger.blocks[key] or ()]
     ledger.leaders.fetch(leader_id for _, leader_id in block)
     witnesses = [witness for _, leader_id in block if (witness := ledger.leaders[leader_id])]
+    areas = Counter(text.partition("|")[0] for text, _ in block)
+    if areas.total() > 2 * len(areas):
+        # Against a street that is seen again and again in one area, a lone postcode is taken for a wrong one.
+        strays = {id for text, id in block if areas[text.partition("|")[0]] == 1}
+        witnesses = [w for _, id in block if (w := ledger.leaders[id]) and (w.towns or id not in strays)]
     if any(_links(witness, place, leader) for witness in witnesses):
         return False
     rules, ours = rules_of(place.country), new_leader(place, "")
-    kind, vocabulary = place.kind or leader.kind, standard_vocabulary(rules.languages)
-    return len(block) >= _MOST or any(
+    kind, direction = place.kind or leader.kind, place.direction and leader.direction
+    vocabulary = standard_vocabulary(rules.languages)
+    return len(areas) >= _MANY_TOWNS or any(
         _are_apart(ours, witness, rules) or _are_apart(leader, witness, rules)
         for witness in witnesses
         if not (kind and witness.kind and not same_kind(kind, witness.kind, vocabulary))
+        and direction in ("", witness.direction)
         and not (place.sure_of_country and witness.sure_of_country and place.country != witness.country)
     )
 
@@ -54,7 +65,8 @@ def _are_apart(a: Leader, b: Leader, rules: Rules) -> bool:
         return True
     if a.towns and b.towns:
         return all(likeness(town, b.towns, rules) > Likeness.VARIANT for town in a.towns)
-    areas, others = ({postcode_area(postcode, rules) for postcode in side.postcodes} for side in (a, b))
+    # A large city spans several postal areas, so postcodes alone must lie further apart.
+    areas, others = ({postcode_area(postcode, rules)[:2] for postcode in side.postcodes} for side in (a, b))
     return bool(areas and others) and areas.isdisjoint(others)
 
 

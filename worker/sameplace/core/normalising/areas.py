@@ -9,7 +9,7 @@ from sameplace.core.normalising.text import fold, groups, to_ascii
 from sameplace.core.normalising.vocabulary import Vocabulary
 
 _DISTRICT_NUMBER = re.compile(r"\b\d+[a-z]{0,3}\b|\d+|(?<= )[ivx]+$")
-_LAST_PART = re.compile(r"(?:[(/]| - )([^(/]+)$|-(\w{4,})$")
+_LAST_PART = re.compile(r"(?:[(/]| - )([^(/]+)$")
 _NOT_ALPHANUMERIC = re.compile(r"[^a-z0-9]+")
 _NOT_DIGIT = re.compile(r"\D+")
 _PLACEHOLDERS = frozenset(("n a", "na", "null", "none", "nan", "unknown", "x", "xx", "xxx", "tbd", "tba", "undefined"))
@@ -19,11 +19,11 @@ def is_placeholder(folded: str) -> bool:
     return folded in _PLACEHOLDERS
 
 
-def split_town(text: str, vocabulary: Vocabulary) -> tuple[str, str]:
-    """A town and the district written with it: "Loučka (Nový Jičín)", "Kirchzarten-Burg"."""
+def split_town(text: str) -> tuple[str, str]:
+    """A town and the district written with it: "Loučka (Nový Jičín)", "Brno, Líšeň"."""
     town, _, district = text.partition(",")
     if not district and (bracketed := _LAST_PART.search(text)):
-        district = bracketed[1] or (bracketed[2] if not vocabulary.hyphenates_towns else "")
+        district = bracketed[1]
     return (town, district) if town.strip() else (district, "")
 
 

@@ -1,7 +1,7 @@
 """House numbers in canonical form.
 
 One number is `12`, `12a` or `73k1`. A form may also offer two: the dual `1200/46`, the range `21-23`, and `9~a`
-whose letter may be no part of the number (литера А; flat B in `24 B`).
+whose part after `~` is as often left out (корпус 1, литера А, flat B in `24 B`).
 Anything else keeps its parts in order: `2.6.31`.
 """
 
@@ -29,6 +29,7 @@ _LEADING_DIGITS = re.compile(r"[\d.]*").match
 _FIRST_UNIT = re.compile(r"(\w+)([/-])(\d.*)").fullmatch
 _LAST_UNIT = re.compile(r"(\d+(?: ?[a-z])?)([/ -])(\d.*|i+|iv|hs?|huis|bg)").fullmatch
 _BUILDING_PARTS = (
+    (re.compile(r" (?:korpus|korp|kor|k) 1\b"), "~k1"),
     (re.compile(r" (?:korpus|korp|kor|k) (?=\w)"), "k"),
     (re.compile(r" (?:stroenie|str|s|c) (?=\d)"), "s"),
     (re.compile(r" (?:sooruzhenie|soor) (?=\d)"), "o"),

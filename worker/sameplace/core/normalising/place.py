@@ -173,7 +173,7 @@ class Normaliser:
 
     def _read_town(self, text: str, country: str) -> tuple[str, str]:
         vocabulary, aliases = self._vocabulary(country), self._aliases(country)
-        town, district = (read_town(part, vocabulary) if part else "" for part in split_town(text, vocabulary))
+        town, district = (read_town(part, vocabulary) if part else "" for part in split_town(text))
         return aliases.get(town, town), aliases.get(district, district)
 
 

@@ -17,7 +17,6 @@ class Vocabulary:
         spellings = groups(self._tables[0].get("spellings", ""))
         self._respell = replacer({old: new for old, new in spellings.items() if old != new}, whole_words=False)
         self.english = languages.startswith("en")
-        self.hyphenates_towns = languages.startswith(("en", "fr"))  # Stoke-on-Trent, Saint-Denis
         self.kind_comes_last = self._tables[0].get("kind_at") == "last"
         self.kinds, self.endings = self._groups("kinds"), self._groups("endings")
         self.directions, self.synonyms = self._groups("directions"), self._groups("synonyms")
