@@ -2,27 +2,28 @@
 
 import gc
 import os
-import sys
 from typing import Annotated
 
 import typer
 
-from sameplace.cli import changes, files, questions
+from sameplace.cli import changes, files, questions, train, stream, topics, web
+from sameplace.cli.endings import errors_as_one_line, quiet_on_closed_pipe
 from sameplace.cli.options import expanded
-from sameplace.cli.output import say
-from sameplace.core.errors import SameplaceError
 
 _COMMANDS = {
     "Files": (files.cluster, files.parse),
+    "Kafka": (stream.worker, topics.publish, topics.tail, topics.republish, stream.restore),
+    "HTTP": (web.serve, web.schema),
     "Questions": (questions.lookup, questions.explain, questions.show, questions.stats, questions.review),
     "Changes": (changes.merge, changes.split, changes.keep_apart, changes.erase, changes.export, changes.reindex),
+    "Parser": (train.train,),
 }
 
 # Tracebacks with local variables would print addresses and passwords.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for panel, commands in _COMMANDS.items():
     for command in commands:
-        app.command(rich_help_panel=panel)(expanded(command))
+        app.command(rich_help_panel=panel)(quiet_on_closed_pipe(expanded(command)))
 
 
 def _print_version(asked: bool) -> None:
@@ -45,8 +46,5 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A batch makes many objects and no cycles, and the default would scan them over and over.
     gc.set_threshold(200_000, 20, 100)
-    try:
+    with errors_as_one_line():
         app()
-    except SameplaceError as error:
-        say(f"sameplace: {error}")
-        sys.exit(1)

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from sameplace.core.answers import Rejected
 from sameplace.core.events import Event
 
 Format = Literal["csv", "tsv", "xlsx", "parquet", "json", "jsonl", "lines"]
+Columns = Sequence[Sequence[Any]]
 
 
 @dataclass(frozen=True)
@@ -19,10 +20,31 @@ class InputSettings:
 
 
 @dataclass
+class Block:
+    """A run of a table's rows."""
+
+    numbers: Sequence[int]
+    columns: Columns
+    faults: dict[int, str] = field(default_factory=dict)  # by position, why a row cannot be trusted
+
+
+@dataclass
+class Table:
+    header: list[str]
+    blocks: Iterator[Block]
+    title_rows: int = 0
+    row_count: int | None = None  # where the share of bytes read says nothing of progress
+    separator: str | None = None
+    for_spreadsheets: bool = False  # it came from a program that needs a byte-order mark to read UTF-8
+    sheet: str | None = None
+
+
+@dataclass
 class Batch:
     events: list[Event | Rejected]  # each has an id
     numbers: Sequence[int]  # the line or row of each, as an editor or a spreadsheet counts them
     lines: list[bytes] | None = None  # the JSON of each, where the file holds events
+    columns: Columns = ()  # every value of the rows, where it holds a table
 
 
 @dataclass
@@ -32,3 +54,4 @@ class Input:
     batches: Iterator[Batch]
     share_read: Callable[[], float | None]
     notes: list[str] = field(default_factory=list)  # how the file was read; complete after the last batch
+    table: Table | None = None  # None where the file holds events

@@ -1,26 +1,25 @@
-"""Files with one event a line."""
+"""Files with one event, or one address, a line."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
+
+import msgspec
 
 from sameplace.core.answers import Rejected
 from sameplace.core.events import MAX_EVENT_BYTES, decode_event
-from sameplace.files.inputs import Batch
+from sameplace.files.cells import field_texts
+from sameplace.files.column_names import meanings_of
+from sameplace.files.columns import FIELDS, Chosen, Layout, UnclearColumns, described, recognise
+from sameplace.files.inputs import Batch, Block, Table
+from sameplace.files.json_files import columns_of, keys_of, object_in
 from sameplace.files.source import ByteSource
+from sameplace.files.tables import joined
+
+Lines = tuple[Sequence[int], list[bytes]]
+_SAMPLE_LINES = 200
 
 
-def json_lines(source: ByteSource, batch_size: int) -> Iterator[Batch]:
-    prefix = source.fingerprint
-    for numbers, lines in _numbered(source, batch_size):
-        events = [
-            decode_event(line, f"{prefix}-{number}")
-            if len(line) <= MAX_EVENT_BYTES
-            else Rejected(f"{prefix}-{number}", "the event is larger than the limit of 64 kB", "too_large")
-            for number, line in zip(numbers, lines, strict=True)
-        ]
-        yield Batch(events, numbers, lines=lines)
-
-
-def _numbered(source: ByteSource, batch_size: int) -> Iterator[tuple[Sequence[int], list[bytes]]]:
+def numbered_lines(source: ByteSource, batch_size: int) -> Iterator[Lines]:
     """The lines that are not blank."""
     first = 1
     for lines in source.lines(MAX_EVENT_BYTES, batch_size):
@@ -28,3 +27,63 @@ def _numbered(source: ByteSource, batch_size: int) -> Iterator[tuple[Sequence[in
         if numbers:
             yield numbers, lines if len(numbers) == len(lines) else [lines[number - first] for number in numbers]
         first += len(lines)
+
+
+def event_batches(runs: Iterator[Lines], chosen: Chosen, fingerprint: str, notes: list[str]) -> Iterator[Batch]:
+    if not (first := next(runs, None)):
+        return
+    renaming = _renaming(first[1][:_SAMPLE_LINES], chosen, notes)
+    for numbers, lines in chain([first], runs):
+        readable = lines if renaming is None else [_renamed(line, renaming) for line in lines]
+        events = [
+            decode_event(line, f"{fingerprint}-{number}")
+            if len(line) <= MAX_EVENT_BYTES
+            else Rejected(f"{fingerprint}-{number}", "the event is larger than the limit of 64 kB", "too_large")
+            for number, line in zip(numbers, readable, strict=True)
+        ]
+        yield Batch(events, numbers, lines=lines)
+
+
+def plain_table(source: ByteSource, batch_size: int) -> Table:
+    def text(number: int, line: bytes) -> str:
+        try:  # an over-long line may have been cut inside a character
+            return line.decode(errors="ignore" if len(line) > MAX_EVENT_BYTES else "strict").removesuffix("\r")
+        except UnicodeDecodeError:
+            raise source.not_text(number) from None
+
+    runs = numbered_lines(source, batch_size)
+    return Table(["address"], (Block(numbers, [list(map(text, numbers, lines))]) for numbers, lines in runs))
+
+
+def _renaming(sample: list[bytes], chosen: Chosen, notes: list[str]) -> dict[str, list[str]] | None:
+    """Events are read as a worker reads them. Objects that are not events are read like a table's rows."""
+    keys = keys_of(sample)
+    if not keys:
+        return None
+    if not chosen and {"address", "street"} & set(keys):
+        meanings = meanings_of(keys)
+        ignored = {m.field: keys[i] for i, m in meanings.items() if m.field not in keys and not m.owner}
+        if flags := " ".join(f'--column {field}="{key}"' for field, key in ignored.items()):
+            notes.append(f"Keys that are not an event's were ignored. To read them, give {flags}.")
+        return None
+    columns = columns_of(list(map(object_in, sample)), keys)
+    try:
+        layout: Layout = recognise(keys, chosen, lambda column: field_texts("number", columns[column])[0])
+    except UnclearColumns:
+        if chosen or any(meaning.is_line for meaning in meanings_of(keys).values()):
+            raise
+        return None
+    notes.append(described(keys, layout))
+    return {field: [keys[i] for i in layout.get(field, ())] for field in FIELDS if field in layout or field in chosen}
+
+
+def _renamed(line: bytes, renaming: dict[str, list[str]]) -> bytes:
+    item = object_in(line) if len(line) <= MAX_EVENT_BYTES else None
+    if item is None:
+        return line
+    event = {key: item[key] for key in (*FIELDS, "op", "meta") if key in item and renaming.get(key) != []}
+    for field, keys in renaming.items():
+        if values := [item[key] for key in keys if key in item]:
+            texts, faults = field_texts(field, values)
+            event[field] = values[min(faults)] if faults else joined(field, texts)
+    return msgspec.json.encode(event)

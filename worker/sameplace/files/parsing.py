@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from msgspec import UNSET, Raw, Struct, UnsetType
 
 from sameplace.core.answers import Rejected
-from sameplace.core.events import Event, Source, source_of
-from sameplace.core.reading import Reading
+from sameplace.core.events import Event, source_of
 from sameplace.core.settings import Settings
-from sameplace.engine.reader import Reader, default_country
-from sameplace_parser import Parse
+from sameplace.engine.components import Splitter, default_country
+from sameplace.files.added import Added
+from sameplace.files.inputs import Columns
+from sameplace_parser import LABELS
 
 
 class Parsed(Struct, gc=False):
@@ -21,25 +22,30 @@ class Parsed(Struct, gc=False):
     meta: Raw | UnsetType = UNSET
 
 
-class _Reader(Reader):
-    parses: list[Parse]
-
-    def _read(self, source: Source, country: str, parse: Parse) -> Reading:
-        self.parses.append(parse)
-        return super()._read(source, country, parse)
-
-
 class EventParser:
     def __init__(self, settings: Settings) -> None:
         self._default_country = default_country(settings)
-        self._read = _Reader(settings)
+        self._split = Splitter(settings)
 
     def __call__(self, events: Sequence[Event | Rejected]) -> list[Parsed | Rejected]:
         valid = [event for event in events if isinstance(event, Event)]
-        self._read.parses = []
-        readings = self._read([source_of(event, self._default_country) for event in valid])
+        splits = self._split([source_of(event, self._default_country) for event in valid])
         parsed = (
-            Parsed(str(e.id), r.components, p.spans if e.address else [], p.confidence, r.country, e.meta)
-            for e, r, p in zip(valid, readings, self._read.parses, strict=True)
+            Parsed(str(e.id), components, p.spans if e.address else [], p.confidence, country or p.country, e.meta)
+            for e, (p, components, country, _) in zip(valid, splits, strict=True)
         )
         return [event if isinstance(event, Rejected) else next(parsed) for event in events]
+
+
+def _parse_columns(answers: Sequence[Parsed | Rejected]) -> Columns:
+    components = [answer.components if isinstance(answer, Parsed) else {} for answer in answers]
+    return [
+        *([found.get(label) for found in components] for label in LABELS),
+        *([getattr(answer, field, None) for answer in answers] for field in ("country", "confidence", "reason")),
+    ]
+
+
+PARSE_COLUMNS = Added(
+    {f"parsed_{label}": str for label in LABELS} | {"country_code": str, "confidence": float, "rejected_because": str},
+    _parse_columns,
+)

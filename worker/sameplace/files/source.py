@@ -58,10 +58,19 @@ class ByteSource:
             self._chunks = self._recoded(chain([self.head], self._chunks), "utf-16" if is_utf16 else str(encoding))
             self.head = self._read_head()
         self.head = self.head.removeprefix(codecs.BOM_UTF8)
+        if 5 * self.head.count(0) > len(self.head):  # UTF-16 with no mark would pass for UTF-8
+            raise self.not_text()
+
+    @property
+    def newline(self) -> bytes:
+        return b"\r" if b"\r" in self.head and b"\n" not in self.head else b"\n"
+
+    def fingerprint_with(self, part: str) -> str:
+        return xxh3_64(f"{self.fingerprint} {part}".encode()).hexdigest()
 
     def lines(self, longest: int, most: int) -> Iterator[list[bytes]]:
         """Lists of up to `most` lines; fewer when a pipe falls silent. A line over `longest` is cut just past it."""
-        newline = b"\r" if b"\r" in self.head and b"\n" not in self.head else b"\n"
+        newline = self.newline
         lines: list[bytes] = []
         unfinished, deadline, held = b"", 0.0, 0
         for chunk in chain([self.head], self._chunks):
@@ -109,7 +118,7 @@ class ByteSource:
         )
 
     def _content_hash(self) -> str:
-        digest = hashlib.file_digest(self._file, xxh3_64)  # type: ignore[arg-type]
+        digest = hashlib.file_digest(self._file, xxh3_64)
         self._file.seek(0)
         return digest.hexdigest()
 

@@ -1,0 +1,62 @@
+"""A table's values as text."""
+
+import datetime
+import math
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+import msgspec
+
+# What databases, spreadsheets, R and pandas write for a missing value.
+_MISSING = frozenset(["NULL", "null", "N/A", "n/a", "#N/A", "\\N", "nan", "NaN", "<NA>", "-", "NA", "None"])
+_REAL_NAMES = {"country": {"NA"}, "province": {"NA"}, "city": {"None"}}  # Namibia, Naples, and a town near Turin
+_NUMBER_FIELDS = ("number", "unit", "postcode")
+_SPOILT_NUMBER = re.compile(r'^(?:(\d+)[.,]00?|="(.*)")$', re.MULTILINE)
+
+
+def text_of(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if value is None:
+        return ""
+    if isinstance(value, bool | dict | list):
+        return msgspec.json.encode(value, enc_hook=str).decode()
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time() and not value.tzinfo:
+        return str(value.date())  # a spreadsheet's dates are all midnights
+    return str(value)
+
+
+def texts_of(values: Sequence[Any]) -> Sequence[str]:
+    return values if set(map(type, values)) <= {str} else list(map(text_of, values))
+
+
+def field_texts(field: str, values: Sequence[Any]) -> tuple[list[str], dict[int, str]]:
+    """A column as one field of its events, and by position why a value cannot be that."""
+    faults: dict[int, str] = {}
+    if not set(map(type, values)) <= {str}:
+        values = [
+            value if type(value) is str else _field_text(field, value, i, faults) for i, value in enumerate(values)
+        ]
+    texts = list(map(str.strip, values))
+    missing = _MISSING - _REAL_NAMES.get(field, set())
+    if not missing.isdisjoint(texts):
+        texts = ["" if text in missing else text for text in texts]
+    if field in _NUMBER_FIELDS and _SPOILT_NUMBER.search("\n".join(texts)):
+        texts = [match[1] or match[2] if (match := _SPOILT_NUMBER.fullmatch(text)) else text for text in texts]
+    return texts, faults
+
+
+def _field_text(field: str, value: Any, position: int, faults: dict[int, str]) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, float | Decimal):
+        return "" if not math.isfinite(value) else str(int(value) if value == int(value) else value)
+    if isinstance(value, datetime.date | datetime.time) and field != "id":
+        faults[position] = f"`{field}` is a date or a time, which a spreadsheet may have made of what was typed"
+    elif isinstance(value, bool | dict | list):
+        faults[position] = f"`{field}` has the wrong type: expected text, got {type(value).__name__}"
+    return text_of(value)

@@ -1,0 +1,85 @@
+"""Which format a file is in."""
+
+import re
+from pathlib import PurePath
+
+import msgspec
+
+from sameplace.core.errors import SameplaceError
+from sameplace.files.columns import Chosen, find_header
+from sameplace.files.delimited import SEPARATORS, first_rows, header_separator
+from sameplace.files.inputs import Format
+
+ENDINGS: dict[str, Format] = {
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".tab": "tsv",
+    ".xlsx": "xlsx",
+    ".parquet": "parquet",
+    ".pq": "parquet",
+    ".json": "json",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+}
+_JSON_START = re.compile(rb'\s*(?:\{|\[\s*[\[\]{"])')
+_OBJECT_LINE = re.compile(rb'^\{\s*"[^\n]*\}[ \t\r]*$', re.MULTILINE)
+
+
+def named_format(name: str) -> Format | None:
+    return ENDINGS.get(PurePath(name.lower().removesuffix(".gz")).suffix)
+
+
+def binary_format(name: str, head: bytes) -> Format | None:
+    """Content outranks the ending: an export named .xls is often CSV, and one named .csv may be a workbook."""
+    if head.startswith(b"\xd0\xcf\x11\xe0"):
+        raise SameplaceError(f"{name} is an old .xls workbook or has a password: save it as .xlsx or CSV, with none")
+    return "parquet" if head.startswith(b"PAR1") else "xlsx" if head.startswith(b"PK\x03\x04") else None
+
+
+def text_format(name: str, head: bytes, chosen: Chosen) -> Format:
+    named = named_format(name)
+    if named and named != "json" and not (named == "jsonl" and _is_array(head)):
+        return named
+    if _is_array(head):
+        return "json"
+    if named == "json":
+        return "jsonl" if _OBJECT_LINE.match(head.lstrip()) and b"\n" in head.strip() else "json"
+    if head.lstrip().partition(b"\n")[0].strip() == b"{":
+        return "json"
+    if _JSON_START.match(head) or _OBJECT_LINE.search(head) or not head.strip():
+        return "jsonl"
+    return "csv" if chosen or _is_table(head) else "lines"
+
+
+def _is_array(head: bytes) -> bool:
+    """JSON Lines may start with an array too, as an event to reject."""
+    if not (head.lstrip().startswith(b"[") and _JSON_START.match(head)):
+        return False
+    first, _, rest = head.strip().partition(b"\n")
+    try:
+        msgspec.json.decode(first, type=msgspec.Raw)
+    except (msgspec.DecodeError, RecursionError):
+        return True
+    return not rest
+
+
+def _is_table(head: bytes) -> bool:
+    if separator := header_separator(head, {}):
+        rows = first_rows(head, separator)
+        # Plain lines may hold an "address" or a "no address" further down.
+        if header_separator(head.lstrip().partition(b"\n")[0], {}) or _has_header_of_several(rows):
+            return True
+    return any(_has_unknown_header(head, separator) for separator in SEPARATORS)
+
+
+def _has_header_of_several(rows: list[list[str]]) -> bool:
+    found = find_header(rows, {})
+    return found is not None and found[1][1] > 1
+
+
+def _has_unknown_header(head: bytes, separator: str) -> bool:
+    """Words, with no space after their separators, above rows of as many values. It must not pass for an address."""
+    rows = first_rows(head, separator)[:5]
+    first_line = head.lstrip().partition(b"\n")[0]
+    is_names = not re.search(rb"(?<![A-Za-z_])\d|[,;] ", first_line)
+    return is_names and len(rows) > 1 and len(rows[0]) > 1 and len(set(map(len, rows))) == 1

@@ -1,0 +1,83 @@
+"""From a table's rows to events."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import chain, repeat
+
+from sameplace.core.answers import Rejected
+from sameplace.core.events import MAX_TEXT_LENGTH, Event, convert_event
+from sameplace.files.cells import field_texts
+from sameplace.files.columns import FIELDS, Chosen, Layout, described, recognise
+from sameplace.files.inputs import Batch, Block, Table
+from sameplace.files.repeats import RepeatedIds
+
+_SAMPLE_ROWS = 200
+_HAS_SURROGATE = re.compile("[\ud800-\udfff]").search
+
+
+def table_batches(table: Table, chosen: Chosen, fingerprint: str, notes: list[str]) -> Iterator[Batch]:
+    """Columns are recognised at once, so that a doubt is raised before anything is written."""
+    first = next(table.blocks, None)
+
+    def sample(column: int) -> list[str]:
+        return field_texts("number", first.columns[column][:_SAMPLE_ROWS])[0] if first else []
+
+    layout = recognise(table.header, chosen, sample)
+    if table.sheet:
+        notes.append(f"Sheet: {table.sheet}.")
+    if table.title_rows:
+        notes.append(f"Left out above the header: {counted(table.title_rows, 'title row')}.")
+    notes.append(described(table.header, layout))
+    return _batches(chain([first] if first else [], table.blocks), layout, fingerprint, notes)
+
+
+def joined(field: str, parts: Sequence[str]) -> str:
+    """One field from the values of several columns."""
+    present = list(filter(None, parts))
+    if field == "number":  # 12 and A; 1200 and 46
+        return "".join(f"/{part}" if i and part[0].isdigit() else part for i, part in enumerate(present))
+    return {"id": "-", "address": ", ", "street": ", "}.get(field, " ").join(present)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _batches(blocks: Iterator[Block], layout: Layout, fingerprint: str, notes: list[str]) -> Iterator[Batch]:
+    with closing(RepeatedIds()) as repeats:
+        for block in blocks:
+            yield Batch(_events(block, layout, fingerprint, repeats), block.numbers, columns=block.columns)
+        if repeats.count:
+            notes.append(
+                f"{counted(repeats.count, 'row')} repeated an earlier row's id, and got #2, #3 … added to it: "
+                "each row is a record of its own."
+            )
+
+
+def _events(block: Block, layout: Layout, fingerprint: str, repeats: RepeatedIds) -> list[Event | Rejected]:
+    fields: dict[str, list[str]] = {}
+    faults: dict[int, str] = {}
+    for field, columns in layout.items():
+        parts = []
+        for column in columns:
+            texts, wrong = field_texts(field, block.columns[column])
+            parts.append(texts)
+            faults |= wrong
+        fields[field] = parts[0] if len(parts) == 1 else [joined(field, row) for row in zip(*parts, strict=True)]
+    given_ids = fields.get("id") or [""] * len(block.numbers)
+    ids = [given or f"{fingerprint}-{number}" for given, number in zip(given_ids, block.numbers, strict=True)]
+    ids = fields["id"] = repeats.made_distinct(ids) if "id" in layout else ids
+    events: list[Event | Rejected] = list(map(Event, *(fields.get(field) or repeat(None) for field in FIELDS)))
+    for position in set(chain.from_iterable(map(_past_limits, fields.values()))):
+        row = {field: texts[position] for field, texts in fields.items()}
+        events[position] = convert_event(row, f"{fingerprint}-{block.numbers[position]}")
+    for position, reason in (faults | block.faults).items():
+        events[position] = Rejected(str(events[position].id), reason, "wrong_type")
+    return events
+
+
+def _past_limits(texts: list[str]) -> list[int]:
+    if max(map(len, texts)) <= MAX_TEXT_LENGTH and not _HAS_SURROGATE("".join(texts)):
+        return []
+    return [position for position, text in enumerate(texts) if len(text) > MAX_TEXT_LENGTH or _HAS_SURROGATE(text)]

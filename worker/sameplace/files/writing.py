@@ -1,0 +1,132 @@
+"""Answers, or the user's table with our columns added, in the format that the output's name asks for."""
+
+import gzip
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, Protocol, cast
+
+import msgspec
+
+from sameplace.core.errors import SameplaceError
+from sameplace.files.added import Added, distinct_names
+from sameplace.files.atomic import atomic_file
+from sameplace.files.delimited import DelimitedWriter
+from sameplace.files.formats import named_format
+from sameplace.files.inputs import Batch, Columns, Format, Input, Table
+from sameplace.files.json_files import JsonWriter, columns_of, object_in
+
+Write = Callable[[Batch, Sequence[Any]], None]  # a batch, and its answers
+
+
+class Writer(Protocol):
+    def start(self, header: Sequence[str]) -> None: ...
+    def write(self, theirs: Columns, ours: Columns) -> None: ...
+    def finish(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Target:
+    """Where output goes. With no path, to standard output."""
+
+    path: Path | None = None
+    format: Format | None = None
+    escapes_formulas: bool = True
+
+    def format_for(self, source: Input) -> Format:
+        chosen = self.format or (self.path and named_format(self.path.name))
+        if not chosen and self.path and self.path.suffix not in ("", ".gz"):
+            raise SameplaceError(
+                f"the ending of {self.path} names no format: use .csv, .tsv, .xlsx, .parquet, .json or .jsonl, or --to"
+            )
+        if chosen in ("xlsx", "parquet") and not self.path and sys.stdout.isatty():
+            raise SameplaceError(f"{chosen} cannot be shown on a terminal: name a file with -o")
+        if chosen:
+            return chosen
+        if source.table is None or source.format == "lines":
+            return "jsonl"
+        return "csv" if source.format in ("xlsx", "parquet") else source.format
+
+
+@contextmanager
+def open_writer(target: Target, source: Input, our_types: Sequence[type]) -> Iterator[tuple[Writer, IO[bytes]]]:
+    kind = target.format_for(source)
+    with ExitStack() as stack:
+        stream: IO[bytes] = stack.enter_context(atomic_file(target.path))
+        if target.path and target.path.suffix.lower() == ".gz":
+            stream = cast(IO[bytes], stack.enter_context(gzip.GzipFile("", "wb", 6, stream)))
+        writer = _writer(kind, stream, target, source.table, our_types, stack)
+        yield writer, stream
+        writer.finish()
+
+
+@contextmanager
+def open_output(target: Target, source: Input, added: Added) -> Iterator[Write]:
+    """A file appears when the block ends without an error. Standard output gets each batch at once."""
+    with open_writer(target, source, list(added.types.values())) as (writer, stream):
+
+        def flush() -> None:
+            if not (target.path and target.path.is_file()):
+                stream.flush()
+
+        def write_answers(_: Batch, answers: Sequence[Any]) -> None:
+            cast(JsonWriter, writer).write_values(answers)
+            flush()
+
+        def write_rows(batch: Batch, answers: Sequence[Any]) -> None:
+            writer.write(batch.columns, added.columns(answers))
+            flush()
+
+        if isinstance(writer, JsonWriter) and (source.table is None or source.format == "lines"):
+            yield write_answers
+        elif source.table is None:
+            with _events_as_rows(writer, added) as write:
+                yield write
+        else:
+            header = source.table.header
+            if target.format_for(source) in ("json", "jsonl", "parquet"):
+                header = distinct_names(header)
+            writer.start([*header, *added.names_beside(header)])
+            yield write_rows
+
+
+def _writer(
+    kind: Format, stream: IO[bytes], target: Target, table: Table | None, our_types: Sequence[type], stack: ExitStack
+) -> Writer:
+    if kind == "xlsx":
+        from sameplace.files.excel import ExcelWriter
+
+        return ExcelWriter(stream, stack)
+    if kind == "parquet":
+        from sameplace.files.parquet import ParquetWriter
+
+        return ParquetWriter(stream, our_types, stack)
+    if kind in ("json", "jsonl"):
+        return JsonWriter(stream, as_array=kind == "json")
+    separator = "\t" if kind == "tsv" else (table and table.separator) or ","
+    if kind == "csv" and separator == "\t" and (target.format or target.path):
+        separator = ","
+    marked = bool(target.path and table and table.for_spreadsheets)
+    return DelimitedWriter(stream, separator, marked=marked, escapes=target.escapes_formulas)
+
+
+@contextmanager
+def _events_as_rows(writer: Writer, added: Added) -> Iterator[Write]:
+    """The last event may bring a new key, and so a new column: rows wait in a temporary file until then."""
+    keys: dict[str, None] = {}
+    with tempfile.TemporaryFile() as waiting:
+
+        def hold(batch: Batch, answers: Sequence[Any]) -> None:
+            objects = list(map(object_in, batch.lines or ()))
+            keys.update({key: None for item in objects for key in item or ()})
+            waiting.write(msgspec.json.encode([objects, added.columns(answers)]) + b"\n")
+
+        yield hold
+        header = distinct_names(list(keys))
+        writer.start([*header, *added.names_beside(header)])
+        waiting.seek(0)
+        for objects, ours in map(msgspec.json.decode, waiting):
+            writer.write(columns_of(objects, list(keys)), ours)
