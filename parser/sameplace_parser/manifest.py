@@ -45,13 +45,17 @@ class _Versioned(msgspec.Struct):
 class ModelFiles(dict[str, bytes]):
     """The checked contents of a model's files, by name."""
 
+    def __init__(self, folder: Path, contents: dict[str, bytes]) -> None:
+        super().__init__(contents)
+        self.folder = folder
+
     def __missing__(self, name: str) -> bytes:
         raise ValueError(f"{FILE_NAME} does not list {name}")
 
 
 def read_model(folder: Path) -> tuple[Manifest, ModelFiles]:
     manifest = _read_manifest(folder / FILE_NAME)
-    files = ModelFiles({name: _read(folder / name) for name in manifest.files})
+    files = ModelFiles(folder, {name: _read(folder / name) for name in manifest.files})
     for name, content in files.items():
         if hashlib.sha256(content).hexdigest() != manifest.files[name]:
             raise ModelError(f"{folder / name}: damaged: its checksum is not the one in {FILE_NAME}")

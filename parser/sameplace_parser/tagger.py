@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from sameplace_parser.manifest import Manifest, ModelFiles
+from sameplace_parser.manifest import Manifest, ModelError, ModelFiles
 from sameplace_parser.tokens import Indexes, Tokens
 
 
@@ -27,5 +27,14 @@ def _load_fast(manifest: Manifest, files: ModelFiles) -> Tagger:
     return FastTagger(manifest, files)
 
 
+def _load_paper(manifest: Manifest, files: ModelFiles) -> Tagger:
+    try:
+        from sameplace_parser.paper.tagger import PaperTagger
+    except ModuleNotFoundError as error:
+        raise ModelError(f"{files.folder}: this model needs {error.name}: pip install 'sameplace[train]'") from None
+
+    return PaperTagger(files)
+
+
 # A loader imports its own runtime, so that one kind never pays for another's. It raises ValueError on bad files.
-KINDS: dict[str, Callable[[Manifest, ModelFiles], Tagger]] = {"fast": _load_fast}
+KINDS: dict[str, Callable[[Manifest, ModelFiles], Tagger]] = {"fast": _load_fast, "paper": _load_paper}

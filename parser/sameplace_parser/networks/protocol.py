@@ -16,15 +16,17 @@ class Batch(NamedTuple):
     countries: torch.Tensor  # 0 where nobody knows
 
 
-class Network(Protocol):
+class Exportable(Protocol):
     kind: str
     countries: tuple[str, ...]
 
+    def export(self) -> dict[str, bytes]:
+        """Return the files of a model folder."""
+
+
+class Network(Exportable, Protocol):
     def encode(self, tokens: Tokens) -> torch.Tensor:
         """Return the network's input as [token, ...]."""
 
     def learn(self, batch: Batch, pace: float) -> float:
         """Take a step at this share of the full learning rate, and return the loss."""
-
-    def export(self) -> dict[str, bytes]:
-        """Return the files of a model folder."""

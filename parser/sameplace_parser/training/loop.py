@@ -45,11 +45,16 @@ def batches(groups: Sequence[Group], size: int, country_count: int) -> Iterator[
         yield Batch(inputs, tags, told * (chance < _COUNTRY_GIVEN), countries)
 
 
+def pace_at(share: float) -> float:
+    """The share of the learning rate at this share of training: it rises briefly and then falls to nothing."""
+    return float(np.interp(share, [0, _WARM_UP, 0.3, 1], [0, 1, 1, 0.005]))
+
+
 def fit(network: Network, stream: Iterable[Batch], total: int, advance: Callable[[int], None], pace: float = 1) -> None:
-    """Learn from a stream of `total` texts, at a rate that rises briefly and then falls to nothing."""
+    """Learn from a stream of `total` texts."""
     seen = 0
     for batch in stream:
         count = len(batch.countries)
         seen += count
-        network.learn(batch, pace * float(np.interp(seen / total, [0, _WARM_UP, 0.3, 1], [0, 1, 1, 0.005])))
+        network.learn(batch, pace * pace_at(seen / total))
         advance(count)

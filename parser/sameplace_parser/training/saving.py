@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sameplace_parser.manifest import Calibration, Manifest, checksums, write_model
-from sameplace_parser.networks.protocol import Network
+from sameplace_parser.networks.protocol import Exportable
 from sameplace_parser.parser import Parser
 from sameplace_parser.training.evaluation import calibrate, evaluate
 from sameplace_parser.training.examples import Example
 
 
 def save(
-    network: Network, folder: Path, training: dict[str, str | int | float], calibration: Calibration | None = None
+    network: Exportable, folder: Path, training: dict[str, str | int | float], calibration: Calibration | None = None
 ) -> None:
     files = network.export()
     manifest = Manifest(
@@ -25,7 +25,7 @@ def save(
 
 
 def save_calibrated(
-    network: Network, folder: Path, training: dict[str, str | int | float], held_out: Sequence[Example]
+    network: Exportable, folder: Path, training: dict[str, str | int | float], held_out: Sequence[Example]
 ) -> None:
     save(network, folder, training)
     save(network, folder, training, calibrate(evaluate(Parser(folder), held_out)))
