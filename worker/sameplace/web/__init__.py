@@ -1,0 +1,1 @@
+"""The HTTP side: the API, the dashboard, health checks and metrics."""

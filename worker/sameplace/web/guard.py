@@ -1,0 +1,58 @@
+"""Who may ask: a holder of the token or, without one, this machine; and never another site's page."""
+
+import hmac
+
+from aiohttp import web
+from aiohttp.typedefs import Handler, Middleware
+
+from sameplace.web.listener import is_loopback, split_address
+from sameplace.web.replies import Refusal
+
+PUBLIC = "public-"
+"""Starts the name of each route that holds no data. Every other route is guarded."""
+
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+)
+_HEADERS = {
+    "Content-Security-Policy": _POLICY,
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-store",
+    "Server": "sameplace",
+}
+
+
+def guard(token: str | None) -> Middleware:
+    @web.middleware
+    async def check(request: web.Request, handler: Handler) -> web.StreamResponse:
+        # A site can point its own name at 127.0.0.1, and its pages then count as ours. It cannot change the name.
+        if token is None and not is_loopback(split_address(request.headers.get("Host", ""))[0]):
+            raise Refusal(403, "without a token, the server answers only to localhost or a loopback address")
+        if not (request.match_info.route.name or "").startswith(PUBLIC):
+            if _is_from_another_site(request):
+                raise Refusal(403, "requests from other sites' pages are refused")
+            if token is not None and not _holds(request, token):
+                raise Refusal(401, "send the server's token in the header `Authorization: Bearer TOKEN`")
+        return await handler(request)
+
+    return check
+
+
+async def add_safety_headers(request: web.Request, response: web.StreamResponse) -> None:
+    response.headers.update(_HEADERS)
+
+
+def _is_from_another_site(request: web.Request) -> bool:
+    """Browsers send Sec-Fetch-Site only to loopback and over TLS; there it outranks Host, which a proxy may change."""
+    if site := request.headers.get("Sec-Fetch-Site"):
+        return site not in ("same-origin", "none")
+    origin = request.headers.get("Origin")
+    return origin is not None and origin.partition("://")[2] != request.headers.get("Host")
+
+
+def _holds(request: web.Request, token: str) -> bool:
+    scheme, _, given = request.headers.get("Authorization", "").partition(" ")
+    return scheme.lower() == "bearer" and given.isascii() and hmac.compare_digest(given.strip(), token)

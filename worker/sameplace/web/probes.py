@@ -1,0 +1,54 @@
+"""/healthz, /readyz and /metrics. Each answers soon, even while the store hangs."""
+
+import asyncio
+
+from aiohttp import web
+
+from sameplace.core.errors import SameplaceError
+from sameplace.engine import Engine, queries
+from sameplace.web import metrics
+from sameplace.web.backend import Backend
+from sameplace.web.guard import PUBLIC
+from sameplace.web.observer import STUCK_SECONDS
+from sameplace.web.replies import Refusal
+
+STORE_SECONDS = 3
+
+_STORE_FAULTS = (SameplaceError, Refusal, TimeoutError)
+
+
+def routes(backend: Backend) -> list[web.RouteDef]:
+    async def health(request: web.Request) -> web.Response:
+        """A restart cures no outage, so only a stuck batch loop fails this."""
+        return _verdict(backend.observer.silence() < STUCK_SECONDS)
+
+    async def readiness(request: web.Request) -> web.Response:
+        if worker := backend.observer.worker():
+            return _verdict(worker.ready)
+        try:
+            await asyncio.wait_for(backend.run(_check_store), STORE_SECONDS)
+        except _STORE_FAULTS:
+            return _verdict(False)
+        return _verdict(True)
+
+    async def scrape(request: web.Request) -> web.Response:
+        try:
+            store = await asyncio.wait_for(backend.run(queries.stats), STORE_SECONDS)
+        except _STORE_FAULTS:
+            store = None
+        return web.Response(body=metrics.exposition(backend, store), headers={"Content-Type": metrics.CONTENT_TYPE})
+
+    return [
+        web.get("/healthz", health, name=f"{PUBLIC}health"),
+        web.get("/readyz", readiness, name=f"{PUBLIC}readiness"),
+        web.get("/metrics", scrape),
+    ]
+
+
+def _check_store(engine: Engine) -> None:
+    engine.gate.for_matching()
+
+
+def _verdict(passes: bool) -> web.Response:
+    """Anyone may ask, so it gives no reason: that could name the store's host."""
+    return web.Response(text="ok\n") if passes else web.Response(text="not ok\n", status=503)

@@ -1,0 +1,93 @@
+"""Puts the routes together, and serves them."""
+
+import logging
+from collections.abc import AsyncIterator
+from concurrent.futures import Executor
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import cache
+from pathlib import Path
+
+import structlog
+from aiohttp import web
+
+from sameplace.core.errors import SameplaceError
+from sameplace.engine import Engine
+from sameplace.web import probes
+from sameplace.web.api import ENDPOINTS
+from sameplace.web.backend import Backend
+from sameplace.web.guard import PUBLIC, add_safety_headers, guard
+from sameplace.web.inputs import MAX_BODY_BYTES
+from sameplace.web.listener import Listener
+from sameplace.web.observer import Observer
+from sameplace.web.replies import errors_as_json, json_reply
+from sameplace.web.reporter import reporting
+from sameplace.web.schemas import openapi
+
+_STATIC = Path(__file__).with_name("static")
+_STOP_SECONDS = 3
+_IDLE_SECONDS = 120
+
+
+@asynccontextmanager
+async def serving(
+    engine: Engine, executor: Executor, observer: Observer, listener: Listener | None
+) -> AsyncIterator[str | None]:
+    """Gives the server's URL. With no listener, the process still adds its figures to the group's.
+
+    `executor` is the one thread that uses the engine.
+    """
+    backend = Backend(engine, executor, observer)
+    async with AsyncExitStack() as stack:
+        await stack.enter_async_context(reporting(backend))
+        yield await stack.enter_async_context(_listening(backend, listener)) if listener else None
+
+
+@asynccontextmanager
+async def _listening(backend: Backend, listener: Listener) -> AsyncIterator[str]:
+    # aiohttp's logs quote paths and malformed requests, which hold record ids and addresses.
+    silent = logging.Logger(__name__, logging.CRITICAL + 1)
+    runner = web.AppRunner(
+        _application(backend, listener.token),
+        access_log=None,
+        logger=silent,
+        shutdown_timeout=_STOP_SECONDS,
+        keepalive_timeout=_IDLE_SECONDS,
+    )
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, listener.host, listener.port).start()
+        except OSError as error:
+            problem = error.strerror or str(error)
+            raise SameplaceError(
+                f"cannot listen on {listener.host}:{listener.port} ({problem}): change --http"
+            ) from None
+        host, port = runner.addresses[0][:2]
+        url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        structlog.get_logger().info("dashboard", url=url)
+        yield url
+    finally:
+        await runner.cleanup()
+
+
+def _application(backend: Backend, token: str | None) -> web.Application:
+    document = cache(openapi)
+
+    async def dashboard(request: web.Request) -> web.FileResponse:
+        return web.FileResponse(_STATIC / "index.html")
+
+    async def api_document(request: web.Request) -> web.Response:
+        return json_reply(document())
+
+    application = web.Application(middlewares=[errors_as_json, guard(token)], client_max_size=MAX_BODY_BYTES)
+    application.on_response_prepare.append(add_safety_headers)
+    application.add_routes(
+        [
+            web.get("/", dashboard, name=f"{PUBLIC}dashboard"),
+            web.static("/static", _STATIC, name=f"{PUBLIC}static"),
+            web.get("/openapi.json", api_document, name=f"{PUBLIC}openapi"),
+            *probes.routes(backend),
+            *(endpoint.route(backend) for endpoint in ENDPOINTS),
+        ]
+    )
+    return application

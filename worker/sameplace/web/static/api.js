@@ -1,0 +1,25 @@
+// The token travels in a header and never in a cookie, so no other site's page can make the browser send it.
+
+const TOKEN = "sameplace-token";
+const PATIENCE_MS = 15000;
+
+export const hasToken = () => sessionStorage.getItem(TOKEN) !== null;
+export const keepToken = (token) => sessionStorage.setItem(TOKEN, token);
+
+export const get = (path) => request(path, { signal: AbortSignal.timeout(PATIENCE_MS) });
+export const post = (path, body) => request(path, { method: "POST", body: JSON.stringify(body) });
+
+async function request(path, options) {
+  const headers = { "Content-Type": "application/json" };
+  if (hasToken()) headers.Authorization = `Bearer ${sessionStorage.getItem(TOKEN)}`;
+  let response;
+  try {
+    response = await fetch(`v1/${path}`, { ...options, headers });
+  } catch {
+    throw new Error("the server does not answer");
+  }
+  if (response.ok) return response.json();
+  if (response.status === 401) dispatchEvent(new Event("tokenneeded"));
+  const problem = await response.json().catch(() => ({}));
+  throw new Error(problem.error ?? problem.reason ?? `the server answered ${response.status}`);
+}

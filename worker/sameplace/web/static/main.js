@@ -1,0 +1,58 @@
+// Shows the page that the URL's fragment names. Addresses never go there, so they stay out of the history.
+
+import { post } from "./api.js";
+import { el, fill } from "./dom.js";
+import { clusterPage } from "./pages/cluster.js";
+import { deadLettersPage } from "./pages/dead-letters.js";
+import { overviewPage } from "./pages/overview.js";
+import { reviewPage } from "./pages/review.js";
+import { signInPage } from "./pages/sign-in.js";
+import { tryPage } from "./pages/try.js";
+import { banner, notify } from "./parts.js";
+
+const PAGES = new Map([
+  ["overview", overviewPage],
+  ["try", tryPage],
+  ["cluster", clusterPage],
+  ["review", reviewPage],
+  ["dead-letters", deadLettersPage],
+]);
+
+// Each page gets a root of its own, so a late reply to a page that was left is drawn nowhere.
+async function show(page, options) {
+  const root = el(".stack");
+  fill(document.querySelector("main"), root);
+  try {
+    await page(root, options);
+  } catch (error) {
+    fill(root, banner("bad", "Cannot show this page", error.message));
+  }
+}
+
+function route(options = {}) {
+  const [, asked, id] = location.hash.split("/");
+  const name = PAGES.has(asked) ? asked : "overview";
+  for (const link of document.querySelectorAll(".bar nav a")) {
+    link.ariaCurrent = link.hash === `#/${name}` ? "page" : null;
+  }
+  show(PAGES.get(name), { id, ...options });
+}
+
+function go(hash, options) {
+  history.pushState(null, "", hash);
+  route(options);
+}
+
+async function search(text) {
+  const { cluster_id, record } = await post("find", { text });
+  if (cluster_id) go(`#/cluster/${cluster_id}`, { record });
+  else go("#/try", { text, record, searched: true });
+}
+
+document.querySelector("#search").onsubmit = (event) => {
+  event.preventDefault();
+  search(event.target.elements.text.value).catch((error) => notify("bad", "Cannot search", error.message));
+};
+addEventListener("hashchange", () => route());
+addEventListener("tokenneeded", () => show(signInPage, { done: route }));
+route();

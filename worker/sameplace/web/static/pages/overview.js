@@ -1,0 +1,115 @@
+import { get } from "../api.js";
+import { bars, columns, legend, timeChart } from "../charts.js";
+import { el } from "../dom.js";
+import * as format from "../format.js";
+import { badge, banner, card, clusterLink, empty, table, tableRow } from "../parts.js";
+import { keepFresh } from "../polling.js";
+
+const SPANS = { "5m": "5 minutes", "1h": "Hour", "24h": "Day" };
+const LEVELS = {
+  healthy: ["good", "Healthy"],
+  idle: ["grey", "No stream"],
+  warning: ["warn", "Needs attention"],
+  failing: ["bad", "Failing"],
+};
+const MOST_BARS = 6;
+
+export function overviewPage(root, { id }) {
+  const span = Object.hasOwn(SPANS, id) ? id : "5m";
+  return keepFresh(root, () => get(`overview?span=${span}`), (data) => [
+    el(".row", verdict(data), spanPicker(span)),
+    el("dl.grid.six", figures(data)),
+    el(".grid.three", timeCharts(data), rankings(data)),
+    data.workers.length > 0 && workers(data.workers),
+  ]);
+}
+
+function verdict({ health, workers }) {
+  const partitions = sum(workers.map((worker) => Object.keys(worker.lag).length));
+  const usual = workers.length
+    ? `${format.counted(workers.length, "worker")} on ${format.counted(partitions, "partition")}`
+    : "No worker uses this store. The charts show events that come through the HTTP API.";
+  const node = banner(...LEVELS[health.level], health.findings.join(" · ") || usual);
+  return el(".grow", { id: "health" }, node);
+}
+
+function spanPicker(chosen) {
+  const link = ([span, name]) => el("a", { href: `#/overview/${span}`, ariaCurrent: `${span === chosen}` }, name);
+  return el("nav.segments", { ariaLabel: "Time span" }, Object.entries(SPANS).map(link));
+}
+
+function figures({ now, store, outcomes }) {
+  const events = sum(Object.values(outcomes));
+  const { joined = 0, created = 0, rejected = 0 } = outcomes;
+  const share = (part, whole) => format.percent(whole ? part / whole : null);
+  return [
+    ["Events a second", format.rate(sum(Object.values(now.per_second))), `${format.count(events)} in this span`],
+    ["Lag", format.count(now.lag), "events waiting"],
+    ["Latency, p99", format.duration(now.latency_p99), `median ${format.duration(now.latency_p50)}`],
+    ["Joined a place", share(joined, joined + created), `${share(rejected, events)} rejected`],
+    ["Places", format.count(store.places), format.counted(store.records, "record")],
+    ["Store", format.bytes(store.bytes), store.limit_bytes ? `of ${format.bytes(store.limit_bytes)}` : "no limit set"],
+  ].map(([name, value, note]) => el(".card.figure", el("dt", name), el("dd.value", value), el("dd.quiet.small", note)));
+}
+
+function timeCharts({ points }) {
+  const times = points.map((point) => point.time);
+  // Where no process reported, nothing is known: that is a gap, not a zero.
+  const series = (name, tone, value) => ({
+    name,
+    tone,
+    values: points.map((point) => (point.store_bytes == null ? null : value(point))),
+  });
+  const outcome = (name, tone, key) => series(name, tone, (point) => point.per_second[key] ?? 0);
+  const chart = (title, unit, least, ...all) => {
+    const isKnown = all.some(({ values }) => values.some((value) => value != null));
+    const body = isKnown ? timeChart(title, times, all, unit, least) : empty("Nothing in this span");
+    return card(title, legend(all), body);
+  };
+  const events = series("events/s", "teal", (point) => sum(Object.values(point.per_second)));
+  const [p99, median] = [
+    series("p99", "violet", (point) => point.latency_p99),
+    series("median", "blue", (point) => point.latency_p50),
+  ];
+  return [
+    chart("Throughput", format.compact, 2, events, outcome("rejected", "red", "rejected")),
+    chart("Lag", format.compact, 10, series("events waiting", "amber", (point) => point.lag)),
+    chart("Latency", format.duration, 0.01, p99, median),
+    chart("New against joined", format.compact, 2, outcome("joined", "teal", "joined"), outcome("new", "blue", "created")),
+    chart("Store size", format.bytes, 1000, series("in use", "grey", (point) => point.store_bytes)),
+  ];
+}
+
+function rankings({ scores, countries, rejects, store }) {
+  const top = (counts, name) =>
+    Object.entries(counts)
+      .sort((one, other) => other[1] - one[1])
+      .slice(0, MOST_BARS)
+      .map(([key, count]) => [name(key), count]);
+  const ranking = (title, unit, draw, tone, entries, none) =>
+    card(title, el("span.quiet.small", unit), entries.some(([, count]) => count) ? draw(tone, entries) : empty(none));
+  const steps = scores.map(([bound, count]) => [bound === 1 ? "1" : bound > 0.99 ? "<1" : `≤${bound}`, count]);
+  const largest = store.largest.slice(0, MOST_BARS).map((one) => [clusterLink(one.cluster_id, one.leader), one.records]);
+  return [
+    ranking("Scores", "joins", columns, "teal", steps, "No joins in this span"),
+    ranking("Largest clusters", "records", bars, "teal", largest, "No cluster has been joined yet"),
+    ranking("Countries", "events", bars, "blue", top(countries, format.country), "Nothing in this span"),
+    ranking("Rejects by cause", "events", bars, "red", top(rejects, format.words), "No rejects in this span"),
+  ];
+}
+
+function workers(states) {
+  const row = ({ name, group, ready, status, lag }) =>
+    tableRow(
+      el("code", name),
+      group,
+      badge(ready ? "good" : "bad", status),
+      Object.keys(lag).sort((one, other) => one - other).join(", ") || "–",
+      format.count(sum(Object.values(lag))),
+    );
+  return card("Workers", null, table(["Worker", "Group", "State", "Partitions", "Lag"], states.map(row)));
+}
+
+function sum(values) {
+  return values.reduce((total, value) => total + value, 0);
+}

@@ -1,0 +1,67 @@
+import { get, post } from "../api.js";
+import { el, fill } from "../dom.js";
+import { candidates, colouredComponents, colouredText } from "../evidence.js";
+import * as format from "../format.js";
+import { banner, card, clusterLink, heading } from "../parts.js";
+
+const TYPING_PAUSE_MS = 250;
+const EXAMPLES = [
+  "Vinohradská 1200/46, byt 3, 120 00 Praha 2",
+  "Flat 2, 14 Mill Lane, Leeds LS6 2AB",
+  "350 Fifth Ave Suite 900, New York, NY 10118",
+];
+
+// A search that leads to no cluster ends here, with its `text` or with the unplaced `record` that it found.
+export async function tryPage(root, { text = "", record, searched }) {
+  const field = (spec, ariaLabel, placeholder) =>
+    el(spec, { ariaLabel, placeholder, maxLength: 1000, autocomplete: "off", spellcheck: false, dir: "auto" });
+  const line = field("input.large.grow", "Address", "Type or paste an address");
+  const country = field("input.large.country", "Country", "Country, if known");
+  const result = el(".stack");
+  let [turn, timer] = [0, null];
+
+  async function update() {
+    const mine = ++turn;
+    const nodes = line.value.trim() ? await answer(line.value, country.value) : examples(use);
+    if (mine === turn) fill(result, nodes);
+  }
+  function use(example) {
+    line.value = example;
+    return update();
+  }
+  line.oninput = country.oninput = () => {
+    clearTimeout(timer);
+    timer = setTimeout(update, TYPING_PAUSE_MS);
+  };
+
+  const title = searched && !record ? "No cluster has that id or address" : "Try an address";
+  fill(root, heading(title, "See how it is read and where it would land. Nothing is stored."), el(".row", line, country), result);
+  line.focus();
+  if (!record) return use(text);
+  const { reason, components } = await get(`records/${encodeURIComponent(record.id)}/evidence`);
+  fill(result, banner("grey", `The record ${record.id} is in no cluster`, reason), card("Parse", null, colouredComponents(components)));
+}
+
+function examples(use) {
+  const buttons = EXAMPLES.map((example) => el("button", { onclick: () => use(example) }, example));
+  return el(".row", el("span.quiet", "For example"), buttons);
+}
+
+async function answer(address, country) {
+  try {
+    const [parsed, found] = await Promise.all(["parse", "lookup"].map((path) => post(path, { address, country })));
+    const facts = [found.country && format.country(found.country), `confidence ${format.percent(parsed.confidence)}`];
+    return [
+      card("Parse", el("span.quiet", facts.filter(Boolean).join(" · ")), colouredText(address, parsed.spans)),
+      outcome(found),
+      candidates(found.candidates, found.cluster_id, "joins"),
+    ];
+  } catch (error) {
+    return banner("bad", "Cannot look this up", error.message);
+  }
+}
+
+function outcome({ cluster_id, leader, level, reason }) {
+  if (cluster_id) return banner("good", "Would join", clusterLink(cluster_id, leader), ` · ${reason}`);
+  return level ? banner("blue", "Would found a new place", reason) : banner("grey", "Would stay unplaced", reason);
+}
