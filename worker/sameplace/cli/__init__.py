@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from sameplace.cli import changes, files, questions, train, stream, topics, web
+from sameplace.cli import changes, evaluation, files, questions, train, stream, topics, web
 from sameplace.cli.endings import errors_as_one_line, quiet_on_closed_pipe
 from sameplace.cli.options import expanded
 
@@ -16,6 +16,7 @@ _COMMANDS = {
     "HTTP": (web.serve, web.schema),
     "Questions": (questions.lookup, questions.explain, questions.show, questions.stats, questions.review),
     "Changes": (changes.merge, changes.split, changes.keep_apart, changes.erase, changes.export, changes.reindex),
+    "Quality": (evaluation.evaluate, evaluation.tune),
     "Parser": (train.train,),
 }
 

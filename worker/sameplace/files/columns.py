@@ -46,7 +46,7 @@ def recognise(header: Sequence[str], chosen: Chosen, sample: Sample) -> Layout:
     """The columns that the user chose, and those of usual names for every other field."""
     if unknown := sorted(chosen.keys() - FIELDS):
         raise SameplaceError(f"there is no field {unknown[0]!r} to read a column as: use {', '.join(FIELDS)}")
-    layout = {field: [_position(header, name) for name in names] for field, names in chosen.items()}
+    layout = {field: [position_of(header, name) for name in names] for field, names in chosen.items()}
     meanings = meanings_of(header)
     chosen_line = layout.get("address") or layout.get("street")
     if chosen_line:
@@ -81,12 +81,12 @@ def described(header: Sequence[str], layout: Layout) -> str:
 
 def no_address_column(header: Sequence[str]) -> UnclearColumns:
     return UnclearColumns(
-        f"no column of addresses was recognised among {_listed(header)}: name it with --column address=NAME, "
+        f"no column of addresses was recognised among {listed(header)}: name it with --column address=NAME, "
         "or give --format lines for one address a line and no header"
     )
 
 
-def _position(header: Sequence[str], name: str) -> int:
+def position_of(header: Sequence[str], name: str) -> int:
     spellings: tuple[Callable[[str], str], ...] = (str.strip, lambda text: key_of(text) or text)
     for spelling in spellings:
         found = [index for index, column in enumerate(header) if spelling(column) == spelling(name)]
@@ -97,7 +97,7 @@ def _position(header: Sequence[str], name: str) -> int:
             return found[0]
     if name.isdecimal() and 1 <= int(name) <= len(header):
         return int(name) - 1
-    raise UnclearColumns(f"there is no column {name!r} among {_listed(header)}")
+    raise UnclearColumns(f"there is no column {name!r} among {listed(header)}")
 
 
 def _owner(header: Sequence[str], meanings: Mapping[int, Meaning]) -> str:
@@ -142,10 +142,10 @@ def _ambiguous(field: str, header: Sequence[str], columns: Sequence[int]) -> Unc
     names = [header[index].strip() for index in columns]
     example = f'"{names[0]}"' if names.count(names[0]) == 1 else columns[0] + 1
     return UnclearColumns(
-        f"each of the columns {_listed(names)} could be the {field}: choose one, as in --column {field}={example}"
+        f"each of the columns {listed(names)} could be the {field}: choose one, as in --column {field}={example}"
     )
 
 
-def _listed(header: Sequence[str]) -> str:
+def listed(header: Sequence[str]) -> str:
     names = [repr(name.strip()[:60]) for name in header if name.strip()]
     return ", ".join(names[:_MOST_NAMES_LISTED]) + (" …" if len(names) > _MOST_NAMES_LISTED else "")

@@ -10,7 +10,7 @@ from sameplace.files.inputs import Batch, Format, Input, InputSettings, Table
 from sameplace.files.json_files import json_items, json_table, keys_of
 from sameplace.files.lines import Lines, event_batches, numbered_lines, plain_table
 from sameplace.files.source import ByteSource
-from sameplace.files.tables import table_batches
+from sameplace.files.tables import table_batches, table_layout
 
 
 @contextmanager
@@ -66,7 +66,7 @@ def _json_content(source: ByteSource, batch_size: int) -> Table | Iterator[Lines
 def _give_table(opened: Input, table: Table, source: ByteSource, settings: InputSettings) -> None:
     table.for_spreadsheets |= source.is_marked or bool(settings.encoding)
     fingerprint = source.fingerprint_with(table.sheet) if table.sheet else source.fingerprint
-    batches = table_batches(table, settings.columns, fingerprint, opened.notes)
+    batches = table_batches(table, table_layout(table, settings.columns, opened.notes), fingerprint, opened.notes)
     rows_read = 0
 
     def counting() -> Iterator[Batch]:

@@ -16,9 +16,10 @@ _SAMPLE_ROWS = 200
 _HAS_SURROGATE = re.compile("[\ud800-\udfff]").search
 
 
-def table_batches(table: Table, chosen: Chosen, fingerprint: str, notes: list[str]) -> Iterator[Batch]:
-    """Columns are recognised at once, so that a doubt is raised before anything is written."""
+def table_layout(table: Table, chosen: Chosen, notes: list[str]) -> Layout:
+    """Looks at the first rows, and puts them back."""
     first = next(table.blocks, None)
+    table.blocks = chain([first] if first else [], table.blocks)
 
     def sample(column: int) -> list[str]:
         return field_texts("number", first.columns[column][:_SAMPLE_ROWS])[0] if first else []
@@ -29,7 +30,18 @@ def table_batches(table: Table, chosen: Chosen, fingerprint: str, notes: list[st
     if table.title_rows:
         notes.append(f"Left out above the header: {counted(table.title_rows, 'title row')}.")
     notes.append(described(table.header, layout))
-    return _batches(chain([first] if first else [], table.blocks), layout, fingerprint, notes)
+    return layout
+
+
+def table_batches(table: Table, layout: Layout, fingerprint: str, notes: list[str]) -> Iterator[Batch]:
+    with closing(RepeatedIds()) as repeats:
+        for block in table.blocks:
+            yield Batch(_events(block, layout, fingerprint, repeats), block.numbers, columns=block.columns)
+        if repeats.count:
+            notes.append(
+                f"{counted(repeats.count, 'row')} repeated an earlier row's id, and got #2, #3 … added to it: "
+                "each row is a record of its own."
+            )
 
 
 def joined(field: str, parts: Sequence[str]) -> str:
@@ -42,17 +54,6 @@ def joined(field: str, parts: Sequence[str]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def _batches(blocks: Iterator[Block], layout: Layout, fingerprint: str, notes: list[str]) -> Iterator[Batch]:
-    with closing(RepeatedIds()) as repeats:
-        for block in blocks:
-            yield Batch(_events(block, layout, fingerprint, repeats), block.numbers, columns=block.columns)
-        if repeats.count:
-            notes.append(
-                f"{counted(repeats.count, 'row')} repeated an earlier row's id, and got #2, #3 … added to it: "
-                "each row is a record of its own."
-            )
 
 
 def _events(block: Block, layout: Layout, fingerprint: str, repeats: RepeatedIds) -> list[Event | Rejected]:

@@ -1,0 +1,156 @@
+"""The Python API. `docs/python.md` shows it in use."""
+
+import os
+import secrets
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import count, islice
+from types import TracebackType
+from typing import Any, Self, TypeVar, cast
+
+from sameplace import stores
+from sameplace.core.answers import Assigned, EventAnswer, Rejected, Removed, Unplaced
+from sameplace.core.errors import NotFound, SameplaceError, StoreRefused, StoreUnavailable
+from sameplace.core.events import Event, convert_event
+from sameplace.core.settings import Settings
+from sameplace.engine import operations, queries
+from sameplace.engine.engine import BATCH_SIZE, Engine
+from sameplace.engine.queries import ClusterInfo, Explanation, Lookup, Stats
+from sameplace.files.parsing import EventParser, Parsed
+
+__all__ = [
+    "Assigned",
+    "ClusterInfo",
+    "Explanation",
+    "Lookup",
+    "NotFound",
+    "Parsed",
+    "Places",
+    "Rejected",
+    "Removed",
+    "SameplaceError",
+    "Settings",
+    "Stats",
+    "StoreRefused",
+    "StoreUnavailable",
+    "Unplaced",
+    "cluster",
+    "open_store",
+]
+
+Address = str | Mapping[str, Any]  # free text, or the keys of an address event
+ColumnNames = Mapping[str, str | Sequence[str] | None]
+Frame = TypeVar("Frame")
+
+
+class Places:
+    """A store of places, from `open_store`. Threads may share it; their calls take turns."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._lock, self._is_closed = engine, threading.Lock(), False
+
+    def assign(self, address: Address, id: str | int | None = None) -> Assigned | Unplaced:
+        """Join the address to a place, or found one. The same `id` with new text is a correction."""
+        event = _valid_event(address if id is None else {**_fields(address), "id": id})
+        if event.op == "delete":
+            raise SameplaceError("assign places an address: to delete a record, use erase")
+        return cast(Assigned | Unplaced, self._assign([event])[0])
+
+    def assign_many(self, addresses: Iterable[Address]) -> list[EventAnswer]:
+        """One answer for each, in order; far faster than one by one. A bad one is `Rejected`, and the rest go on."""
+        if isinstance(addresses, str | Mapping) or hasattr(addresses, "columns"):
+            raise TypeError("assign_many takes a list of addresses; assign takes one, and cluster takes a frame")
+        run = secrets.token_hex(8)
+        events = map(convert_event, map(_fields, addresses), (f"{run}-{number}" for number in count(1)))
+        answers: list[EventAnswer] = []
+        while batch := list(islice(events, BATCH_SIZE)):
+            answers += self._assign(batch)
+        return answers
+
+    def cluster(self, frame: Frame, columns: ColumnNames | None = None) -> Frame:
+        """A copy of a pandas or polars frame with our columns added. `columns` maps a field to its column's name."""
+        from sameplace.files.frames import with_clusters
+
+        chosen = {field: [names] if isinstance(names, str) else names or [] for field, names in (columns or {}).items()}
+        return cast(Frame, with_clusters(frame, chosen, self._assign, BATCH_SIZE))
+
+    def lookup(self, address: Address) -> Lookup:
+        """What `assign` would do, and why. Changes nothing."""
+        with self._lock:
+            return queries.lookup(self._open_engine(), [_valid_event(address)])[0]
+
+    def explain(self, first: Address, second: Address) -> Explanation:
+        """Compare two addresses field by field, under this store's settings."""
+        with self._lock:
+            return queries.explain(self._open_engine(), _valid_event(first), _valid_event(second))
+
+    def parse(self, address: Address) -> Parsed:
+        with self._lock:
+            return cast(Parsed, self._parser([_valid_event(address)])[0])
+
+    def show(self, cluster_id: str, limit: int = 100) -> ClusterInfo:
+        """A cluster, with up to `limit` of its records."""
+        with self._lock:
+            return queries.show(self._open_engine(), cluster_id, limit)
+
+    def stats(self) -> Stats:
+        with self._lock:
+            return queries.stats(self._open_engine())
+
+    def erase(self, id: str | int) -> Removed:
+        """Erase a record, with all that its cluster learned from it alone."""
+        with self._lock:
+            return cast(Removed, operations.erase(self._open_engine(), [str(id)])[0])
+
+    def close(self) -> None:
+        with self._lock:
+            if not self._is_closed:
+                self._is_closed = True
+                self._engine.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        self.close()
+
+    @cached_property
+    def _parser(self) -> EventParser:
+        return EventParser(self._engine.settings)
+
+    def _assign(self, events: Sequence[Event | Rejected]) -> list[EventAnswer]:
+        with self._lock:
+            return self._open_engine().assign(events)
+
+    def _open_engine(self) -> Engine:
+        if self._is_closed:
+            raise SameplaceError("the store is closed: open it again")
+        return self._engine
+
+
+def open_store(
+    state: str | os.PathLike[str] | None = None,
+    settings: Settings | None = None,
+    *,
+    namespace: str = stores.DEFAULT_NAMESPACE,
+) -> Places:
+    """Open a SQLite file, which is made if need be, or a Redis URL. With no `state`, the store is in memory."""
+    return Places(Engine(stores.open_store(state, namespace), settings))
+
+
+def cluster(frame: Frame, columns: ColumnNames | None = None, settings: Settings | None = None) -> Frame:
+    """Cluster a pandas or polars frame by itself, keeping nothing."""
+    with open_store(None, settings) as places:
+        return places.cluster(frame, columns)
+
+
+def _fields(address: Address) -> Mapping[str, Any]:
+    return dict(address) if isinstance(address, Mapping) else {"address": address}
+
+
+def _valid_event(address: Address) -> Event:
+    event = convert_event(_fields(address), secrets.token_hex(12))
+    if isinstance(event, Rejected):
+        raise SameplaceError(event.reason)
+    return event

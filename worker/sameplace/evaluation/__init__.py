@@ -1,0 +1,1 @@
+"""Measuring and tuning on a file whose true places are known."""

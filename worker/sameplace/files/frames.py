@@ -1,0 +1,59 @@
+"""A pandas or polars frame as a table."""
+
+import logging
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import narwhals as nw
+from xxhash import xxh3_64
+
+from sameplace.core.answers import EventAnswer, Rejected
+from sameplace.core.events import Event
+from sameplace.files.added import CLUSTER_COLUMNS
+from sameplace.files.cells import texts_of
+from sameplace.files.columns import Chosen, Layout
+from sameplace.files.inputs import Block, Table
+from sameplace.files.tables import table_batches, table_layout
+
+Assign = Callable[[Sequence[Event | Rejected]], Sequence[EventAnswer]]
+
+
+class _FrameColumns(Sequence[Sequence[Any]]):
+    """Only the columns that are asked for become Python objects."""
+
+    def __init__(self, frame: nw.DataFrame[Any]) -> None:
+        self._frame = frame
+
+    def __len__(self) -> int:
+        return len(self._frame.columns)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._frame.get_column(self._frame.columns[index]).to_list()
+
+
+def with_clusters(native: Any, chosen: Chosen, assign: Assign, batch_size: int) -> Any:
+    """A new frame of the same kind, with our columns added."""
+    frame = nw.from_native(native, eager_only=True, pass_through=True)
+    if not isinstance(frame, nw.DataFrame):
+        raise TypeError(f"expected a pandas or polars DataFrame, got {type(native).__name__}")
+    runs = [range(start, min(start + batch_size, len(frame))) for start in range(0, len(frame), batch_size)]
+    blocks = [Block(range(run.start + 1, run.stop + 1), _FrameColumns(frame[run.start : run.stop])) for run in runs]
+    table, notes = Table(list(map(str, frame.columns)), iter(blocks)), list[str]()
+    layout = table_layout(table, chosen, notes)
+    added: list[list[Any]] = [[] for _ in CLUSTER_COLUMNS.types]
+    for batch in table_batches(table, layout, _fingerprint(blocks, layout), notes):
+        for column, values in zip(added, CLUSTER_COLUMNS.columns(assign(batch.events)), strict=True):
+            column += values
+    logging.getLogger("sameplace").info(" ".join(notes))
+    types = [nw.Float64 if kind is float else nw.String for kind in CLUSTER_COLUMNS.types.values()]
+    columns = zip(CLUSTER_COLUMNS.names_beside(frame.columns), added, types, strict=True)
+    return frame.with_columns(nw.new_series(*column, backend=frame.implementation) for column in columns).to_native()
+
+
+def _fingerprint(blocks: list[Block], layout: Layout) -> str:
+    """The same frame, run again, is the same records."""
+    digest = xxh3_64()
+    for block in blocks:
+        for column in (column for columns in layout.values() for column in columns):
+            digest.update("\0".join([*texts_of(block.columns[column]), ""]).encode(errors="replace"))
+    return digest.hexdigest()
