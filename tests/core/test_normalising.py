@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from sameplace.core.normalising import countries, text, units
 from sameplace.core.normalising.areas import read_postcode
 from sameplace.core.normalising.countries import country_code, rules_of
+from sameplace.core.normalising.normaliser import Normaliser
 from sameplace.core.normalising.numbers import read_number
-from sameplace.core.normalising.place import Normaliser
 from sameplace.core.normalising.streets import Street, read_street
 from sameplace.core.normalising.tables import table
 from sameplace.core.normalising.units import read_unit

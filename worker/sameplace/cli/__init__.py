@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from sameplace.cli import changes, evaluation, files, questions, train, stream, topics, web
+from sameplace.cli import changes, evaluation, files, questions, stream, topics, train, web
 from sameplace.cli.endings import errors_as_one_line, quiet_on_closed_pipe
 from sameplace.cli.options import expanded
 

@@ -1,11 +1,13 @@
 """An operator's changes. Their answers are printed, and go to the output topic too where workers use the store."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from sameplace.cli.options import EngineOptions
 from sameplace.cli.output import print_json_lines, say
+from sameplace.core.errors import SameplaceError
 
 ClusterId = Annotated[str, typer.Argument(help="A cluster's id.")]
 RecordIds = Annotated[list[str], typer.Argument(help="The ids that the records were sent with.")]
@@ -50,14 +52,18 @@ def erase(records: RecordIds, options: EngineOptions) -> None:
         print_json_lines(operations.erase(engine, records))
 
 
-def export(options: EngineOptions) -> None:
+def export(
+    options: EngineOptions,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="A file, in place of standard output.")] = None,
+) -> None:
     """Write the store as JSON Lines, for a backup or for another store."""
-    import sys
-
     from sameplace.engine import backup
+    from sameplace.files.atomic import atomic_file
 
-    with options.open(create=False) as engine:
-        sys.stdout.buffer.writelines(backup.export(engine))
+    if output and options.state and output.resolve() == Path(options.state).resolve():
+        raise SameplaceError("the export would overwrite the store itself: name another file")
+    with options.open(create=False) as engine, atomic_file(output, mode=0o600) as stream:
+        stream.writelines(backup.export(engine))
 
 
 def reindex(options: EngineOptions) -> None:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from sameplace.core.ids import ID_BYTES, new_id
 from sameplace.core.ledger import Ledger
-from sameplace.core.matching.leaders import new_leader, taught
+from sameplace.core.matching.leaders import has_keys_of, new_leader, taught
 from sameplace.core.matching.method import Method
 from sameplace.core.members import add_member, members_of, remove_member, start_members
 from sameplace.core.normalising.place import Place
@@ -31,9 +31,10 @@ class Clusters:
 
     def join(self, leader_id: bytes, leader: Leader, record_id: str, place: Place) -> Leader:
         if self.method.learns and (wiser := taught(leader, place, record_id)):
+            if not has_keys_of(leader, place):
+                self.method.index(self.ledger, leader_id, place)
             leader = wiser
             self.ledger.leaders.put(leader_id, leader)
-            self.method.index(self.ledger, leader_id, place)
         add_member(self.ledger, leader_id, leader, record_id)
         return leader
 

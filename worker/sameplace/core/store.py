@@ -70,6 +70,9 @@ class Store(Protocol):
     def size(self) -> int:
         """Bytes in use."""
 
+    def limit(self) -> int:
+        """The most bytes that may be used, or 0."""
+
     def outbox_keys(self) -> list[str]:
         """Oldest first."""
 

@@ -23,9 +23,10 @@ from sameplace.core.notices import Dispatch, Notice, encode_notices, number_from
 from sameplace.core.reading import Reading
 from sameplace.core.settings import Settings
 from sameplace.core.store import Head, Store
+from sameplace.engine.components import default_country
 from sameplace.engine.gate import Gate, setup_of
 from sameplace.engine.housekeeping import Housekeeping
-from sameplace.engine.reader import Reader, default_country
+from sameplace.engine.reader import Reader
 
 BATCH_SIZE = 10_000  # a good size for files: larger gains no speed, and costs memory
 

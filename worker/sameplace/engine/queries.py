@@ -105,6 +105,7 @@ class Stats(Struct):
     version: int
     undelivered_batches: int
     bytes: int
+    limit_bytes: int  # 0 for none
     method: str | None
     keys: str | None
 
@@ -115,6 +116,20 @@ def lookup(engine: Engine, events: Sequence[Event]) -> list[Lookup]:
     readings = engine.read([source_of(event, engine.default_country) for event in events])
     decider.prefetch([], readings)
     return [_look_up(engine, decider.ledger, reading) for reading in readings]
+
+
+def why(engine: Engine, record_id: str) -> Lookup:
+    """A stored record's text against today's leaders, its own among them."""
+    ledger = Ledger(engine.store, engine.gate.for_matching())
+    stored = ledger.records[record_id]
+    if stored is None:
+        raise NotFound("there is no record with that id")
+    reading = engine.read([stored.source])[0]
+    found = _look_up(engine, ledger, reading)
+    if reading.place and stored.leader and (leader := ledger.leaders[stored.leader]):
+        own = _match(reading, Candidate(stored.leader, leader, engine.method.compare(reading.place, leader)))
+        found.candidates = [own, *(match for match in found.candidates if match != own)]
+    return found
 
 
 def explain(engine: Engine, first: Event, second: Event) -> Explanation:
@@ -183,6 +198,7 @@ def stats(engine: Engine) -> Stats:
         version=ledger.head.version,
         undelivered_batches=len(store.outbox_keys()),
         bytes=store.size(),
+        limit_bytes=store.limit(),
         method=setup.method if setup else None,
         keys=setup.keys if setup else None,
     )

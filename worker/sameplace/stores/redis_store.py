@@ -103,6 +103,10 @@ class RedisStore:
         with self._errors():
             return int(self._redis.info("memory")["used_memory"])
 
+    def limit(self) -> int:
+        with self._errors():
+            return int(self._redis.info("memory")["maxmemory"])
+
     def outbox_keys(self) -> list[str]:
         with self._errors():
             return [key.decode() for key in self._redis.zrange(self._versions, 0, -1)]

@@ -90,6 +90,9 @@ class SqliteStore:
     def size(self) -> int:
         return int(self._one("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")[0])
 
+    def limit(self) -> int:
+        return 0
+
     def outbox_keys(self) -> list[str]:
         return [key for (key,) in self._all("SELECT key FROM outbox ORDER BY version")]
 

@@ -36,19 +36,15 @@ def key_of(name: str) -> int:
     return xxh3_64_intdigest(name.encode()) >> 12
 
 
-def first_probe(place: Place) -> Probe:
-    """The probe that most often finds the place by itself."""
-    if place.house and not place.number:
-        return key_of(f"{_HOUSE}|{place.postcode or place.town or '|' + place.house}"), place.house
-    return key_of(f"{place.stems[0]}|{place.postcode or place.town or '|' + place.street}"), place.street
-
-
 def probes_of(place: Place) -> list[Probe]:
-    probes = _probes(_HOUSE, place.house, place.town, place.postcode) if place.house else []
-    if place.number or not place.house:
-        for stem in place.stems:
-            probes += _probes(stem, place.street, place.town, place.postcode)
-    return probes
+    """The first is the one that most often finds the place by itself."""
+    if place.probes is None:
+        place.probes = []
+        for stem in place.stems if place.number or not place.house else ():
+            place.probes += _probes(stem, place.street, place.town, place.postcode)
+        if place.house:
+            place.probes += _probes(_HOUSE, place.house, place.town, place.postcode)
+    return place.probes
 
 
 def all_probes_of(leader: Leader) -> set[Probe]:
@@ -74,6 +70,8 @@ def leaders_near(ledger: Ledger, probe: Probe) -> list[bytes]:
     block = ledger.blocks[key]
     if not block:
         return []
+    if len(block) == 1 and block[0][0] == text and block[0][1]:
+        return [block[0][1]]
     if not block[-1][1]:
         block = tuple(entry for key in _keys(ledger, probe) for entry in ledger.blocks[key] or () if entry[1])
     return [
@@ -112,9 +110,9 @@ def keys_under(ledger: Ledger, probes: Sequence[Probe]) -> set[int]:
 
 
 def _probes(anchor: str, name: str, town: str, postcode: str) -> list[Probe]:
-    probes = [(key_of(f"{anchor}|{area}"), name) for area in (postcode, town) if area]
-    if not probes:
-        probes.append((key_of(f"{anchor}||{name}"), name))
+    probes = [(key_of(f"{anchor}|{postcode or town or '|' + name}"), name)]
+    if postcode and town:
+        probes.append((key_of(f"{anchor}|{town}"), name))
     if name:
         probes.append((key_of(f"{anchor}/{_letters(name)}"), town))
     return probes

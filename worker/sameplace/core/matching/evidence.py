@@ -7,7 +7,7 @@ from math import prod
 from sameplace.core.ledger import Ledger
 from sameplace.core.matching import blocks, numbers, streets
 from sameplace.core.matching.areas import DIFFERENT_PROVINCE, SAME_POSTCODE, compare_areas
-from sameplace.core.matching.leaders import knows, new_leader
+from sameplace.core.matching.leaders import has_keys_of, new_leader
 from sameplace.core.matching.method import Candidate, Choice, Finding, Verdict
 from sameplace.core.matching.slips import is_cut_differently
 from sameplace.core.matching.witnesses import add_witness, may_be_elsewhere, witness_key
@@ -37,17 +37,17 @@ class EvidenceMethod:
 
     def prefetch(self, ledger: Ledger, places: Sequence[Place]) -> None:
         leaders = ledger.leaders
-        nearest = self._fetch(ledger, [blocks.first_probe(place) for place in places])
+        nearest = self._fetch(ledger, [blocks.probes_of(place)[0] for place in places])
         unsettled = [
             place
             for place, ids in zip(places, nearest, strict=True)
-            if not (ids and (leader := leaders[ids[0]]) and knows(leader, place))
+            if not (ids and (leader := leaders[ids[0]]) and has_keys_of(leader, place))
         ]
         self._fetch(ledger, [probe for place in unsettled for probe in blocks.probes_of(place)])
         ledger.blocks.fetch([witness_key(street) for street in {place.street for place in unsettled}])
 
     def choose(self, ledger: Ledger, place: Place) -> Choice:
-        nearest = self._compare_all(ledger, place, blocks.leaders_near(ledger, blocks.first_probe(place)))
+        nearest = self._compare_all(ledger, place, blocks.leaders_near(ledger, blocks.probes_of(place)[0]))
         if nearest:
             best = nearest[0]
             alone = len(nearest) == 1 or nearest[1].verdict.score < self._least_score
@@ -55,7 +55,7 @@ class EvidenceMethod:
                 alone
                 and best.verdict.score >= self._least_score
                 and not best.verdict.guess
-                and knows(best.leader, place)
+                and has_keys_of(best.leader, place)
             ):
                 return Choice(best, best.verdict.reason)
         fits = [found for found in self._candidates(ledger, place, nearest) if found.verdict.score >= self._least_score]

@@ -28,25 +28,30 @@ def new_leader(place: Place, record_id: str) -> Leader:
     )
 
 
-def knows(leader: Leader, place: Place) -> bool:
-    """Whether the place says nothing that the leader does not already hold."""
+def has_keys_of(leader: Leader, place: Place) -> bool:
+    """Whether the leader already holds all that the place's blocking keys are made of."""
     return (
         (place.street in leader.streets or not place.street)
         and (place.town in leader.towns or not place.town)
         and (place.postcode in leader.postcodes or not place.postcode)
         and (place.number in leader.numbers or not place.number)
-        and (leader.kind != "" or not place.kind)
+        and (not place.house or place.house in leader.houses)
+    )
+
+
+def _has_details_of(leader: Leader, place: Place) -> bool:
+    return (
+        (leader.kind != "" or not place.kind)
         and (leader.direction != "" or not place.direction)
         and (leader.province != "" or not place.province)
         and (leader.sure_of_country or not place.sure_of_country)
         and (not place.district or place.district in leader.districts)
-        and (not place.house or place.house in leader.houses)
     )
 
 
 def taught(leader: Leader, place: Place, record_id: str) -> Leader | None:
     """The leader with all that the place knows, or None where it learns nothing."""
-    if knows(leader, place) or len(leader.teachers) >= _MOST_TEACHERS:
+    if (has_keys_of(leader, place) and _has_details_of(leader, place)) or len(leader.teachers) >= _MOST_TEACHERS:
         return None
     confirms_country = place.sure_of_country and not leader.sure_of_country
     first_location = (place.town and not leader.towns) or (place.postcode and not leader.postcodes)

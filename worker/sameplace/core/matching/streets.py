@@ -85,7 +85,7 @@ def _whole_similarity(place: Place, leader: Leader, vocabulary: Vocabulary) -> f
 def _whole(name: str, kind: str, direction: str, other_direction: str, vocabulary: Vocabulary) -> list[str]:
     spelt = [word for word, short in vocabulary.directions.items() if short == direction and word != direction]
     before = spelt[0] if spelt and not other_direction else ""
-    kinds = [ending for ending, canonical in vocabulary.endings.items() if canonical == kind] or [kind]
+    kinds = [ending for ending, canonical in vocabulary.endings.kinds.items() if canonical == kind] or [kind]
     return [_glued(before + name + kind if vocabulary.kind_comes_last else kind + before + name) for kind in kinds]
 
 

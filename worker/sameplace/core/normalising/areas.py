@@ -5,18 +5,13 @@ from collections.abc import Mapping
 
 from sameplace.core.normalising.countries import Rules, province_codes
 from sameplace.core.normalising.tables import table
-from sameplace.core.normalising.text import fold, groups, to_ascii
+from sameplace.core.normalising.text import PLACEHOLDERS, fold, groups, to_ascii
 from sameplace.core.normalising.vocabulary import Vocabulary
 
 _DISTRICT_NUMBER = re.compile(r"\b\d+[a-z]{0,3}\b|\d+|(?<= )[ivx]+$")
 _LAST_PART = re.compile(r"(?:[(/]| - )([^(/]+)$")
 _NOT_ALPHANUMERIC = re.compile(r"[^a-z0-9]+")
 _NOT_DIGIT = re.compile(r"\D+")
-_PLACEHOLDERS = frozenset(("n a", "na", "null", "none", "nan", "unknown", "x", "xx", "xxx", "tbd", "tba", "undefined"))
-
-
-def is_placeholder(folded: str) -> bool:
-    return folded in _PLACEHOLDERS
 
 
 def split_town(text: str) -> tuple[str, str]:
@@ -29,7 +24,7 @@ def split_town(text: str) -> tuple[str, str]:
 
 def read_town(text: str, vocabulary: Vocabulary) -> str:
     folded = vocabulary.fold(text)
-    if is_placeholder(folded):
+    if folded in PLACEHOLDERS:
         return ""
     folded = _DISTRICT_NUMBER.sub("", folded)
     words = vocabulary.drop_town_noise(folded).split() or folded.split()
@@ -49,9 +44,9 @@ def town_aliases(country: str, vocabulary: Vocabulary, own: Mapping[str, str]) -
     return aliases
 
 
-def read_province(text: str, country: str, rules: Rules) -> str:
-    """The ISO code, where provinces can be relied on to tell towns apart."""
-    return province_codes(country).get(fold(text).replace(" ", ""), "") if rules.telling_provinces else ""
+def read_province(text: str, country: str) -> str:
+    """The ISO code, or "" for a name that is not known."""
+    return province_codes(country).get(fold(text).replace(" ", ""), "")
 
 
 def read_postcode(text: str, rules: Rules) -> str:

@@ -3,7 +3,6 @@
 import gettext
 from functools import cache, lru_cache
 
-import pycountry
 from msgspec import Struct
 
 from sameplace.core.normalising.tables import table
@@ -73,6 +72,8 @@ def country_code(text: str) -> str:
 @cache
 def province_codes(country: str) -> dict[str, str]:
     """Each province's ISO code, by its name and by itself."""
+    import pycountry
+
     provinces = [
         (p.name, p.code.partition("-")[2].lower()) for p in pycountry.subdivisions if p.country_code == country
     ]
@@ -88,6 +89,8 @@ def _key(name: str) -> str:
 
 
 def _iso_names() -> list[tuple[str, str]]:
+    import pycountry  # slow to load, and many runs name no country
+
     return [
         (getattr(country, field), country.alpha_2)
         for country in pycountry.countries
@@ -108,6 +111,8 @@ def _english_names() -> dict[str, str]:
 
 @cache
 def _translated_names() -> dict[str, str]:
+    import pycountry
+
     names: dict[str, str] = {}
     english = [(name, code) for name, code in _iso_names() if len(name) > 3]
     for language in _NAME_LANGUAGES.split():

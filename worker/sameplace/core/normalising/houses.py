@@ -6,9 +6,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from sameplace.core.normalising.areas import is_placeholder
 from sameplace.core.normalising.tables import table
-from sameplace.core.normalising.text import word_set
+from sameplace.core.normalising.text import PLACEHOLDERS, word_set
 from sameplace.core.normalising.vocabulary import Vocabulary
 
 Sort = Literal["blocks", "rows", "single", "other"]
@@ -22,7 +21,7 @@ class House(Struct, frozen=True, gc=False):
 
 def read_house(text: str, vocabulary: Vocabulary) -> House:
     folded = vocabulary.fold(text)
-    if _firm_pattern().search(folded) or is_placeholder(folded):
+    if _firm_pattern().search(folded) or folded in PLACEHOLDERS:
         return House()
     words = [vocabulary.synonyms.get(word, word) for word in folded.split() if word not in vocabulary.fillers]
     sort = next((sort for sort in _SORTS if words and words[-1] in _house_words(sort)), None)

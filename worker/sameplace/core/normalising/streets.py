@@ -3,9 +3,9 @@
 import re
 
 from msgspec import Struct
-from rapidfuzz.distance import OSA
 
-from sameplace.core.normalising.vocabulary import LONG_KIND, Vocabulary
+from sameplace.core.normalising.text import PLACEHOLDERS
+from sameplace.core.normalising.vocabulary import Endings, Vocabulary
 
 _ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th|ere?|i?eme|re|de|ste|ia|go|ogo|[aeio])\b|(?<=\d) (?:th|nd|ia|i|go|eme)\b")
 _LETTER_DIGIT_BORDER = re.compile(r"(?<=\d)(?=[a-z])|(?<=[a-z])(?=\d)")
@@ -32,7 +32,7 @@ def read_street(text: str, vocabulary: Vocabulary) -> Street:
     if _HAS_DIGIT(folded):
         folded = _LETTER_DIGIT_BORDER.sub(" ", _ORDINAL.sub("", folded))
     words = vocabulary.shorten_phrases(folded).split()
-    if not words:
+    if not words or folded in PLACEHOLDERS:
         return Street()
     after = _take_direction(words, -1, vocabulary)
     kind = _take_kind(words, vocabulary)
@@ -56,8 +56,6 @@ def with_arabic_digits(text: str) -> str:
 def _take_direction(words: list[str], end: int, vocabulary: Vocabulary) -> str:
     if len(words) < 2:
         return ""
-    if len(words[end]) > LONG_KIND:
-        words[end] = next((word for word in vocabulary.long_directions if _is_slip(words[end], word)), words[end])
     if words[end] not in vocabulary.directions:
         return ""
     if end == -1 and len(words) == 2 and words[0] in vocabulary.kinds and not vocabulary.kind_comes_last:
@@ -75,36 +73,26 @@ def _take_kind(words: list[str], vocabulary: Vocabulary) -> str:
         # At the other end, "St" is a saint and a lone letter is an initial.
         if words[other] in vocabulary.kinds and words[other] not in vocabulary.synonyms and len(words[other]) > 1:
             return vocabulary.kinds[words.pop(other)]
-    last = words[-1]
-    if last.endswith(vocabulary.glued_endings):
-        ending = next(ending for ending in vocabulary.glued_endings if last.endswith(ending))
-        if len(last) > len(ending) + 1:
-            words[-1] = last.removesuffix(ending)
-            return vocabulary.endings[ending]
-    return _take_mistyped_kind(words, usual, vocabulary)
+    return _take_ending(words, vocabulary.endings) or _take_mistyped_kind(words, usual, vocabulary)
 
 
 def _take_mistyped_kind(words: list[str], usual: int, vocabulary: Vocabulary) -> str:
     if len(words) > 1:
         for end in (usual, -1 - usual):
-            if len(words[end]) >= LONG_KIND - 1:
-                for kind in vocabulary.long_kinds:
-                    if _is_slip(words[end], kind):
-                        del words[end]
-                        return kind
+            if words[end] in vocabulary.mistyped_kinds:
+                return vocabulary.mistyped_kinds[words.pop(end)]
+    return _take_ending(words, vocabulary.mistyped_endings)
+
+
+def _take_ending(words: list[str], endings: Endings) -> str:
     last = words[-1]
-    for kind in vocabulary.long_endings:
-        for length in (len(kind) + 1, len(kind), len(kind) - 1):
-            ending = last[-length:]
-            if len(last) > length + 1 and ending[0] in kind[:2] and _is_slip(ending, kind):
-                words[-1] = last[:-length]
-                return kind
-    return ""
-
-
-def _is_slip(word: str, kind: str) -> bool:
-    """A swapped, dropped or doubled letter. Another letter more often makes another word: Squire, not Square."""
-    return OSA.distance(word, kind, score_cutoff=1) == 1 and set(word) <= set(kind)
+    if not last.endswith(endings.longest_first):
+        return ""
+    ending = next(filter(last.endswith, endings.longest_first))
+    if len(last) < len(ending) + 2:
+        return ""
+    words[-1] = last.removesuffix(ending)
+    return endings.kinds[ending]
 
 
 def _name_words(words: list[str], vocabulary: Vocabulary) -> list[str]:

@@ -11,12 +11,23 @@ Fold = Callable[[str], str]
 _WORDS = re.compile(r"[a-z0-9]+")
 # An apostrophe parts the words of l'Église, but not those of Mary's, nor a romanised soft sign from its word.
 _INNER_APOSTROPHE = re.compile(r"(?<![^a-z][dl])(?<!^[dl])(?<!dell)(?<!sant)['`]")
-_ORDINAL_MARKS = str.maketrans("ºª°", "   ")
+PLACEHOLDERS = frozenset(("n a", "na", "null", "none", "nan", "unknown", "x", "xx", "xxx", "tbd", "tba", "undefined"))
+
+
+class _Romanised(dict[int, str]):
+    """A table for `str.translate` that fills itself. It cannot outgrow Unicode."""
+
+    def __missing__(self, code: int) -> str:
+        self[code] = anyascii(unicodedata.normalize("NFKC", chr(code)))
+        return self[code]
+
+
+_ROMANISED = _Romanised.fromkeys(map(ord, "ºª°"), " ")
 
 
 def to_ascii(text: str) -> str:
     if not text.isascii():
-        text = anyascii(unicodedata.normalize("NFKC", text.translate(_ORDINAL_MARKS)))
+        text = unicodedata.normalize("NFC", text).translate(_ROMANISED)
     return text.lower()
 
 

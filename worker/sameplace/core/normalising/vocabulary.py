@@ -6,7 +6,15 @@ from functools import cache
 from sameplace.core.normalising.tables import table
 from sameplace.core.normalising.text import fold, groups, replacer, word_set
 
-LONG_KIND = 6  # letters from which a street type is still recognised with a typo
+_LONG_WORD = 6  # letters from which a type or direction is still recognised with a typo
+
+
+class Endings:
+    """Street types that are glued to a name."""
+
+    def __init__(self, kinds: dict[str, str]) -> None:
+        self.kinds = kinds
+        self.longest_first = tuple(sorted(kinds, key=len, reverse=True))
 
 
 class Vocabulary:
@@ -18,7 +26,7 @@ class Vocabulary:
         self._respell = replacer({old: new for old, new in spellings.items() if old != new}, whole_words=False)
         self.english = languages.startswith("en")
         self.kind_comes_last = self._tables[0].get("kind_at") == "last"
-        self.kinds, self.endings = self._groups("kinds"), self._groups("endings")
+        self.kinds, self.endings = self._groups("kinds"), Endings(self._groups("endings"))
         self.directions, self.synonyms = self._groups("directions"), self._groups("synonyms")
         self.numerals = self._groups("numerals")
         self.plain_kinds, self.fillers = self._words("plain"), self._words("fillers")
@@ -29,10 +37,11 @@ class Vocabulary:
         # In Canada "rue" leads even though English types trail.
         leading = {word for words in self._tables if words.get("kind_at") == "first" for word in self._kinds_of(words)}
         self.leading_kinds = leading.difference(self._kinds_of(self._tables[0]))
-        self.long_directions = [word for word in self.directions if len(word) > LONG_KIND and " " not in word]
-        self.long_kinds = sorted({kind for kind in self.kinds.values() if len(kind) >= LONG_KIND})
-        self.long_endings = sorted({kind for kind in self.endings.values() if len(kind) >= LONG_KIND})
-        self.glued_endings = tuple(sorted(self.endings, key=len, reverse=True))
+        self.directions = _mistyped(self.directions) | self.directions
+        self.mistyped_kinds = _mistyped({kind: kind for kind in self.kinds.values()})
+        # Without its first letter, an ending would be found in too many names.
+        endings = {kind: kind for kind in self.endings.kinds.values()}
+        self.mistyped_endings = Endings({typo: kind for typo, kind in _mistyped(endings).items() if typo != kind[1:]})
         self.alike_kinds = [word_set(group, self.fold) for group in table("words")["alike_kinds"].split(",")]
 
         tables = (dict.fromkeys(self.fillers, ""), self.synonyms, self.directions, self.kinds)
@@ -42,7 +51,9 @@ class Vocabulary:
 
     def fold(self, text: str) -> str:
         # Twice, since one replacement can make another: Russian "-yj" becomes "-ii" and then "-i".
-        return self._respell(self._respell(fold(text)))
+        folded = fold(text)
+        respelt = self._respell(folded)
+        return respelt if respelt == folded else self._respell(respelt)
 
     def _kinds_of(self, language: dict[str, str]) -> dict[str, str]:
         return groups(language.get("kinds", ""), self.fold)
@@ -55,6 +66,18 @@ class Vocabulary:
 
     def _words(self, name: str) -> frozenset[str]:
         return word_set(" ".join(language.get(name, "") for language in self._tables), self.fold)
+
+
+def _mistyped(words: Mapping[str, str]) -> dict[str, str]:
+    """Each long word with a letter swapped, dropped or doubled. Another letter makes another word: Squire, Square."""
+    return {
+        typo: canonical
+        for word, canonical in words.items()
+        if len(word) >= _LONG_WORD and " " not in word
+        for i, letter in enumerate(word)
+        for start, rest in [(word[:i], word[i + 1 :])]
+        for typo in (start + rest, start + 2 * letter + rest, start + rest[:1] + letter + rest[1:])
+    }
 
 
 @cache
