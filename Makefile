@@ -2,10 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 KAFKA_JARS := .services/kafka-jars
 
-.PHONY: run test lint services services-stop kafka redis test-programs
+.PHONY: run demo test lint services services-stop kafka redis test-programs
 
 run: .venv/installed
 	$(BIN)/sameplace cluster examples/addresses.jsonl
+
+demo: .venv/installed
+	$(BIN)/python -m scripts.demo
 
 test: lint kafka redis test-programs
 	$(BIN)/pytest
@@ -48,3 +51,4 @@ redis:
 test-programs:
 	@scripts/require.sh chromium chromium
 	@scripts/require.sh prometheus prometheus
+	@scripts/require-compose.sh

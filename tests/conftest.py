@@ -2,6 +2,7 @@ import pytest
 import redis
 
 from scripts.servers import RedisServer
+from tests.support.pipeline import Pipeline
 from tests.support.services import shared_kafka, shared_redis
 
 
@@ -31,3 +32,10 @@ def private_redis(tmp_path):
     """A running Redis that this test may kill, restart or reconfigure."""
     with RedisServer(tmp_path / "redis") as server:
         yield server
+
+
+@pytest.fixture
+def pipeline(brokers, private_redis, tmp_path):
+    """Topics of its own and `private_redis`. Its workers are killed after the test."""
+    with Pipeline(brokers, private_redis.url, tmp_path) as pipeline:
+        yield pipeline

@@ -1,0 +1,109 @@
+"""Sends a workload through three workers while they, Kafka and Redis fail at seeded random."""
+
+import random
+import time
+from itertools import cycle, islice
+
+from scripts.servers import KafkaServer, RedisServer
+from tests.support import redis_faults
+from tests.support.checker import Evidence
+from tests.support.pipeline import Pipeline
+from tests.support.waiting import wait_until
+from tests.support.workload import workload
+
+WORKERS = 3
+PAUSE_SECONDS = 4  # longer than the session timeout, so that the group goes on without the worker
+FAULTS = (
+    *("kill_worker", "pause_worker", "roll_redis_back", "restart_broker", "stop_worker", "restart_redis"),
+    *("pause_worker_and_roll_back", "wipe_redis", "kill_worker_and_roll_back", "kill_worker", "roll_redis_back"),
+)
+
+
+class FaultRun:
+    def __init__(self, pipeline, kafka, redis, seed):
+        self.pipeline, self.kafka, self.redis, self.dice = pipeline, kafka, redis, random.Random(seed)
+        self.workers = pipeline.start_workers(WORKERS, "--max-batch", 500)
+        self.snapshots = [redis_faults.snapshot(redis)]
+        self.losses, self.sent_at = [], {}
+
+    def run(self, events, faults):
+        share = -(-len(events) // len(faults))
+        for turn, fault in enumerate(faults):
+            part = events[turn * share : (turn + 1) * share]
+            self.sent_at |= dict.fromkeys((event["meta"]["number"] for event in part), time.time())
+            self.snapshots = [*self.snapshots[-2:], redis_faults.snapshot(self.redis)]
+            self._strike_in_mid_stream(part, getattr(self, fault))
+            self.pipeline.assert_workers_live(self.workers)
+        self.pipeline.drain(*self.workers)
+        for worker in self.workers:
+            worker.wait_for("running")
+        wait_until(self._all_are_running, "the last recovery")
+        for worker in self.workers:
+            worker.stop()
+
+    def _strike_in_mid_stream(self, events, fault):
+        # Sent while the workers stand still, so that they are all at work when the fault comes.
+        wait_until(self._all_are_running, "the workers to get over the last fault")
+        for worker in self.workers:
+            worker.pause()
+        self.pipeline.send(events)
+        for worker in self.workers:
+            worker.resume()
+        time.sleep(self.dice.uniform(0.02, 0.1 + len(events) / 10_000))
+        fault()
+
+    def _all_are_running(self):
+        self.pipeline.assert_workers_live(self.workers)
+        return all(worker.status == "running" for worker in self.workers)
+
+    def kill_worker(self, meanwhile=lambda: None):
+        self.workers.pop(self.dice.randrange(WORKERS)).kill()
+        meanwhile()
+        self.workers.append(self.pipeline.start_worker("--max-batch", 500))
+
+    def stop_worker(self):
+        self.workers.pop(self.dice.randrange(WORKERS)).stop()
+        self.workers.append(self.pipeline.start_worker("--max-batch", 500))
+
+    def pause_worker(self, meanwhile=lambda: None):
+        worker = self.dice.choice(self.workers)
+        worker.pause()
+        meanwhile()
+        time.sleep(self.dice.choice([PAUSE_SECONDS, PAUSE_SECONDS, 1]))
+        worker.resume()
+
+    def restart_broker(self):
+        self.kafka.restart()
+
+    def restart_redis(self):
+        self.losses.append(time.time())
+        self.redis.restart()
+
+    def roll_redis_back(self):
+        self.losses.append(time.time())
+        redis_faults.roll_back(self.redis, self.dice.choice(self.snapshots))
+
+    def wipe_redis(self):
+        self.losses.append(time.time())
+        redis_faults.wipe(self.redis)
+
+    def pause_worker_and_roll_back(self):
+        self.pause_worker(self.roll_redis_back)
+
+    def kill_worker_and_roll_back(self):
+        self.kill_worker(self.roll_redis_back)
+
+
+def fault_run(folder, event_count, fault_count, seed):
+    """Returns the evidence for the checker, and the faults in their order."""
+    events, faults = workload(event_count, seed), list(islice(cycle(FAULTS), fault_count))
+    random.Random(seed).shuffle(faults)
+    with (
+        KafkaServer(folder / "kafka") as kafka,
+        RedisServer(folder / "redis") as redis,
+        Pipeline(kafka.brokers, redis.url, folder, partitions=6) as pipeline,
+    ):
+        pipeline.create_topic(pipeline.output, **{"message.timestamp.type": "LogAppendTime"})
+        run = FaultRun(pipeline, kafka, redis, seed)
+        run.run(events, faults)
+        return Evidence.of(pipeline, events, sent_at=run.sent_at, losses=run.losses), faults

@@ -1,0 +1,113 @@
+"""`worker`, and `restore`, which may read the output topic."""
+
+from typing import Annotated
+
+import typer
+
+from sameplace.cli import kafka_options as kafka
+from sameplace.cli.kafka_options import KafkaOptions
+from sameplace.cli.options import EngineOptions, setting
+from sameplace.cli.output import say
+from sameplace.cli.web import HttpOptions
+from sameplace.core.errors import SameplaceError
+
+
+def worker(
+    options: EngineOptions,
+    cluster: KafkaOptions,
+    http: HttpOptions,
+    input_topic: kafka.InputTopic = kafka.INPUT_TOPIC,
+    output_topic: kafka.OutputTopic = kafka.OUTPUT_TOPIC,
+    dead_letter_topic: kafka.DeadLetterTopic = kafka.DEAD_LETTER_TOPIC,
+    group: Annotated[str, setting("group", "The consumer group, shared by a store's workers.", "Kafka")] = "sameplace",
+    partitions: kafka.Partitions = kafka.PARTITIONS,
+    compression: kafka.CompressionName = "none",
+    session_timeout: Annotated[
+        float, setting("session_timeout", "Seconds until a dead worker's partitions move on.", "Kafka", min=1)
+    ] = 10,
+    max_batch: Annotated[int, setting("max_batch", "The most events in one commit.", min=1)] = 5000,
+    reject_alarm: Annotated[
+        float, setting("reject_alarm", "The share of rejected events that raises the alarm.", min=0, max=1)
+    ] = 0.1,
+    field: kafka.Fields = None,
+) -> None:
+    """Answer the events of a Kafka topic. Run as many as the topic has partitions.
+
+    Example: sameplace worker --brokers 127.0.0.1:19092 --state redis://127.0.0.1:16379
+    """
+    import asyncio
+    from concurrent.futures import ThreadPoolExecutor
+
+    from sameplace.stream.app import host
+    from sameplace.stream.engine_thread import EngineThread
+    from sameplace.stream.logs import configure_logs, log, log_bug
+    from sameplace.stream.settings import WorkerSettings
+    from sameplace.stream.worker import Worker
+    from sameplace.web.observer import Observer
+    from sameplace.web.server import serving
+
+    if not options.state:
+        raise SameplaceError("a worker needs --state: a redis:// URL, or a SQLite file for workers on one machine")
+    settings = WorkerSettings(
+        access=cluster.access(),
+        input_topic=input_topic,
+        output_topic=output_topic,
+        dead_letter_topic=dead_letter_topic,
+        group=group,
+        partitions=partitions,
+        batch_size=max_batch,
+        session_seconds=session_timeout,
+        compression=compression,
+        reject_alarm_share=reject_alarm,
+        fields=kafka.field_map(field),
+    )
+    listener, observer = http.listener(), Observer(group)
+    configure_logs()
+    with options.open(announces=True) as engine, ThreadPoolExecutor(1) as executor:
+        engine.gate.for_matching()  # a wrong address, password or store is told at once
+        job = Worker(settings, EngineThread(engine, executor), observer)
+        try:
+            asyncio.run(host(job, serving(engine, executor, observer, listener)))
+        except SameplaceError:
+            raise
+        except Exception as error:
+            log_bug(error)
+            raise typer.Exit(1) from None
+    log.info("stopped")
+
+
+def restore(
+    options: EngineOptions,
+    cluster: KafkaOptions,
+    file: Annotated[
+        typer.FileBinaryRead | None,
+        typer.Argument(help="An export, or - for a pipe. Without one, the output topic must hold all that is lacking."),
+    ] = None,
+    input_topic: kafka.InputTopic = kafka.INPUT_TOPIC,
+    output_topic: kafka.OutputTopic = kafka.OUTPUT_TOPIC,
+    accept_loss: Annotated[
+        bool, typer.Option("--accept-loss", help="Go on without the answers and events that have left Kafka.")
+    ] = False,
+) -> None:
+    """Rebuild a store from an export, from the output topic, or with --brokers from both. Every id is kept.
+
+    Example: sameplace restore backup.jsonl --state redis://127.0.0.1:16379 --brokers 127.0.0.1:19092
+    """
+    from sameplace.engine import backup
+
+    if not options.state:
+        raise SameplaceError("name the store with --state: a SQLite file, or a redis:// URL")
+    uses_kafka = file is None or accept_loss or cluster.brokers is not None
+    access = cluster.access() if uses_kafka else None
+    with options.open(announces=uses_kafka) as engine:
+        if file is not None:
+            say(f"Restored {backup.restore(engine, file):,} records from the export.")
+        if access is None:
+            return
+        from sameplace.stream.clients import run_command
+        from sameplace.stream.restore import pass_over_expired, replay_output
+
+        replayed = run_command(replay_output(engine, access, output_topic, accept_loss=accept_loss))
+        say(f"Replayed {replayed:,} answers from {output_topic}.")
+        if accept_loss:
+            say(f"Passed over {run_command(pass_over_expired(engine, access, input_topic)):,} expired events.")

@@ -1,0 +1,1 @@
+"""Everything that touches Kafka: the worker, its recovery, and the command-line clients."""

@@ -1,0 +1,204 @@
+"""A worker's loop while it is connected to Kafka. `_handle` holds the commit order."""
+
+import asyncio
+import time
+from collections.abc import Collection
+from contextlib import suppress
+
+from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, ConsumerRecord, TopicPartition, errors
+
+from sameplace.core.errors import NeedsRecovery, Rewound, StoreUnavailable
+from sameplace.core.notices import Dispatch
+from sameplace.engine import Engine, recovery, streaming
+from sameplace.stream.codec import deliveries_of
+from sameplace.stream.engine_thread import EngineThread
+from sameplace.stream.errors import StreamError
+from sameplace.stream.logs import log
+from sameplace.stream.outbox import Outbox
+from sameplace.stream.reader import Offsets, Reader
+from sameplace.stream.recovery import Recovery
+from sameplace.stream.reporter import Reporter
+from sameplace.stream.retry import Backoff
+from sameplace.stream.settings import WorkerSettings
+from sameplace.stream.topics import Topic, find_topics
+
+POLL_MS = 200
+WATCH_SECONDS = 1
+UPKEEP_SECONDS = 0.5
+CHECKPOINT_SECONDS = 5
+# After a recovery the tail stays where it is for this long, so that answers which were in flight are still found.
+IN_FLIGHT_SECONDS = 60
+
+Fetched = dict[TopicPartition, list[ConsumerRecord]]
+
+
+class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
+    def __init__(
+        self,
+        settings: WorkerSettings,
+        call: EngineThread,
+        consumer: AIOKafkaConsumer,
+        reader: Reader,
+        outbox: Outbox,
+        reporter: Reporter,
+        topics: list[Topic],
+    ) -> None:
+        self._settings, self._call, self._consumer = settings, call, consumer
+        self._reader, self._outbox, self._reporter = reader, outbox, reporter
+        self._input, self._output = topics[:2]
+        self._batch_in_hand = asyncio.Lock()
+        self._must_seek = self._is_rebalancing = True
+        self._life = ""
+        self._delivered: Offsets = {}  # for each partition owned: all events before it have had their answers
+        self._next_tail: recovery.Tail | None = None
+        self._upkeep_due = self._checkpoint_due = self._tail_held_until = 0.0
+
+    async def on_partitions_revoked(self, revoked: Collection[TopicPartition]) -> None:
+        async with self._batch_in_hand:
+            self._is_rebalancing = True
+
+    async def on_partitions_assigned(self, assigned: Collection[TopicPartition]) -> None:
+        self._must_seek, self._is_rebalancing = True, False
+        log.info("assigned", partitions=sorted(partition.partition for partition in assigned))
+
+    async def run(self) -> None:
+        """Rides out the store's outages, and raises on Kafka's."""
+        backoff = Backoff()
+        while True:
+            try:
+                await self._step()
+                backoff.reset()
+            except (Rewound, NeedsRecovery, errors.NoOffsetForPartitionError, errors.OffsetOutOfRangeError):
+                self._must_seek = True
+            except StoreUnavailable as outage:
+                self._must_seek = True
+                self._reporter.waiting(str(outage))
+                await backoff.wait()
+
+    async def watch(self) -> None:
+        """Reports the lag whatever the store does, and raises when Kafka stops answering."""
+        while True:
+            ends = await self._reader.end_offsets(self._input)
+            self._reporter.lag({n: max(0, ends.get(n, 0) - offset) for n, offset in self._delivered.items()})
+            await self._commit_offsets()
+            await asyncio.sleep(WATCH_SECONDS)
+
+    async def finish(self) -> None:
+        """Wait for the batch in hand, and start no other."""
+        await self._batch_in_hand.acquire()
+        await self._commit_offsets()
+        if self._life and not self._must_seek:
+            await self._call(recovery.set_tail, self._life, await self._tail_now())
+
+    async def _step(self) -> None:
+        if self._must_seek:
+            await self._seek()
+            return
+        fetched = await self._consumer.getmany(timeout_ms=POLL_MS, max_records=self._settings.batch_size)
+        async with self._batch_in_hand:
+            if self._must_seek or self._is_rebalancing:
+                return
+            if fetched:
+                await self._handle(fetched)
+            if time.monotonic() >= self._upkeep_due:
+                await self._upkeep()
+        self._reporter.running()
+
+    async def _handle(self, fetched: Fetched) -> None:
+        began = time.monotonic()
+        # 1. Decide, and commit the changes, the partitions' progress and the outbox entry, all or nothing.
+        dispatches = await self._call(self._decide, fetched)
+        notices = [notice for dispatch in dispatches for notice in dispatch.notices]
+        timestamps = [record.timestamp for records in fetched.values() for record in records]
+        if len(notices) < len(timestamps):  # a paused former owner decided some, and may not have sent them
+            await self._outbox.deliver_left_over(self._by_name(self._delivered))
+        # 2. Send every answer and wait for Kafka to have them. 3. Remove the outbox entry.
+        await self._outbox.deliver(dispatches, self._by_name(self._delivered))
+        # 4. Let `watch` commit the group's offsets. They serve lag monitors; it is the store's progress that counts.
+        self._delivered |= {partition.partition: records[-1].offset + 1 for partition, records in fetched.items()}
+        self._reporter.batch(notices, time.monotonic() - began, timestamps)
+
+    def _decide(self, engine: Engine, fetched: Fetched) -> list[Dispatch]:
+        fields = self._settings.fields
+        deliveries = [one for records in fetched.values() for one in deliveries_of(records, self._input, fields)]
+        return list(streaming.consume(engine, deliveries, self._life))
+
+    async def _seek(self) -> None:
+        """Go on from where the store stands: after a start, a rebalance, an outage or a rollback."""
+        self._must_seek = False
+        await self._recover()
+        firsts = await self._reader.first_offsets(self._input)
+        async with self._batch_in_hand:
+            if self._must_seek or self._is_rebalancing:
+                return
+            owned = {partition.partition: firsts[partition.partition] for partition in self._consumer.assignment()}
+            stored = await self._call(streaming.next_offsets, self._life, self._by_name(owned))
+            await self._outbox.deliver_left_over(stored)
+            self._delivered = dict(zip(owned, stored.values(), strict=True))
+            self._refuse_hole(firsts, await self._reader.end_offsets(self._input))
+            for number, offset in self._delivered.items():
+                self._consumer.seek(TopicPartition(self._input.name, number), offset)
+
+    async def _recover(self) -> None:
+        job = Recovery(
+            self._call, self._reader, self._find_topics, self._input.name, on_start=self._reporter.recovering
+        )
+        life = await job.catch_up()
+        if job.replayed:
+            log.info("recovered", answers=job.replayed)
+        if life != self._life:
+            self._life, self._next_tail = life, None
+            self._tail_held_until = time.monotonic() + IN_FLIGHT_SECONDS
+
+    async def _find_topics(self) -> Topic:
+        """They may have been made anew, or given more partitions."""
+        names = [self._input.name, self._output.name]
+        self._input, self._output = await find_topics(self._settings.access, names, self._settings.partitions)
+        return self._output
+
+    def _refuse_hole(self, firsts: Offsets, ends: Offsets) -> None:
+        for number, offset in self._delivered.items():
+            where = f"partition {number} of {self._input.name}"
+            if offset < firsts[number]:
+                raise StreamError(
+                    f"offsets {offset} to {firsts[number] - 1} of {where} expired before they were answered. "
+                    "Go on without them with `sameplace restore --accept-loss`, and publish those events again"
+                )
+            if offset > ends[number]:
+                raise StreamError(
+                    f"the store has decided {where} up to offset {offset}, but Kafka has lost all from {ends[number]} "
+                    "on, and would reuse those offsets: go on with a new --input-topic"
+                )
+
+    async def _upkeep(self) -> None:
+        self._upkeep_due = time.monotonic() + UPKEEP_SECONDS
+        if (await self._call(lambda engine: engine.gate.for_writing())).life != self._life:
+            raise Rewound
+        if 0 in self._delivered:  # one worker is enough, and several would send everything several times
+            await self._outbox.sweep()
+        if time.monotonic() >= self._checkpoint_due:
+            self._checkpoint_due = time.monotonic() + CHECKPOINT_SECONDS
+            await self._checkpoint()
+
+    async def _checkpoint(self) -> None:
+        positions = {n: await self._consumer.position(TopicPartition(self._input.name, n)) for n in self._delivered}
+        if positions != self._delivered:
+            await self._call(streaming.pass_over, self._life, self._by_name(positions))
+            self._delivered = positions
+        if 0 in self._delivered and time.monotonic() >= self._tail_held_until:
+            if self._next_tail:
+                await self._call(recovery.set_tail, self._life, self._next_tail)
+            self._next_tail = await self._tail_now()
+
+    async def _tail_now(self) -> recovery.Tail:
+        """An answer is committed before it is sent, so whatever the topic holds now is in the store."""
+        return recovery.Tail(self._output.identity, await self._reader.end_offsets(self._output))
+
+    async def _commit_offsets(self) -> None:
+        offsets = {TopicPartition(self._input.name, number): offset for number, offset in self._delivered.items()}
+        if offsets and not (self._must_seek or self._is_rebalancing):
+            with suppress(errors.KafkaError, TimeoutError):  # as in a rebalance; the next commit makes up for it
+                await asyncio.wait_for(self._consumer.commit(offsets), WATCH_SECONDS)
+
+    def _by_name(self, offsets: Offsets) -> dict[str, int]:
+        return {self._input.partition_name(number): offset for number, offset in offsets.items()}

@@ -1,0 +1,67 @@
+"""What `publish`, `republish` and `tail` do."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Coroutine, Iterable, Sequence
+from contextlib import AsyncExitStack
+from typing import Any, TypeVar
+
+import msgspec
+
+from sameplace.core.answers import Rejected
+from sameplace.core.events import Event, decode_event
+from sameplace.stream.connection import KafkaAccess, kafka_errors
+from sameplace.stream.field_map import FieldMap
+from sameplace.stream.logs import silence_libraries
+from sameplace.stream.reader import open_reader
+from sameplace.stream.sender import Compression, Message, open_sender
+from sameplace.stream.topics import find_topics
+
+T = TypeVar("T")
+
+
+def run_command(work: Coroutine[Any, Any, T]) -> T:
+    silence_libraries()
+    with kafka_errors():
+        return asyncio.run(work)
+
+
+def message_of(event: Event | Rejected, line: bytes | None, fields: FieldMap | None) -> Message | None:
+    """Keyed by id, which keeps the events of one record in order. None for a table's row that is not valid.
+
+    A line of JSON is sent as it is, valid or not, so that every event gets its answer from a worker.
+    """
+    if line is not None and fields:
+        event = decode_event(fields.apply(line), str(event.id))
+    if isinstance(event, Rejected):
+        return None if line is None else (None, line, [])
+    return str(event.id).encode(), msgspec.json.encode(event) if line is None else line, []
+
+
+def publish(
+    access: KafkaAccess, topic: str, partitions: int, compression: Compression, batches: Iterable[Sequence[Message]]
+) -> int:
+    """Return how many messages Kafka has taken."""
+    silence_libraries()
+    count, connected = 0, AsyncExitStack()
+    # The event loop runs only while sending, so that Ctrl-C can end the wait for a silent pipe.
+    with kafka_errors(), asyncio.Runner() as runner:
+        runner.run(find_topics(access, [topic], partitions))
+        sender = runner.run(connected.enter_async_context(open_sender(access, compression)))
+        try:
+            for messages in batches:
+                runner.run(sender.send(topic, messages))
+                count += len(messages)
+        finally:
+            runner.run(connected.aclose())
+    return count
+
+
+async def tail(access: KafkaAccess, name: str, *, last: int | None, follow: bool) -> AsyncGenerator[list[bytes], None]:
+    """The values of a topic, from the `last` few of each partition, or from its beginning."""
+    [topic] = await find_topics(access, [name])
+    async with open_reader(access) as reader:
+        starts, ends = await reader.first_offsets(topic), await reader.end_offsets(topic)
+        if last is not None:
+            starts = {number: max(first, ends[number] - last) for number, first in starts.items()}
+        async for records in reader.read(topic, starts, None if follow else ends):
+            yield [record.value for record in records if record.value is not None]

@@ -1,0 +1,50 @@
+"""Delivers committed answers. Any worker may deliver any entry, since a repeat is identical."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from sameplace.core.notices import Dispatch
+from sameplace.engine.operations import finish_merges
+from sameplace.engine.streaming import read_dispatch
+from sameplace.stream.codec import messages_of
+from sameplace.stream.engine_thread import EngineThread
+from sameplace.stream.sender import Sender
+from sameplace.stream.settings import WorkerSettings
+
+
+class Outbox:
+    def __init__(self, call: EngineThread, sender: Sender, settings: WorkerSettings) -> None:
+        self._call, self._sender, self._settings = call, sender, settings
+        self._seen: set[str] = set()
+
+    async def deliver(self, dispatches: Sequence[Dispatch], delivered_before: Mapping[str, int]) -> None:
+        notices = (notice for dispatch in dispatches for notice in dispatch.notices)
+        answers, letters = messages_of(notices, delivered_before)
+        await self._sender.send(self._settings.output_topic, answers)
+        if letters:
+            await self._sender.send(self._settings.dead_letter_topic, letters)
+        keys = [dispatch.key for dispatch in dispatches if dispatch.key]
+        await self._call(lambda engine: engine.store.delivered(keys))
+
+    async def deliver_left_over(self, partitions: Collection[str]) -> None:
+        """What earlier owners of these partitions committed and may not have sent."""
+        for key in await self._keys():
+            dispatch = await self._read(key)
+            if dispatch and any(notice.position and notice.position[0] in partitions for notice in dispatch.notices):
+                await self.deliver([dispatch], {})
+
+    async def sweep(self) -> None:
+        """Deliver what has lain here since the last sweep: changes by operators, files and the HTTP API."""
+        await self._call(finish_merges)
+        keys = await self._keys()
+        for key in keys:
+            if key in self._seen and (dispatch := await self._read(key)):
+                await self.deliver([dispatch], {})
+            elif key in self._seen:  # its removal was cut short
+                await self.deliver([Dispatch(key, [])], {})
+        self._seen = set(keys)
+
+    async def _keys(self) -> list[str]:
+        return await self._call(lambda engine: engine.store.outbox_keys())
+
+    async def _read(self, key: str) -> Dispatch | None:
+        return await self._call(lambda engine: read_dispatch(engine.store, key))

@@ -1,0 +1,80 @@
+"""Reads topics and their offsets outside any consumer group."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+
+from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
+
+from sameplace.stream.connection import KafkaAccess
+from sameplace.stream.errors import KafkaUnreachable
+from sameplace.stream.topics import Topic
+
+Offsets = dict[int, int]
+"""An offset for each partition of one topic."""
+
+POLL_MS = 500
+RECORDS_AT_ONCE = 5000
+ANSWER_SECONDS = 10
+
+
+class Reader:
+    def __init__(self, consumer: AIOKafkaConsumer) -> None:
+        self._consumer = consumer
+
+    async def first_offsets(self, topic: Topic) -> Offsets:
+        return await self._offsets(self._consumer.beginning_offsets, topic)
+
+    async def end_offsets(self, topic: Topic) -> Offsets:
+        return await self._offsets(self._consumer.end_offsets, topic)
+
+    async def read(self, topic: Topic, starts: Offsets, ends: Offsets | None) -> AsyncIterator[list[ConsumerRecord]]:
+        """Yields runs of records of one partition, from `starts` up to `ends`, or for ever without them."""
+        consumer = self._consumer
+        limits = {TopicPartition(topic.name, number): ends[number] if ends else float("inf") for number in starts}
+        unread = {partition for partition, limit in limits.items() if starts[partition.partition] < limit}
+        if not unread:
+            return
+        consumer.assign(list(unread))
+        for partition in unread:
+            consumer.seek(partition, starts[partition.partition])
+        checked_at = time.monotonic()
+        while unread:
+            fetched = await consumer.getmany(timeout_ms=POLL_MS, max_records=RECORDS_AT_ONCE)
+            for partition, records in fetched.items():
+                yield [record for record in records if record.offset < limits[partition]]
+            for partition in list(unread):
+                if await consumer.position(partition) >= limits[partition]:
+                    unread.remove(partition)
+                    consumer.pause(partition)
+            if not fetched and time.monotonic() - checked_at > ANSWER_SECONDS:
+                await self.end_offsets(topic)  # a fetch cannot tell a quiet topic from a dead broker; this can
+                checked_at = time.monotonic()
+
+    async def _offsets(
+        self, ask: Callable[[list[TopicPartition]], Awaitable[dict[TopicPartition, int]]], topic: Topic
+    ) -> Offsets:
+        numbers = {*range(topic.partitions), *(self._consumer.partitions_for_topic(topic.name) or ())}
+        try:
+            async with asyncio.timeout(ANSWER_SECONDS):
+                offsets = await ask([TopicPartition(topic.name, number) for number in numbers])
+        except TimeoutError:
+            raise KafkaUnreachable(f"Kafka has not answered for {ANSWER_SECONDS} s about {topic.name}") from None
+        return {partition.partition: offset for partition, offset in offsets.items()}
+
+
+@asynccontextmanager
+async def open_reader(access: KafkaAccess) -> AsyncIterator[Reader]:
+    consumer = AIOKafkaConsumer(
+        **access.client_options(),
+        enable_auto_commit=False,
+        auto_offset_reset="none",
+        isolation_level="read_committed",
+        fetch_max_wait_ms=100,
+    )
+    try:
+        await consumer.start()
+        yield Reader(consumer)
+    finally:
+        await consumer.stop()
