@@ -1,7 +1,9 @@
 """The `sameplace` command. Command modules import what is slow to load inside their functions."""
 
 import gc
+import io
 import os
+import sys
 from typing import Annotated
 
 import typer
@@ -47,5 +49,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A batch makes many objects and no cycles, and the default would scan them over and over.
     gc.set_threshold(200_000, 20, 100)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a report may hold letters that the locale lacks
     with errors_as_one_line():
         app()

@@ -32,11 +32,10 @@ def find_header(rows: Sequence[Sequence[str]], chosen: Chosen) -> tuple[int, tup
         named = sum(key_of(cell) in wanted for cell in cells) if wanted else 0
         known = 2 * named + sum(meaning.owner in owners for meaning in meanings.values())
         # One known name could be a value, as Street in Somerset is, and the rows above it would be lost.
-        is_safe = (
-            known > 1 or not widest_above or (len(cells) >= widest_above and not any(c[0].isdigit() for c in cells))
-        )
-        holds_address = named or any(meaning.is_line for meaning in meanings.values())
-        if holds_address and is_safe and (best is None or (known, len(cells)) > best[1]):
+        lines = {meaning.field for meaning in meanings.values() if meaning.is_line}
+        may_be_values = (lines == {"street"} or widest_above) and any(cell[0].isdigit() for cell in cells)
+        is_safe = known > 1 or (len(cells) >= widest_above and not may_be_values)
+        if (named or lines) and is_safe and (best is None or (known, len(cells)) > best[1]):
             best = position, (known, len(cells))
         widest_above = max(widest_above, len(cells))
     return best

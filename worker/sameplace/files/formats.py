@@ -3,8 +3,6 @@
 import re
 from pathlib import PurePath
 
-import msgspec
-
 from sameplace.core.errors import SameplaceError
 from sameplace.files.columns import Chosen, find_header
 from sameplace.files.delimited import SEPARATORS, first_rows, header_separator
@@ -22,6 +20,7 @@ ENDINGS: dict[str, Format] = {
     ".ndjson": "jsonl",
 }
 _JSON_START = re.compile(rb'\s*(?:\{|\[\s*[\[\]{"])')
+_ARRAY_START = re.compile(rb"\s*\[\s*[\]{]")
 _OBJECT_LINE = re.compile(rb'^\{\s*"[^\n]*\}[ \t\r]*$', re.MULTILINE)
 
 
@@ -53,14 +52,9 @@ def text_format(name: str, head: bytes, chosen: Chosen) -> Format:
 
 def _is_array(head: bytes) -> bool:
     """JSON Lines may start with an array too, as an event to reject."""
-    if not (head.lstrip().startswith(b"[") and _JSON_START.match(head)):
-        return False
-    first, _, rest = head.strip().partition(b"\n")
-    try:
-        msgspec.json.decode(first, type=msgspec.Raw)
-    except (msgspec.DecodeError, RecursionError):
-        return True
-    return not rest
+    first, _, rest = head.lstrip().partition(b"\n")
+    is_line_of_its_own = _OBJECT_LINE.match(rest.lstrip()) and not first.rstrip().endswith((b"[", b","))
+    return bool(_ARRAY_START.match(head)) and not is_line_of_its_own
 
 
 def _is_table(head: bytes) -> bool:

@@ -11,7 +11,7 @@ from sameplace.core.answers import EventAnswer, Rejected
 from sameplace.core.events import Event
 from sameplace.files.added import CLUSTER_COLUMNS
 from sameplace.files.cells import texts_of
-from sameplace.files.columns import Chosen, Layout
+from sameplace.files.columns import Chosen, Layout, UnclearColumns
 from sameplace.files.inputs import Block, Table
 from sameplace.files.tables import table_batches, table_layout
 
@@ -39,7 +39,10 @@ def with_clusters(native: Any, chosen: Chosen, assign: Assign, batch_size: int) 
     runs = [range(start, min(start + batch_size, len(frame))) for start in range(0, len(frame), batch_size)]
     blocks = [Block(range(run.start + 1, run.stop + 1), _FrameColumns(frame[run.start : run.stop])) for run in runs]
     table, notes = Table(list(map(str, frame.columns)), iter(blocks)), list[str]()
-    layout = table_layout(table, chosen, notes)
+    try:
+        layout = table_layout(table, chosen, notes)
+    except UnclearColumns as error:
+        raise UnclearColumns(f'{error}. In Python, --column FIELD=NAME is columns={{"FIELD": "NAME"}}') from None
     added: list[list[Any]] = [[] for _ in CLUSTER_COLUMNS.types]
     for batch in table_batches(table, layout, _fingerprint(blocks, layout), notes):
         for column, values in zip(added, CLUSTER_COLUMNS.columns(assign(batch.events)), strict=True):

@@ -35,7 +35,9 @@ def json_items(source: ByteSource) -> list[Raw]:
     except RecursionError:
         raise SameplaceError(f"{source.name} is nested more than {MAX_DEPTH} levels deep") from None
     except msgspec.DecodeError as error:
-        raise SameplaceError(f"{source.name} is not valid JSON: {error}") from None
+        problem, _, byte = str(error).removesuffix(")").partition(" (byte ")
+        line = content.count(b"\n", 0, int(byte) if byte else None) + 1
+        raise SameplaceError(f"{source.name} is not valid JSON at line {line:,}: {problem}") from None
     return values
 
 

@@ -55,6 +55,14 @@ def plain_table(source: ByteSource, batch_size: int) -> Table:
     return Table(["address"], (Block(numbers, [list(map(text, numbers, lines))]) for numbers, lines in runs))
 
 
+def with_json_events(batch: Batch) -> Batch:
+    """A pipe's format is told from its first lines. If they were broken, its events must not pass for addresses."""
+    for position, line in enumerate(batch.columns[0]):
+        if line.startswith("{"):
+            batch.events[position] = decode_event(line.encode(), str(batch.events[position].id))
+    return batch
+
+
 def _renaming(sample: list[bytes], chosen: Chosen, notes: list[str]) -> dict[str, list[str]] | None:
     """Events are read as a worker reads them. Objects that are not events are read like a table's rows."""
     keys = keys_of(sample)

@@ -4,11 +4,12 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+from sameplace.core.errors import SameplaceError
 from sameplace.files.delimited import read_delimited
 from sameplace.files.formats import binary_format, text_format
 from sameplace.files.inputs import Batch, Format, Input, InputSettings, Table
 from sameplace.files.json_files import json_items, json_table, keys_of
-from sameplace.files.lines import Lines, event_batches, numbered_lines, plain_table
+from sameplace.files.lines import Lines, event_batches, numbered_lines, plain_table, with_json_events
 from sameplace.files.source import ByteSource
 from sameplace.files.tables import table_batches, table_layout
 
@@ -23,10 +24,14 @@ def open_input(path: str | os.PathLike[str], settings: InputSettings, batch_size
             source.as_text(settings.encoding)
         kind = kind or text_format(source.name, source.head, settings.columns)
         content = _content(source, kind, settings, batch_size, stack)
+        if content is None:
+            raise SameplaceError(f"{source.name} is empty: it has no header and no rows")
         opened = Input(source.name, kind, iter(()), source.share_read)
         if isinstance(content, Table):
             _give_table(opened, content, source, settings)
-        elif content:
+            if kind == "lines":
+                opened.batches = map(with_json_events, opened.batches)
+        else:
             opened.batches = event_batches(content, settings.columns, source.fingerprint, opened.notes)
         yield opened
 
@@ -34,6 +39,8 @@ def open_input(path: str | os.PathLike[str], settings: InputSettings, batch_size
 def _content(
     source: ByteSource, kind: Format, settings: InputSettings, batch_size: int, stack: ExitStack
 ) -> Table | Iterator[Lines] | None:
+    if not source.head and kind not in ("jsonl", "lines"):
+        return None
     # The libraries for Excel and Parquet are slow to load.
     match kind:
         case "jsonl":

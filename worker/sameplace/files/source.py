@@ -52,13 +52,16 @@ class ByteSource:
 
     def as_text(self, encoding: str | None) -> None:
         """From here on the content is UTF-8 with no byte-order mark. A mark outranks `encoding`."""
-        is_utf16 = self.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        # Above events in UTF-8, those two bytes are only a bad first line.
+        is_utf16 = self.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and b'\n{"' not in self.head
         self.is_marked = is_utf16 or self.head.startswith(codecs.BOM_UTF8)
         if is_utf16 or (encoding and not self.is_marked):
             self._chunks = self._recoded(chain([self.head], self._chunks), "utf-16" if is_utf16 else str(encoding))
             self.head = self._read_head()
         self.head = self.head.removeprefix(codecs.BOM_UTF8)
-        if 5 * self.head.count(0) > len(self.head):  # UTF-16 with no mark would pass for UTF-8
+        if (
+            5 * self.head.count(0) > len(self.head) and b'{"' not in self.head
+        ):  # UTF-16 with no mark would pass for UTF-8
             raise self.not_text()
 
     @property

@@ -1,0 +1,122 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pandas as pd
+import polars as pl
+import pytest
+
+import sameplace
+from tests.files.running import groups
+from tests.files.samples import EVENTS, GROUPS, HEADER, OBJECTS
+
+MAPLE = "12 Maple Avenue, Springfield, MA"
+
+
+@pytest.fixture
+def places():
+    with sameplace.open_store() as store:
+        yield store
+
+
+@pytest.fixture(params=[pd.DataFrame, pl.DataFrame], ids=["pandas", "polars"])
+def make_frame(request):
+    return request.param
+
+
+def test_the_package_exports_the_whole_api():
+    from sameplace import api
+
+    assert {name: getattr(sameplace, name) for name in dir(sameplace)} == {
+        name: getattr(api, name) for name in api.__all__
+    }
+    assert not hasattr(sameplace, "nothing")
+
+
+def test_assign_correct_and_erase(places):
+    first, second = places.assign(MAPLE, id=1), places.assign({"street": "12 Maple Ave", "city": "Springfield"}, id=2)
+    assert (first.id, first.created, second.cluster_id) == ("1", True, first.cluster_id)
+    assert [member.id for member in places.show(first.cluster_id).members] == ["1", "2"]
+    assert places.assign("14 Maple Avenue, Springfield, MA", id=2).previous_cluster_id == first.cluster_id
+    assert places.erase(1).previous_cluster_id == first.cluster_id
+    assert (places.stats().places, places.stats().records) == (1, 1)
+
+
+def test_addresses_without_ids_are_never_the_same_record(places):
+    answers = [places.assign(MAPLE), places.assign(MAPLE), *places.assign_many([MAPLE]), *places.assign_many([MAPLE])]
+    assert len({answer.id for answer in answers}) == places.stats().records == 4
+
+
+def test_one_bad_address_raises_and_one_among_many_is_rejected(places):
+    with pytest.raises(sameplace.SameplaceError, match="longer than 1,000"):
+        places.assign("x" * 1001)
+    answers = places.assign_many(iter([MAPLE, 7, None, "n/a"]))
+    assert list(map(type, answers)) == [sameplace.Assigned, sameplace.Rejected, sameplace.Rejected, sameplace.Unplaced]
+    for wrong in (MAPLE, {"address": MAPLE}, pd.DataFrame(OBJECTS)):
+        with pytest.raises(TypeError, match="list of addresses"):
+            places.assign_many(wrong)
+
+
+def test_questions_change_nothing(places):
+    cluster_id = places.assign(MAPLE).cluster_id
+    before = places.stats()
+    assert places.lookup("12 Maple Ave, Springfield").cluster_id == cluster_id
+    assert places.lookup("14 Maple Ave, Springfield").cluster_id is None
+    vetoes = [item.field for item in places.explain(MAPLE, MAPLE.replace("12", "14")).evidence if item.veto]
+    assert (vetoes, places.parse(MAPLE).components["street"]) == (["number"], "Maple Avenue")
+    assert places.stats() == before
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "redis"])
+def test_a_store_outlives_its_handle(request, tmp_path, kind):
+    state = tmp_path / "s.db" if kind == "sqlite" else request.getfixturevalue("redis_url")
+    with sameplace.open_store(state, sameplace.Settings(country="US")) as places:
+        first = places.assign("12 Maple Avenue, Springfield")
+    places.close()
+    with pytest.raises(sameplace.SameplaceError, match="closed"):
+        places.stats()
+    with sameplace.open_store(state) as places:
+        assert (first.country, places.lookup(MAPLE).cluster_id) == ("US", first.cluster_id)
+
+
+def test_threads_may_share_a_store(places):
+    with ThreadPoolExecutor(4) as pool:
+        assert groups(answer.cluster_id for answer in pool.map(places.assign, EVENTS * 5)) == GROUPS * 5
+
+
+def test_a_frame_comes_back_with_columns_added(make_frame, monkeypatch):
+    monkeypatch.setattr("sameplace.api.BATCH_SIZE", 4)
+    frame = make_frame(OBJECTS)
+    clustered = sameplace.cluster(frame)
+    assert type(clustered) is type(frame) and list(frame.columns) == HEADER
+    assert clustered[HEADER].equals(frame)
+    assert groups(clustered["cluster_id"]) == GROUPS
+
+
+def test_missing_values_and_numeric_postcodes_in_a_frame(make_frame):
+    frame = make_frame({"to": ["12 Maple Ave", "12 Maple Ave", None], "zip": [1103.0, 1103.0, float("nan")]})
+    clustered = sameplace.cluster(frame, {"address": "to"}, sameplace.Settings(country="US"))
+    assert list(clustered["status"]) == ["assigned", "assigned", "unplaced"]
+    assert "same postcode" in clustered["reason"][1] and pd.isna(clustered["cluster_id"][2])
+
+
+def test_an_empty_frame_gets_the_columns(make_frame):
+    assert "cluster_id" in sameplace.cluster(make_frame({"address": []})).columns
+
+
+def test_pandas_keeps_its_index_and_names_that_are_not_text():
+    frame = pd.DataFrame({0: pd.array([MAPLE, pd.NA, MAPLE], dtype="string"), "score": [1, 2, 3]}, index=[9, 9, 4])
+    clustered = sameplace.cluster(frame, {"address": "0"})
+    assert (list(clustered.index), list(clustered["score"])) == ([9, 9, 4], [1, 2, 3])
+    assert list(clustered["status"]) == ["assigned", "unplaced", "assigned"] and "sameplace_score" in clustered
+
+
+def test_the_same_frame_again_is_the_same_records(places, make_frame):
+    for rows in (OBJECTS, OBJECTS, OBJECTS[::-1]):
+        places.cluster(make_frame(rows))
+    assert (places.stats().records, places.stats().places) == (2 * len(OBJECTS), 4)
+
+
+def test_what_is_no_frame_or_has_no_address_is_refused(places):
+    with pytest.raises(TypeError, match="got LazyFrame"):
+        places.cluster(pl.LazyFrame(OBJECTS))
+    with pytest.raises(sameplace.SameplaceError, match=r"among 'where'.*columns=\{"):
+        places.cluster(pl.DataFrame({"where": [MAPLE]}))

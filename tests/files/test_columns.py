@@ -1,0 +1,115 @@
+import pytest
+
+from sameplace.core.errors import SameplaceError
+from sameplace.files.columns import recognise
+from tests.files.running import sameplace
+from tests.files.samples import delimited, json_lines
+
+
+def used(header, **chosen):
+    names = header.split(",")
+    layout = recognise(
+        names, {field: list(filter(None, name.split("+"))) for field, name in chosen.items()}, lambda _: []
+    )
+    return {field: "+".join(names[index] for index in columns) for field, columns in layout.items()}
+
+
+@pytest.mark.parametrize(
+    ("header", "fields"),
+    [
+        ("ID,ADDRESS,Town,State,Zip Code,Country", "id address city province postcode country"),
+        ("Ulice,Číslo popisné,Obec,PSČ,Stát", "street number city postcode country"),
+        ("Straße,Hausnummer,PLZ,Ort,Land", "street number postcode city country"),
+        ("Adresse,Code postal,Ville,Pays", "address postcode city country"),
+        ("Улица,Дом,Квартира,Город,Индекс", "street number unit city postcode"),
+        ("streetAddress,postal_code,City/Town,country_code", "address postcode city country"),
+        ("Property Address (full),Property City,Zip", "address city postcode"),
+        ("customer_street,customer_city", "street city"),
+        ("BillingStreet,BillingCity,BillingPostalCode", "street city postcode"),
+    ],
+)
+def test_usual_names_are_recognised(header, fields):
+    assert used(header) == dict(zip(fields.split(), header.split(","), strict=True))
+
+
+def test_other_addresses_and_numbers_are_left_alone():
+    header = "Customer ID,E-mail address,IP Address,Phone number,Order state,Birth city,Line,Unit price,Address"
+    assert used(header) == {"address": "Address"}
+
+
+def test_a_usual_name_outranks_a_vague_one():
+    assert used("address,Region,State,Country code,Country") == {
+        "address": "address",
+        "province": "State",
+        "country": "Country",
+    }
+
+
+def test_address_lines_are_joined_in_order(read):
+    table = "Address Line 2,address_line_1,Address3\nFlat 2,1 Elm St,Kew\n,2 Elm St,\n"
+    assert read("a.csv", table) == [{"address": "1 Elm St, Flat 2, Kew"}, {"address": "2 Elm St"}]
+
+
+def test_a_second_line_follows_the_street():
+    assert used("Street,Address 2") == {"street": "Street+Address 2"}
+
+
+def test_a_number_keeps_its_second_part(read):
+    table = "straat,huisnummer,toevoeging\nDam,12,A\nDam,1200,46\nDam,3,\n"
+    assert [event["number"] for event in read("a.csv", table)] == ["12A", "1200/46", "3"]
+
+
+@pytest.mark.parametrize(
+    ("header", "message"),
+    [
+        (
+            "Billing address,Shipping address",
+            "'Billing address', 'Shipping address'.*--column address=\"Billing address\"",
+        ),
+        ("address,City,Town", "'City', 'Town' could be the city.*--column city="),
+        ("address,address", "--column address=1"),
+        ("name,where", "'name', 'where'.*--column address=NAME"),
+    ],
+)
+def test_doubt_lists_the_columns_and_the_flag(header, message):
+    with pytest.raises(SameplaceError, match=message):
+        used(header)
+
+
+def test_choosing_one_of_two_addresses_takes_its_own_town():
+    header = "id,Billing address,Billing city,Billing zip,Shipping address,Shipping city,Country"
+    assert used(header, address="shipping_address") == {
+        "id": "id",
+        "address": "Shipping address",
+        "city": "Shipping city",
+    }
+
+
+def test_columns_are_chosen_by_name_or_number_or_turned_off():
+    assert used("id,a,b,street,zip", address="a+3", id="") == {"address": "a+b", "postcode": "zip"}
+    with pytest.raises(SameplaceError, match="no column 'c' among 'a', 'b'"):
+        used("a,b", address="c")
+    with pytest.raises(SameplaceError, match="no field 'zip'"):
+        used("address,b", zip="b")
+
+
+def test_a_column_named_no_is_a_house_number_only_where_it_can_be(read):
+    assert read("a.csv", "Street,No.\nElm St,1\nElm St,2\n")[1] == {"street": "Elm St", "number": "2"}
+    assert read("a.csv", "No.,Street\n1,7 Elm St\n2,7 Elm St\n")[1] == {"street": "7 Elm St"}
+    with pytest.raises(SameplaceError, match="may or may not hold house numbers"):
+        read("a.csv", "No.,Street\n5012,7 Elm St\n880,7 Elm St\n")
+
+
+def test_the_summary_names_the_columns_and_the_title_rows(save):
+    path = save("a.csv", delimited([["Orders"], ["Ship to", "PLZ"], ["Lindenstraße 7", "81545"]]))
+    result = sameplace("cluster", path, "--column", "address=ship to")
+    assert result.rows[0]["status"] == "assigned"
+    assert "Left out above the header: 1 title row.\nColumns used: address = Ship to, postcode = PLZ." in result.err
+
+
+def test_events_ignore_unknown_keys_as_a_worker_does_unless_they_are_chosen(save):
+    path = save("a.jsonl", json_lines([{"address": "1 Elm St", "zip": 19901, "meta": [1]}]))
+    ignored = sameplace("parse", path)
+    assert "postcode" not in ignored.answers[0]["components"] and '--column postcode="zip"' in ignored.err
+    [chosen] = sameplace("parse", path, "--column", "postcode=zip").answers
+    assert (chosen["components"]["postcode"], chosen["meta"]) == ("19901", [1])
