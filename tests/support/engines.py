@@ -44,3 +44,9 @@ def grouping(answers, key="cluster_id"):
 
 def dump(store, tables=KEY_TYPES):
     return {table: {key: value for rows in store.scan(table) for key, value in rows.items()} for table in tables}
+
+
+def fields(text):
+    """`number|street|town|postcode|province`, any of them empty."""
+    names = ("number", "street", "city", "postcode", "province")
+    return {name: value for name, value in zip(names, text.split("|"), strict=False) if value}

@@ -33,10 +33,11 @@ def open_pairs(ledger: Ledger) -> list[Pair]:
     ids = [cluster for _, first, second in entries for cluster in (first, second)]
     ledger.links.fetch(ids)
     ledger.leaders.fetch(ids)
+    ledger.notes.fetch(apart_note(first, second) for _, first, second in entries)
     pairs: dict[str, Pair] = {}
     for kind, first, second in reversed(entries):
         one, other = resolve(ledger, first), resolve(ledger, second)
-        if one and other and one != other:
+        if one and other and one != other and not ledger.notes[apart_note(first, second)]:
             pairs.setdefault(apart_note(one[0], other[0]), Pair(_KINDS[kind], one[0], other[0]))
     ledger.notes.fetch(pairs)
     return [pair for note, pair in pairs.items() if not ledger.notes[note]]

@@ -136,10 +136,13 @@ class RedisStore:
     def _table_prefix(self, table: Table) -> str:
         return f"{self._prefix}{table}:"
 
-    def _bucket_names(self, table: Table) -> Iterator[list[str]]:
-        prefix, buckets = self._table_prefix(table), range(_BUCKETS[table])
-        for start in buckets[::_BUCKETS_A_SCAN]:
-            yield [f"{prefix}{bucket}" for bucket in buckets[start : start + _BUCKETS_A_SCAN]]
+    def _bucket_names(self, table: Table) -> list[list[bytes]]:
+        prefix = self._table_prefix(table)
+        if _BUCKETS[table] == 1:
+            return [[f"{prefix}0".encode()]]
+        with self._errors():
+            names = sorted(set(self._redis.scan_iter(f"{prefix}*", count=10_000)))  # SCAN may repeat a key
+        return [names[start : start + _BUCKETS_A_SCAN] for start in range(0, len(names), _BUCKETS_A_SCAN)]
 
     def _section(self, action: str, table: Table, keys: Collection[Any], values: Iterable[bytes]) -> list[Any]:
         return [action, self._table_prefix(table), len(keys), *self._locate(table, keys), *values] if keys else []

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from sameplace.core.errors import Conflict, StoreRefused, StoreUnavailable
 from sameplace.core.store import KEY_TYPES, Change, Head, Table
 
 _APPLICATION_ID = int.from_bytes(b"smpl")
+_NEEDS_SCRUB = 1
 _ROWS_A_STATEMENT = 500
 _LOCK_WAIT_SECONDS = 30
 _CACHE_KIB = 64 * 1024
@@ -36,6 +37,7 @@ _UPSERT = "INSERT INTO {} VALUES {{}} ON CONFLICT (key) DO UPDATE SET value = {}
 class SqliteStore:
     def __init__(self, path: str | None, *, create: bool = True) -> None:
         self._name = path or "the state in memory"
+        self._is_file, self._has_committed = path is not None, False
         target = ":memory:" if path is None else _state_file(Path(path), create)
         with self._errors():
             self._db = sqlite3.connect(target, _LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
@@ -43,7 +45,7 @@ class SqliteStore:
             if tables and application != _APPLICATION_ID:
                 self._db.close()
                 raise StoreRefused(f"{self._name} is another program's database, not a sameplace store")
-            for pragma in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON", "temp_store = MEMORY"):
+            for pragma in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
                 self._db.execute(f"PRAGMA {pragma}")
             self._db.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
             if not tables:
@@ -70,6 +72,9 @@ class SqliteStore:
                 head = self.head()
                 self._check(change, head)
                 self._write(change, head)
+                if change.erases:
+                    self._db.execute(f"PRAGMA user_version = {_NEEDS_SCRUB}")
+            self._has_committed = True
             if change.erases:
                 self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         return head.version
@@ -104,8 +109,21 @@ class SqliteStore:
             self._db.executemany("DELETE FROM outbox WHERE key = ?", [(key,) for key in keys])
 
     def close(self) -> None:
-        with self._errors():
-            self._db.close()
+        with self._errors(), closing(self._db):
+            if self._has_committed and self._is_file:
+                self._has_committed = False
+                self._scrub()
+
+    def _scrub(self) -> None:
+        """`secure_delete` wipes a row, but not the stale copies that moving rows between pages left in unused space."""
+        if self._one("PRAGMA user_version")[0] == _NEEDS_SCRUB:
+            commits = self.head().commits
+            self._db.execute("VACUUM")
+            with self._db:
+                self._db.execute("BEGIN IMMEDIATE")
+                if self.head().commits == commits:
+                    self._db.execute("PRAGMA user_version = 0")
+            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _check(self, change: Change, head: Head) -> None:
         if head == change.head:

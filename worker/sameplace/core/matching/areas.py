@@ -62,12 +62,15 @@ def _town_of_same_postcode(place: Place, leader: Leader) -> Finding:
     if not place.town or not leader.towns:
         return TOWN_MISSING if place.town or leader.towns else NO_TOWN
     rules = rules_of(place.country)
-    if likeness(place.town, leader.towns, rules) < Likeness.DIFFERENT or _is_district_of_other(place, leader):
+    alike = likeness(place.town, leader.towns, rules)
+    if alike <= Likeness.PART or _is_district_of_other(place, leader):
+        return TOWN_VARIANT
+    if len(leader.postcodes) > 1:  # one of them is wrong, so neither can vouch for another town
+        return DIFFERENT_TOWN
+    if alike is Likeness.SIMILAR:
         return TOWN_VARIANT
     # One postcode can cover several villages, each with its own Hauptstraße.
-    if len(leader.postcodes) == 1 and (rules.postcode_decides or not _is_common_street(place, rules)):
-        return OTHER_NAME
-    return DIFFERENT_TOWN
+    return OTHER_NAME if rules.postcode_decides or not _is_common_street(place, rules) else DIFFERENT_TOWN
 
 
 def _town_of_other_postcode(place: Place, leader: Leader, postcode: Finding, rules: Rules) -> Finding:
@@ -92,8 +95,11 @@ def _town_of_other_postcode(place: Place, leader: Leader, postcode: Finding, rul
 
 
 def _is_typo(place: Place, leader: Leader, rules: Rules) -> bool:
-    """A variant of the founder's town stands even where the leader has learned another name for it."""
-    return likeness(place.town, leader.towns[:1], rules) <= Likeness.VARIANT
+    """A typo of the founder's town stands even where the leader has learned another name for it."""
+    return (
+        abs(len(place.town) - len(leader.towns[0])) <= 1
+        and likeness(place.town, leader.towns[:1], rules) <= Likeness.VARIANT
+    )
 
 
 def _other_postcode(place: Place, leader: Leader, rules: Rules) -> Finding:

@@ -99,9 +99,7 @@ def _abbreviates(a: str, b: str) -> bool:
 
 
 def _numerals(words: Sequence[str]) -> list[str]:
-    """Years are left out, as people leave them out: rue du 8 Mai 1945."""
-    numerals = [word for word in words if word.isdigit()]
-    return numerals[:1] + [word for word in numerals[1:] if len(word) != 4]
+    return [word for word in words if word.isdigit()]
 
 
 def _undoubled(word: str) -> list[str]:

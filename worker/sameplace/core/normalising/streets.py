@@ -9,6 +9,7 @@ from sameplace.core.normalising.vocabulary import Endings, Vocabulary
 
 _ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th|ere?|i?eme|re|de|ste|ia|go|ogo|[aeio])\b|(?<=\d) (?:th|nd|ia|i|go|eme)\b")
 _LETTER_DIGIT_BORDER = re.compile(r"(?<=\d)(?=[a-z])|(?<=[a-z])(?=\d)")
+_YEAR_OF_DATE = re.compile(r"^(\d\d? [a-z]+) 1\d{3}$")  # often left out: rue du 8 Mai 1945
 _HAS_DIGIT = re.compile(r"\d").search
 _ROMAN = {
     "x" * tens + units: str(10 * tens + value)
@@ -40,7 +41,10 @@ def read_street(text: str, vocabulary: Vocabulary) -> Street:
     before = _take_direction(words, 0, vocabulary)
     if before and not kind:
         kind = _take_kind(words, vocabulary)
-    return Street(" ".join(_name_words(words, vocabulary)), kind, before + after)
+    if not kind:  # then the "St" of "Birch St Camp" is no saint
+        words[1:] = [vocabulary.kinds.get(word, word) if len(word) > 1 else word for word in words[1:]]
+    name = " ".join(_name_words(words, vocabulary))
+    return Street(_YEAR_OF_DATE.sub(r"\1", name) if name[-1].isdigit() else name, kind, before + after)
 
 
 def with_arabic_digits(text: str) -> str:

@@ -1,0 +1,158 @@
+"""Pairs of addresses, as fields, so that only the matcher is on trial. `test_lines.py` adds the parser."""
+
+import pytest
+
+from sameplace.engine import queries
+from sameplace.stores import open_store
+from tests.support.engines import assign, engine_on, event, fields, grouping
+
+# country, then two addresses as number | street | town | postcode | province
+SAME_PLACE = [
+    ("CZ", "1200/46|Vinohradská|Praha 2|120 00", "46|Vinohradska|Prague"),
+    ("CZ", "1200/46|Vinohradská|Praha", "1200|Vinohradská|Praha"),
+    ("CZ", "7|V. Nezvala|Most|43401", "7|Víta Nezvala|Most"),
+    ("CZ", "19|Úslavská|Plzeň|32600", "19|Úslavská|Olzeň|32600"),
+    ("CZ", "311|Lipová||66441", "311|Lipová||66461"),
+    ("US", "12|W Twenty-First St|Erie||PA", "12|West 21st Street|Erie|16502|Pennsylvania"),
+    ("US", "9|St Marks Ave|Erie", "9|Saint Mark's Avenue|Erie"),
+    ("US", "1333-45|W Alder St||60640", "1333|W. Alder||60640"),
+    ("US", "40-46|Elbertson St|Queens|11373", "4046|Elbertson Street|Queens|11373"),
+    ("US", "8|Chestnut Street|Dover|19901", "8|Chestnut Street|Dover|19904"),
+    ("US", "8|Chestnut Street|Dover|19901|DE", "8|Chestnut Street|Dover|91109|DE"),
+    ("US", "8|Chestnut Street|Lancaster", "8|Chetsnut St|Lancastre"),
+    ("US", "8|Westend Ave|Dover", "8|West End Ave|Dover"),
+    ("US", "8|Birch St Camp|Verde|86322", "8|Birch St|Camp Verde|86322"),
+    ("CA", "15|Rue Crescent|Montréal", "15|Crescent St|Montreal"),
+    ("DE", "5|Münchner Straße|Landsberg am Lech", "5|Muenchnerstr.|Landsberg"),
+    ("DE", "5|Kasseler Str.|Niestetal|34266", "5|Kasseler Straße|Heiligenrode|34266"),
+    ("DE", "5|Dr.-Hans-Böckler-Str.|Köln", "5|Hans-Böckler-Straße|Cologne"),
+    ("IT", "3|Via Giuseppe Parini|Como", "3|V. Parini|Como"),
+    ("IT", "3|Via G. Parini|Como", "3|Via Parini Giuseppe|Como"),
+    ("FR", "4 bis|av. du 8 Mai 1945|Metz", "4B|Avenue du Huit Mai|Metz Cedex 1"),
+    ("RU", "дом 73, корпус 1, литера А|улица Марата|г. Санкт-Петербург", "73к1|Marata ul.|Saint Petersburg"),
+    ("RU", "20/24|Зайцева|Тверь", "д. 20|ул. Зайцева|Тверь"),
+    ("JP", "2-1|西新宿4丁目|新宿区", "四丁目2番1号|西新宿|新宿区"),
+    ("NL", "8||Utrecht|3511 AB", "8|Oudegracht||3511AB"),
+]
+DIFFERENT_PLACES = [
+    ("CZ", "32|Drásov||66424", "37|Drásov||66424"),
+    ("CZ", "812/14|Slezská|Praha", "900/14|Slezská|Praha"),
+    ("CZ", "3|Na Výsluní|Brno", "3|Pod Výsluním|Brno"),
+    ("CZ", "3|Polní|Brno", "3|Dolní|Brno"),
+    ("US", "12|Alder St|Dover", "12A|Alder St|Dover"),
+    ("US", "12|Alder St|Dover", "|Alder St|Dover"),
+    ("US", "10-12|Alder St|Dover", "1012|Alder St|Dover"),
+    ("US", "12|21st St|Dover", "12|12th St|Dover"),
+    ("US", "12|N Alder St|Dover", "12|S Alder St|Dover"),
+    ("US", "12|Alder St|Dover|19901", "12|Alder Ct|Dover|19901"),
+    ("US", "12|Alder St|Miami", "12|Alder St|Miami Beach"),
+    ("US", "12|Alder St|Salem||OR", "12|Alder St|Salem||MA"),
+    ("US", "12|Alder St|Salem|97301", "12|Alder St|Salem|01970"),
+    ("US", "12|E 7th|Dover|19901", "12|7th Avenue|Dover|19904"),
+    ("GB", "3|Mill Lane|Ely", "3|Hill Lane|Ely"),
+    ("GB", "3|Park Road|Ely|CB7 4AA", "3|Victoria Park Road|Ely|CB7 4AA"),
+    ("GB", "3|Kent Road|Bradford", "3|Kent Road|Radford"),
+    ("GB", "3|London Road|Brighton", "3|Brighton Road|London"),
+    ("GB", "3|Kent Road|London|N8 8SX", "3|Kent Road|London|SE1 4SH"),
+    ("DE", "1|Hauptstraße|Wolsfeld|54636", "1|Hauptstraße|Dockendorf|54636"),
+    ("DE", "1|Goethestraße|Marburg", "1|Goethestraße|Harburg"),
+    ("DE", "|Rasthof Taunus Ost|Idstein", "|Rasthof Taunus West|Idstein"),
+    ("RU", "49|улица Савушкина|Тверь", "49|улица Бабушкина|Тверь"),
+    ("RU", "8к2|Большая Садовая|Тверь", "8к3|Большая Садовая|Тверь"),
+    ("RU", "8|Большая Садовая|Тверь", "8|Садовая|Тверь"),
+    ("CN", "88|南京东路|上海市", "88|南京西路|上海市"),
+]
+
+
+def groups_in_both_orders(country, first, second):
+    for pair in ((first, second), (second, first)):
+        with engine_on(open_store(None)) as engine:
+            yield grouping(assign(engine, *map(fields, pair), country=country))
+
+
+@pytest.mark.parametrize(("country", "first", "second"), SAME_PLACE)
+def test_one_place_written_two_ways(country, first, second):
+    assert list(groups_in_both_orders(country, first, second)) == [[0, 0], [0, 0]]
+
+
+@pytest.mark.parametrize(("country", "first", "second"), DIFFERENT_PLACES)
+def test_two_places_written_alike(country, first, second):
+    assert list(groups_in_both_orders(country, first, second)) == [[0, 1], [0, 1]]
+
+
+def test_explain_agrees_with_the_decision_and_names_a_veto(memory):
+    for pairs, same in ((SAME_PLACE, True), (DIFFERENT_PLACES, False)):
+        for country, first, second in pairs:
+            told = queries.explain(memory, event(fields(first), country), event(fields(second), country))
+            assert (told.same_place, told.score >= told.threshold) == (same, same), (first, second)
+    told = queries.explain(memory, event(fields("12|N Alder St|Dover")), event(fields("12|S Alder St|Dover")))
+    assert [(item.field, item.note) for item in told.evidence if item.veto] == [("street", "different directions")]
+
+
+def test_the_same_address_in_two_countries_is_two_places(memory):
+    address = fields("3|Kent Road|Perth")
+    assert grouping(memory.assign([event(address, "AU"), event(address, "GB")])) == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("country", "addresses", "groups"),
+    [
+        ("GB", ["21|Bold St|Ely", "21-23|Bold St|Ely", "23|Bold St|Ely"], [0, 0, 1]),
+        ("GB", ["21-23|Bold St|Ely", "23|Bold St|Ely", "21|Bold St|Ely"], [0, 0, 1]),
+        ("CZ", ["46|Slezská|Brno", "900/46|Slezská|Brno", "900|Slezská|Brno", "800/46|Slezská|Brno"], [0, 0, 0, 1]),
+        ("US", ["5|Alder|Dover", "5|Alder St|Dover", "5|Alder Ave|Dover"], [0, 0, 1]),
+        ("US", ["5|Alder St|Dover", "5|N Alder St|Dover", "5|S Alder St|Dover"], [0, 0, 1]),
+        ("IT", ["5|Via Rossi|Como", "5|Via Paolo Rossi|Como", "5|Via Mario Rossi|Como"], [0, 0, 1]),
+        ("DE", ["5|Oderweg|Neustadt", "5|Oderweg|Neustadt am Main", "5|Oderweg|Neustadt in Holstein"], [0, 0, 1]),
+        ("US", ["5|Alder St|Dover|19901", "5|Alder St|Dover|19934", "5|Alder St|Camden|19934"], [0, 0, 1]),
+        ("US", ["5|Alder St|Camden|19934", "5|Alder St|Dover|19934", "5|Alder St|Dover|19901"], [0, 0, 1]),
+        ("US", ["5|Alder St", "5|Alder St|Dover", "5|Alder St|Salem"], [0, 0, 1]),
+    ],
+)
+def test_a_leader_learns_without_drifting(memory, country, addresses, groups):
+    assert grouping(assign(memory, *map(fields, addresses), country=country)) == groups
+
+
+def test_a_leader_is_found_by_the_postcode_that_it_learned(memory):
+    addresses = ["5|Alder St|Salem", "5|Alder St|Dover", "5|Alder St|Dover|19901", "5|Alder St||19901"]
+    answers = assign(memory, *map(fields, addresses))
+    assert grouping(answers) == [0, 1, 1, 1]
+    assert "same postcode" in answers[3].reason
+
+
+def test_a_line_with_no_town_joins_the_only_fit_and_says_that_it_guessed(memory):
+    first, bare = assign(memory, fields("1|Main St|Dover"), fields("1|Main St"))
+    assert (bare.cluster_id, "a guess" in bare.reason) == (first.cluster_id, True)
+    assert bare.score < 0.9
+
+
+@pytest.mark.parametrize("elsewhere", ["1|Main St|Salem", "77|Main Street|Salem", "77|Main St||97301"])
+def test_a_line_with_no_town_joins_none_once_its_street_is_known_in_two(memory, elsewhere):
+    addresses = ["1|Main St|Dover|19901", elsewhere, "1|Main St", "1 | MAIN STREET"]
+    assert grouping(assign(memory, *map(fields, addresses))) == [0, 1, 2, 2]
+
+
+def test_doubt_founds_one_cluster_and_lists_it_for_review(memory):
+    addresses = ["5|Alder St|Dover", "5|Alder Ave|Dover", "5|Alder|Dover", "5|Alder|Dover"]
+    answers = assign(memory, *map(fields, addresses))
+    assert grouping(answers) == [0, 1, 2, 2]
+    listed = {frozenset((pair.first.cluster_id, pair.second.cluster_id)) for pair in queries.review_list(memory)}
+    assert listed == {frozenset((answers[2].cluster_id, answers[i].cluster_id)) for i in (0, 1)}
+
+
+def test_an_address_that_bridges_two_clusters_merges_neither(memory):
+    addresses = ["46|Slezská|Brno", "900|Slezská|Brno", "900/46|Slezská|Brno"]
+    assert grouping(assign(memory, *map(fields, addresses), country="CZ"))[:2] == [0, 1]
+    assert queries.review_list(memory)
+
+
+def test_a_hot_key_keeps_exact_matches_and_bounded_work(memory):
+    syllables = [consonant + vowel for consonant in "bdfgklmp" for vowel in "aeiou"]
+    names = [f"{a}{b}{a[::-1]}{b}".title() for a in syllables for b in syllables[::2]]
+    for addresses in ([f"1|Main St|{name}ton" for name in names], [f"1|{name} Rd|Dover|19901" for name in names]):
+        first = assign(memory, *map(fields, addresses))
+        before = memory.method.comparisons
+        again = assign(memory, *map(fields, addresses))
+        assert not any(answer.created for answer in again)
+        assert len({answer.cluster_id for answer in first}) > len(names) / 2
+        assert memory.method.comparisons - before < 20 * len(names)

@@ -1,0 +1,101 @@
+"""An operator's merges and splits, and the review list."""
+
+import pytest
+
+from sameplace.core import operator, review
+from sameplace.core.answers import Merged, Split
+from sameplace.core.errors import NotFound, SameplaceError
+from sameplace.core.ids import stored_id
+from sameplace.engine import operations, queries
+from tests.support.engines import assign, dump, event, fields, put
+
+ALDER, QUINCE = fields("9|Alder St|Dover"), fields("2|Quince Rd|Dover")
+
+
+def test_a_merge_answers_for_each_moved_record_and_outranks_the_matcher(engine):
+    a, b = put(engine, "a", ALDER), put(engine, "b", QUINCE)
+    merged, moved = operations.merge(engine, a.cluster_id, b.cluster_id)
+    assert merged == Merged(a.cluster_id, b.cluster_id, b.version + 1)
+    assert (moved.id, moved.cause, moved.version) == ("a", "merged", b.version + 2)
+    assert (moved.cluster_id, moved.previous_cluster_id, moved.leader) == (b.cluster_id, a.cluster_id, b.leader)
+    assert put(engine, "c", ALDER).cluster_id == b.cluster_id
+    assert queries.show(engine, a.cluster_id).records == 3
+    assert queries.stats(engine).places == 1
+    assert operations.merge(engine, b.cluster_id, a.cluster_id) == []
+
+
+def test_merged_unit_ids_still_resolve(engine):
+    shared, own = put(engine, "a1", ALDER | {"unit": "1"}), put(engine, "a2", ALDER | {"unit": "2"})
+    kept = put(engine, "b1", QUINCE | {"unit": "Apt 1"})
+    _, *moved = operations.merge(engine, shared.cluster_id, kept.cluster_id)
+    assert {answer.id: answer.unit_id for answer in moved} == {"a1": kept.unit_id, "a2": own.unit_id}
+    assert {queries.show(engine, unit.unit_id).cluster_id for unit in (shared, own, kept)} == {kept.cluster_id}
+    assert queries.stats(engine).units == 2
+
+
+def test_a_merged_cluster_outlives_the_members_that_it_began_with(engine):
+    a, b = put(engine, "a", ALDER), put(engine, "b", QUINCE)
+    operations.merge(engine, a.cluster_id, b.cluster_id)
+    operations.erase(engine, ["b"])
+    assert (queries.show(engine, b.cluster_id).leader, put(engine, "c", ALDER).cluster_id) == (a.leader, b.cluster_id)
+    operations.erase(engine, ["a", "c"])
+    assert queries.stats(engine).places == 0
+    with pytest.raises(NotFound):
+        queries.show(engine, a.cluster_id)
+
+
+def test_a_merge_that_was_cut_short_is_announced_in_chunks_later(engine):
+    members, kept = assign(engine, *[ALDER] * 2500), put(engine, "b", QUINCE)
+    ids = stored_id(members[0].cluster_id), stored_id(kept.cluster_id)
+    engine.transact(lambda decider: operator.merge(decider.clusters, *ids))
+    first_chunk = engine.transact(operator.announce_moves).notices
+    assert 0 < len(first_chunk) < len(members)
+    assert assign(engine, *[ALDER] * 2500)[-1].cluster_id == kept.cluster_id
+    announced = [notice.answer for notice in first_chunk] + operations.finish_merges(engine)
+    assert sorted(answer.id for answer in announced) == sorted(member.id for member in members)
+
+
+def test_a_split_pins_its_records_and_draws_their_spelling(engine):
+    a, _ = put(engine, "a", fields("9|Chestnut St|Dover")), put(engine, "b", fields("9|Chesnut St|Dover"))
+    split, moved = operations.split(engine, a.cluster_id, ["b"])
+    assert isinstance(split, Split) and split.id == a.cluster_id != split.cluster_id
+    assert (moved.cluster_id, moved.previous_cluster_id, moved.cause) == (split.cluster_id, a.cluster_id, "split")
+    assert put(engine, "c", fields("9|Chesnut St|Dover")).cluster_id == split.cluster_id
+    assert put(engine, "d", fields("9|Chestnut St|Dover")).cluster_id == a.cluster_id
+    assert put(engine, "b", fields("9|Chestnut Street|Dover")).cluster_id == split.cluster_id
+    assert queries.review_list(engine) == []
+
+
+def test_splitting_identical_lines_does_not_make_each_later_one_found_a_cluster(engine):
+    a, _ = put(engine, "a", ALDER), put(engine, "b", ALDER)
+    operations.split(engine, a.cluster_id, ["b"])
+    assert {answer.cluster_id for answer in assign(engine, ALDER, ALDER)} == {a.cluster_id}
+
+
+def test_wrong_operations_change_nothing(engine):
+    a, _ = put(engine, "a", ALDER), put(engine, "b", QUINCE)
+    before = dump(engine.store)
+    with pytest.raises(NotFound, match="not in the cluster"):
+        operations.split(engine, a.cluster_id, ["b"])
+    with pytest.raises(SameplaceError, match="at least one must stay"):
+        operations.split(engine, a.cluster_id, ["a"])
+    with pytest.raises(NotFound, match="no cluster"):
+        operations.merge(engine, a.cluster_id, "p" + "0" * 24)
+    with pytest.raises(NotFound, match="24 hexadecimal"):
+        operations.merge(engine, a.cluster_id, "b")
+    assert dump(engine.store) == before
+
+
+def test_a_reviewed_pair_leaves_the_list(engine):
+    street, avenue, doubt = assign(engine, ALDER, fields("9|Alder Ave|Dover"), fields("9|Alder|Dover"))
+    operations.keep_apart(engine, avenue.cluster_id, doubt.cluster_id)
+    assert [pair.second.cluster_id for pair in queries.review_list(engine)] == [street.cluster_id]
+    operations.merge(engine, doubt.cluster_id, street.cluster_id)
+    assert queries.review_list(engine) == []
+
+
+def test_the_review_list_is_bounded(memory):
+    streets = ("Alder St", "Alder Ave", "Alder")
+    memory.assign([event(fields(f"{number}|{street}|Dover")) for number in range(1, 900) for street in streets])
+    assert len(memory.view().notes["review"]) <= 25 * review.MOST_PAIRS
+    assert len(queries.review_list(memory, 5000)) > review.MOST_PAIRS / 2
