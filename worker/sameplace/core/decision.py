@@ -59,7 +59,7 @@ class Decider:
             public_id(record.cluster),
             public_id(unit_id_of(self.ledger, record)),
             False,
-            self.method.compare(place, leader).score if place else 0,
+            self.method.compare(place, leader).score if place else 0.0,
             place.level if place else "building",
             self.clusters.label(leader),
             reason + reading.caveat,

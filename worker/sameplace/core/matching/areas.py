@@ -80,7 +80,7 @@ def _town_of_other_postcode(place: Place, leader: Leader, postcode: Finding, rul
         return SAME_TOWN
     likenesses = [likeness(place.town, (town,), rules) for town in leader.towns]
     best, worst = min(likenesses), max(likenesses)
-    if best <= Likeness.VARIANT and (worst < Likeness.DIFFERENT or (unconflicting and _is_typo(place, leader, rules))):
+    if worst <= Likeness.VARIANT or (unconflicting and _is_typo(place, leader, rules)):
         return SAME_TOWN if best is Likeness.SAME else TOWN_VARIANT_ALONE
     if len(leader.towns) > 1 and not unconflicting:
         return DIFFERENT_TOWN
@@ -95,11 +95,9 @@ def _town_of_other_postcode(place: Place, leader: Leader, postcode: Finding, rul
 
 
 def _is_typo(place: Place, leader: Leader, rules: Rules) -> bool:
-    """A typo of the founder's town stands even where the leader has learned another name for it."""
-    return (
-        abs(len(place.town) - len(leader.towns[0])) <= 1
-        and likeness(place.town, leader.towns[:1], rules) <= Likeness.VARIANT
-    )
+    """A typo of one of the leader's towns stands, whatever other names it has learned."""
+    of_like_length = tuple(town for town in leader.towns if abs(len(town) - len(place.town)) <= 1)
+    return bool(of_like_length) and likeness(place.town, of_like_length, rules) <= Likeness.VARIANT
 
 
 def _other_postcode(place: Place, leader: Leader, rules: Rules) -> Finding:

@@ -121,7 +121,7 @@ class EvidenceMethod:
         vetoes = [finding.note for finding in findings if not finding.similarity]
         weighed = (finding.similarity**weight for finding, weight in zip(findings, self._weights, strict=True))
         return Verdict(
-            0 if vetoes else round(prod(weighed), 3),
+            0.0 if vetoes else round(prod(weighed, start=1.0), 3),
             ", ".join(vetoes or [finding.note for finding in findings if finding.note]),
             {field: finding for field, finding in zip(_FIELDS, findings, strict=True) if finding.note},
             any(finding.guess for finding in findings),

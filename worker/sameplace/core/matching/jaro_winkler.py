@@ -43,7 +43,7 @@ class JaroWinklerMethod:
 
     def compare(self, place: Place, leader: Leader) -> Verdict:
         if self._key(place.country, place.town) != self._key(leader.country, "".join(leader.towns[:1])):
-            return Verdict(0, "different blocks", {"town": Finding(0, "another country, or other first letters")})
+            return Verdict(0.0, "different blocks", {"town": Finding(0, "another country, or other first letters")})
         ours, theirs = _fields(new_leader(place, "")), _fields(leader)
         findings = {
             field: Finding(JaroWinkler.similarity(ours[field], theirs[field]), "Jaro-Winkler similarity")
