@@ -3,7 +3,7 @@
 import io
 
 import numpy as np
-import onnxruntime
+import onnxruntime  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 
 from sameplace_parser.features import GROUPS, TABLE_ROWS, table_rows

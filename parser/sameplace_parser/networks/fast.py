@@ -19,9 +19,9 @@ from sameplace_parser.tokens import Tokens
 
 WEIGHTS_FILE = "network.npz"  # the graph's weights under torch's names, for fine-tuning
 
-_STEP = 1 / 48  # of the table's int8 scale
+_STEP = 1 / 64  # of the table's int8 scale
 _LEARNING_RATE = 6e-3
-_TABLE_RATE = 0.25
+_TABLE_RATE = 0.08
 _COUNTRY_WEIGHT = 0.3
 # Real input is full of words that training never saw, so some tokens go without their word, or their subwords too.
 _WORD_DROPOUT = 0.12
@@ -34,7 +34,8 @@ class Encoder(nn.Module):
         self.country = nn.Embedding(countries + 1, width)
         nn.init.normal_(self.country.weight, std=0.05)
         self.lstm = nn.LSTM(width, hidden, bidirectional=True)
-        self.label_head = nn.Linear(2 * hidden, len(LABELS))
+        # A hidden layer lets what stands to the left of a token weigh against what stands to its right.
+        self.label_head = nn.Sequential(nn.Linear(2 * hidden, hidden), nn.ReLU(), nn.Linear(hidden, len(LABELS)))
         self.country_head = nn.Linear(2 * hidden, countries)
 
     def forward(self, vectors: Tensor, countries: Tensor, unknown: Tensor) -> tuple[Tensor, Tensor]:
@@ -71,6 +72,8 @@ class FastNetwork:
         network = cls(manifest.countries, table.shape[1], weights["lstm.weight_hh_l0"].shape[1])
         network.table = torch.from_numpy(table) * _STEP
         network.encoder.load_state_dict({name: torch.from_numpy(weights[name]) for name in weights.files})
+        # The table is nearly right already, so its steps start small.
+        network._squared_gradients.fill_(1.0)
         return network
 
     def encode(self, tokens: Tokens) -> Tensor:

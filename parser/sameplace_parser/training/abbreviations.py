@@ -21,7 +21,10 @@ class Abbreviations:
         self._endings = [forms for forms in folder.dictionary(language, "concatenated_suffixes_separable") if forms[1:]]
 
     def vary(self, text: str, random: Random) -> str:
-        return " ".join([self._vary_word(word, random) for word in text.split(" ")])
+        words = text.split(" ")
+        if random.random() < 0.08:  # the street's type is left out
+            return " ".join([word for word in words if word.lower() not in self._others]) or text
+        return " ".join([self._vary_word(word, random) for word in words])
 
     def _vary_word(self, word: str, random: Random) -> str:
         key = word.lower().rstrip(".")

@@ -12,14 +12,8 @@ from typing import Any
 
 import yaml
 
-from sameplace_parser.training.examples import (
-    Example,
-    Row,
-    TrainingDataError,
-    labelled_line,
-    numbered_lines,
-    read_labelled,
-)
+from sameplace_parser.training.examples import Example, Row, TrainingDataError
+from sameplace_parser.training.labelled_files import labelled, numbered_records, read_labelled
 
 _ROW_FOLDERS = ("train", "zero_shot")  # never `test`
 
@@ -45,9 +39,9 @@ class DataFolder:
     def lines(self) -> Iterator[Example]:
         """Whole lines that other projects labelled, less the few whose values were rewritten and cannot be found."""
         for path in self._files("labelled/*_train.jsonl*"):
-            for _, line in numbered_lines(path):
+            for _, record in numbered_records(path):
                 with suppress(ValueError):
-                    if isinstance(example := labelled_line(line), Example):
+                    if isinstance(example := labelled(record), Example):
                         yield example
 
     def places(self, country: str) -> list[dict[str, str]]:

@@ -1,6 +1,6 @@
 """Train a new model on generated text."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import torch
@@ -10,6 +10,7 @@ from sameplace_parser.networks.protocol import Batch
 from sameplace_parser.training.examples import Example
 from sameplace_parser.training.generator import Generator
 from sameplace_parser.training.loop import batches, encode, fit
+from sameplace_parser.training.own_data import OwnData
 from sameplace_parser.training.saving import save, save_calibrated
 
 _LINES_A_ROUND = 200_000
@@ -29,28 +30,27 @@ def validation_sets(generator: Generator) -> dict[str, list[Example]]:
 
 def train_from_scratch(
     generator: Generator,
+    own: OwnData | None,
+    validation: dict[str, list[Example]],
     folder: Path,
     lines: int,
     seed: int,
     advance: Callable[[int], None],
-    own: Callable[[int], Sequence[Example]] = lambda count: [],
     kind: str = "fast",
-) -> dict[str, list[Example]]:
-    """Write a model to `folder`, and return its validation sets. `own` draws the user's share of each round."""
+) -> None:
+    """Write a model to `folder`, with its confidence calibrated on `validation`."""
     torch.manual_seed(seed)
     network = NETWORKS[kind].new(generator.countries)
-    validation = validation_sets(generator)
 
     def stream() -> Iterator[Batch]:
         for number, done in enumerate(range(0, lines, _LINES_A_ROUND)):
             if number and number % _ROUNDS_A_CHECKPOINT == 0:
                 save(network, folder, {"lines": done, "seed": seed, "unfinished": lines})
             count = min(_LINES_A_ROUND, lines - done)
-            mine = own(count // 10)
+            mine = own.draw(count // 10) if own else []
             examples = [*mine, *generator.examples(count - len(mine))]
             yield from batches(encode(network, examples), _BATCH_SIZE, len(network.countries))
 
     fit(network, stream(), lines, advance)
     held_out = [example for examples in validation.values() for example in examples]
     save_calibrated(network, folder, {"lines": lines, "seed": seed}, held_out)
-    return validation

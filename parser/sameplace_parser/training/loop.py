@@ -36,7 +36,7 @@ def encode(network: Network, examples: Sequence[Example]) -> list[Group]:
 
 def batches(groups: Sequence[Group], size: int, country_count: int) -> Iterator[Batch]:
     """Yield every text once, in random order, in batches of one length."""
-    chosen = [(group, texts) for group in groups for texts in torch.randperm(len(group.countries)).split(size)]
+    chosen = [(group, texts) for group in groups for texts in torch.split(torch.randperm(len(group.countries)), size)]
     for index in torch.randperm(len(chosen)).tolist():
         group, texts = chosen[index]
         countries, chance = group.countries[texts], torch.rand(len(texts))

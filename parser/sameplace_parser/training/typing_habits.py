@@ -11,16 +11,23 @@ from sameplace_parser.training.examples import Example
 BREAK = ", "
 _FIRST_UNSPACED = "\u2e80"
 _SPELLED_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss", "å": "aa", "ø": "oe", "Ü": "Ue", "Ö": "Oe"})
-_CASES: list[Callable[[str], str]] = [*[str] * 9, *[str.lower] * 7, *[str.upper] * 3, str.title]
-_BREAKS = [
-    *[[BREAK]] * 18,
-    *[[" "]] * 14,
-    *[[BREAK, " "]] * 5,
-    ["\n"],
-    [",", BREAK],
-    [" - ", BREAK, " / ", " , ", ". ", BREAK, " "],
-]
+_CASES: list[Callable[[str], str]] = [*[str] * 9, *[str.lower] * 6, *[str.upper] * 4, str.title]
 _WORDY = frozenset(("street", "city", "district", "name", "province"))
+_ROAD = frozenset(("number", "street", "unit", "po_box", "name"))
+
+# How a break is typed: where the street line ends, and elsewhere.
+_COMMAS, _SPACES, _EITHER = [BREAK], [" "], [BREAK, " "]
+_ODD = [" - ", BREAK, " / ", " , ", ". ", BREAK, " ", ",", "  "]
+_BREAKS = [
+    *[(_COMMAS, _COMMAS)] * 15,
+    *[(_SPACES, _SPACES)] * 9,
+    *[(_COMMAS, _SPACES)] * 5,
+    *[(_COMMAS, _EITHER)] * 5,
+    *[(_EITHER, _EITHER)] * 3,
+    (["\n"], ["\n", "\n", " "]),
+    ([","], [",", BREAK]),
+    (_ODD, _ODD),
+]
 
 
 class Part(NamedTuple):
@@ -31,38 +38,51 @@ class Part(NamedTuple):
 
 def type_out(parts: list[Part], ending: str, country: str | None, random: Random, unspaced: bool = False) -> Example:
     chance = random.random
-    case, breaks = random.choice(_CASES), random.choice(_BREAKS)
+    case, (after_road, elsewhere) = random.choice(_CASES), random.choice(_BREAKS)
     # Many systems upper-case the town alone, or the street alone.
-    shouted = random.choice(parts).label if chance() < 0.06 else ""
+    shouted = random.choice(parts).label if chance() < 0.06 and case is not str.lower else ""
     slipped = random.choice(parts).label if chance() < 0.1 else ""
-    plain, glued = chance() < 0.1, chance() < 0.04
-    has_commas = breaks != [" "]
+    plain, glued, hurried = chance() < 0.1, chance() < 0.03, chance() < 0.05
 
-    text, spans = "", []
-    for before, label, value in parts:
+    typed: list[Part] = []
+    for before, label, text in parts:
         if label == slipped and label in _WORDY:
-            value = _slip(value, random)
-        if plain and not value.isascii():
-            value = _without_accents(value, random)
-        value = value.upper() if label == shouted and case is not str.lower else case(value)
-        if not has_commas:
-            value = value.replace(", ", " ").replace(",", " ")
-        if not value:
-            continue
-        if before == BREAK:
-            before = breaks[int(chance() * len(breaks))]
-        if text and before in (" ", BREAK):
-            if (unspaced and max(text[-1], value[0]) >= _FIRST_UNSPACED) or (glued and before == " " and text[-1].isdigit() != value[0].isdigit() and chance() < 0.6):
-                before = ""
-        text += before
-        spans.append((len(text), len(text) + len(value), label))
-        text += value
-    return Example(text + (ending or ("" if chance() < 0.97 else random.choice(".,"))), spans, country)
+            text = _slip(text, random)
+        if plain and not text.isascii():
+            text = _without_accents(text, random) or text
+        if hurried:
+            text = text.replace(". ", random.choice(". "))
+        if after_road is _SPACES:
+            text = _without_commas(text) or text
+        if typed and before in (" ", BREAK):
+            last = typed[-1]
+            if before == BREAK:
+                before = random.choice(after_road if (last.label in _ROAD) != (label in _ROAD) else elsewhere)
+            is_digit_border = before == " " and last.text[-1].isdigit() != text[0].isdigit()
+            if (unspaced and max(last.text[-1], text[0]) >= _FIRST_UNSPACED) or (glued and is_digit_border):
+                before = "" if chance() < 0.85 else before
+        typed.append(Part(before, label, text.upper() if label == shouted else case(text)))
+    return _joined(typed, ending or ("" if chance() < 0.97 else random.choice(".,")), country)
+
+
+def bare(parts: list[Part], country: str) -> Example:
+    plain = [Part(" " if at else "", part.label, _without_commas(part.text.lower())) for at, part in enumerate(parts)]
+    return _joined(plain, "", country)
+
+
+def _joined(parts: list[Part], ending: str, country: str | None) -> Example:
+    line, spans = "", []
+    for before, label, text in parts:
+        line += before + text
+        spans.append((len(line) - len(text), len(line), label))
+    return Example(line + ending, spans, country)
+
+
+def _without_commas(text: str) -> str:
+    return text.replace(", ", " ").replace(",", " ")
 
 
 def _without_accents(text: str, random: Random) -> str:
-    if max(text) >= _FIRST_UNSPACED:
-        return anyascii(text)
     return anyascii(text.translate(_SPELLED_OUT) if random.random() < 0.3 else text)
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property
 from random import Random
+from typing import Any
 
 from sameplace_parser.training import templates, world
 from sameplace_parser.training.data_folder import DataFolder, is_held_out
@@ -20,6 +21,7 @@ _DICTIONARIES = {
     "company_type": "company_types",
 }
 _COMMON_LANGUAGES = ["de", "fr", "es", "it", "nl", "pl", "pt", "cs", "ru"]
+_BRACKETED_TOWNS = ("DE", "CH")  # "Halle (Saale)" is the name itself
 _NO_TOWNS_LISTED = ("SG", "PH", "BD", "CA")  # their gazetteers name streets, offices or parts of towns
 
 
@@ -46,7 +48,10 @@ class CountryData:
         places = self.folder.places(self.code)
         columns = {name: {place[name] for place in places} for name in ("city", "province", "district", "postcode")}
         postcodes = {code.split(" CEDEX")[0] for code in columns.pop("postcode")}
-        return {"postcode": sorted(postcodes - {""}), **{name: _tidied(names) for name, names in columns.items()}}
+        listed = {name: _tidied(names) for name, names in columns.items()}
+        if self.code in _BRACKETED_TOWNS:
+            listed["city"] += sorted(name for name in columns["city"] if name.endswith(")"))
+        return {"postcode": sorted(postcodes - {""}), **listed}
 
 
 class WordLists:
@@ -77,7 +82,11 @@ class WordLists:
             "listed_postcode": lambda: data.listed["postcode"] or self._shaped_postcodes(),
             "shaped_postcode": self._shaped_postcodes,
             "county": lambda: self._own(data.listed["district"]),
+            "rural_county": lambda: sorted(set(self("county")) - set(self("listed_town"))),
             "any_town": self._towns,
+            "unlisted_town": lambda: sorted(set(self._towns()) - {*data.listed["city"], *self._big_towns()}),
+            "invented_town": self._invented_towns,
+            "foreign_town": lambda: [name for town in self._large_towns() for name in town["alternatenames"] if name],
             "big_town": self._big_towns,
             "subdivision": lambda: self._own(world.subdivisions(code, language)),
             "region1": lambda: self._own(world.regions(code, 1)),
@@ -121,9 +130,18 @@ class WordLists:
     def _big_towns(self) -> list[str]:
         """Towns repeated by size, and once each the other names of the largest (Praha, Prague, Prag)."""
         weighted = [n for names, size in self._town_names for n in names * int((size / 8000) ** 0.7 / len(names))]
-        large = [town for town in world.towns()[self._data.code] if town["population"] > 400_000]
-        others = [name for town in large for name in self._own(town["alternatenames"]) if name.istitle()]
+        others = [name for town in self._large_towns() for name in self._own(town["alternatenames"])]
+        others = [name for name in others if name.istitle() and name.isalpha()]
         return weighted + others[:: len(others) * 8 // (len(weighted) + 1) + 1] or self._towns()
+
+    def _large_towns(self) -> list[Any]:
+        return [town for town in world.towns()[self._data.code] if town["population"] > 400_000]
+
+    def _invented_towns(self) -> list[str]:
+        """Halves of two real names, standing for the many places that no list has."""
+        random, names = Random(0), [name for name in self("listed_town") if name.isalpha()]
+        pairs = [(random.choice(names), random.choice(names)) for _ in range(min(len(names) * 8, 30_000))]
+        return [first[: (len(first) + 1) // 2] + second[len(second) // 2 :] for first, second in pairs]
 
     def _shaped_postcodes(self) -> list[str]:
         random = Random(0)

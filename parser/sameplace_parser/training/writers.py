@@ -25,6 +25,7 @@ class Writer:
     district_chance: float
     province_chance: float
     unspaced_chance: float
+    village_chance: float
 
 
 @cache
@@ -73,5 +74,6 @@ def _writer(data: CountryData, language: str, is_first: bool, random: Random) ->
         is_latin=script == "LATIN",
         district_chance=rules.get("districts", 0.08),
         province_chance=rules.get("provinces", 0.03 if data.rows else 0.15),
+        village_chance=rules.get("villages", 0.003),
         unspaced_chance=rules.get("unspaced", 0.0),
     )

@@ -1,0 +1,112 @@
+"""`sameplace train`: fine-tune the parser on a user's labelled addresses, or train one from scratch."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sameplace.cli.options import setting
+from sameplace.cli.output import say
+from sameplace.core.errors import SameplaceError
+
+if TYPE_CHECKING:
+    from sameplace_parser import Parser
+    from sameplace_parser.training.examples import Example
+
+_LINES_FROM_SCRATCH = 12_000_000
+
+
+@dataclass(frozen=True)
+class TrainingOptions:
+    output: Annotated[Path, typer.Option("--output", "-o", help="A new or empty folder for the model.")]
+    model: Annotated[Path | None, setting("model", "The model to fine-tune, in place of the shipped one.")] = None
+    from_scratch: Annotated[bool, setting("from_scratch", "Train a new model.")] = False
+    data: Annotated[Path | None, setting("data", "A folder of addresses, gazetteers, templates and dictionaries.")] = (
+        None
+    )
+    countries: Annotated[str | None, setting("countries", "Generate text of these alone, as in US,DE,CZ.")] = None
+    lines: Annotated[int | None, setting("lines", "How many lines to train on, generated ones too.", min=100)] = None
+    seed: Annotated[int, setting("seed", "The same seed and data give the same model.", min=0, max=2**32)] = 0
+
+
+def train(
+    options: TrainingOptions,
+    files: Annotated[list[Path] | None, typer.Argument(help="Labelled lines or rows, as JSON Lines or CSV.")] = None,
+) -> None:
+    """Fine-tune the parser on your own labelled addresses, or train one from scratch."""
+    if not files and not options.from_scratch:
+        raise SameplaceError("name a file of labelled addresses to fine-tune on, or give --from-scratch")
+    try:
+        import torch
+
+        from sameplace_parser import ModelError
+        from sameplace_parser.training import from_scratch  # noqa: F401  (it imports the rest of the extra)
+        from sameplace_parser.training.examples import TrainingDataError
+    except ModuleNotFoundError as error:
+        raise SameplaceError(f"training needs {error.name}: pip install 'sameplace[train]'") from None
+    torch.set_num_threads(1)  # the network is too small to gain from more, and results stay repeatable
+    try:
+        if options.output.exists() and any(options.output.iterdir()):
+            raise SameplaceError(f"{options.output} is not empty: name a new folder for the model")
+        options.output.mkdir(parents=True, exist_ok=True)
+        _train(options, files or [])
+    except (ModelError, TrainingDataError) as error:
+        raise SameplaceError(str(error)) from None
+    except OSError as error:
+        raise SameplaceError(f"cannot use {error.filename}: {error.strerror}") from None
+    say(f"Use it with --model {options.output}")
+
+
+def _train(options: TrainingOptions, files: list[Path]) -> None:
+    from sameplace_parser import Parser
+    from sameplace_parser.manifest import SHIPPED_MODEL
+    from sameplace_parser.training.data_folder import DataFolder
+    from sameplace_parser.training.fine_tuning import fine_tune, lines_for
+    from sameplace_parser.training.from_scratch import train_from_scratch, validation_sets
+    from sameplace_parser.training.generator import Generator
+    from sameplace_parser.training.labelled_files import read_labelled
+    from sameplace_parser.training.own_data import OwnData
+
+    records = [record for path in files for record in read_labelled(path)]
+    before = Parser(options.model)
+    countries = options.countries.upper().replace(",", " ").split() if options.countries else None
+    say("Gathering names of places and streets…")
+    generator = Generator(DataFolder(options.data), countries, options.seed)
+    own = OwnData(records, generator, options.seed) if records else None
+    validation = validation_sets(generator)
+    if own and not options.from_scratch:
+        lines = options.lines or lines_for(own)
+        with _progress(lines) as advance:
+            fine_tune(options.model or SHIPPED_MODEL, own, generator, options.output, lines, options.seed, advance)
+    else:
+        lines = options.lines or _LINES_FROM_SCRATCH
+        with _progress(lines) as advance:
+            train_from_scratch(generator, own, validation, options.output, lines, options.seed, advance)
+    yours = {"yours, held out": own.held_out, "yours, trained on": own.learned[:5000]} if own else {}
+    _report(before, Parser(options.output), {**yours, **validation})
+
+
+@contextmanager
+def _progress(lines: int) -> Iterator[Callable[[int], None]]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), refresh_per_second=1) as progress:
+        task = progress.add_task("Training", total=lines)
+        yield lambda count: progress.advance(task, count)
+
+
+def _report(before: "Parser", after: "Parser", sets: dict[str, list["Example"]]) -> None:
+    from sameplace_parser.training.evaluation import evaluate
+
+    print(f"Before: {before.name}. After: {after.name}.")
+    print(f"{'':20}{'lines':>7}{'addresses right, %':>22}{'tokens right, %':>22}")
+    for name, examples in sets.items():
+        if examples:
+            old, new = evaluate(before, examples), evaluate(after, examples)
+            addresses = f"{100 * old.address_accuracy:.2f} -> {100 * new.address_accuracy:.2f}"
+            tokens = f"{100 * old.token_accuracy:.2f} -> {100 * new.token_accuracy:.2f}"
+            print(f"{name:20}{len(examples):7}{addresses:>22}{tokens:>22}")
