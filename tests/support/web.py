@@ -3,22 +3,19 @@
 import asyncio
 import http.client
 import json
-import os
-import secrets
-import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, closing, contextmanager
 from typing import Any, NamedTuple
 
-from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 from prometheus_client.parser import text_string_to_metric_families
 
 from sameplace.web.listener import Listener
 from sameplace.web.observer import Observer
 from sameplace.web.server import serving
-from scripts.servers import HOST, free_port
+from scripts.servers import HOST
+from tests.support.pipeline import WorkerProcess
 from tests.support.waiting import PATIENCE_SECONDS, wait_until
 
 TOKEN = "a-token-for-these-tests"
@@ -62,12 +59,6 @@ class Client:
         families = text_string_to_metric_families(self.send("GET", "/metrics").text)
         return {" ".join([s.name, *s.labels.values()]): s.value for family in families for s in family.samples}
 
-    def is_ready(self):
-        try:
-            return self.send("GET", "/readyz").status == 200
-        except ConnectionError:
-            return False
-
 
 def _succeeded(reply):
     assert reply.status == 200, reply.text
@@ -75,13 +66,13 @@ def _succeeded(reply):
 
 
 @contextmanager
-def server_on(engine, token=None, observer=None):
+def server_on(engine, token=None, observer=None, asker=None):
     loop, stack = asyncio.new_event_loop(), AsyncExitStack()
     thread = threading.Thread(target=loop.run_forever)
     thread.start()
     with ThreadPoolExecutor(1) as executor:
         try:
-            server = serving(engine, executor, observer or Observer(), Listener(HOST, 0, token))
+            server = serving(engine, executor, observer or Observer(), Listener(HOST, 0, token), asker)
             url = asyncio.run_coroutine_threadsafe(stack.enter_async_context(server), loop).result()
             client = Client(int(url.rpartition(":")[2]), token)
             client.executor = executor
@@ -93,49 +84,19 @@ def server_on(engine, token=None, observer=None):
             loop.close()
 
 
-@contextmanager
-def command_serving(*arguments, token=None, log=None):
-    """`sameplace ARGUMENTS --http ...`, once it is ready."""
-    client = Client(free_port(), token)
-    command = [sys.executable, "-m", "sameplace", *arguments, f"--http={HOST}:{client.port}"]
-    environment = os.environ | {"SAMEPLACE_HTTP_TOKEN": token or ""}
-    with subprocess.Popen(command, env=environment, stdout=log, stderr=log) as client.process:
-        try:
-            wait_until(lambda: client.process.poll() is not None or client.is_ready(), "the server")
-            assert client.process.poll() is None
-            yield client
-        finally:
-            client.process.terminate()
+def client_of(process, token=None):
+    """For a `WorkerProcess` that listens, once it is ready."""
+    client = Client(int(process.wait_for("dashboard")["url"].rpartition(":")[2]), token)
+    wait_until(lambda: client.send("GET", "/readyz").status == 200, "the server to be ready")
+    return client
 
 
-class Stream:
-    """Topics, a group and a store's namespace that no other test uses."""
+def start_worker(pipeline, token=None):
+    """Its session is long, so that a busy machine causes no rebalance."""
+    options = "--http", f"{HOST}:0", "--session-timeout", 60
+    return client_of(pipeline.start_worker(*options, SAMEPLACE_HTTP_TOKEN=token or ""), token)
 
-    def __init__(self, brokers, state):
-        self.name, self.brokers, self.state = f"web-{secrets.token_hex(4)}", brokers, state
 
-    def worker(self, **more):
-        name = self.name
-        return command_serving(
-            *("worker", "--brokers", self.brokers, "--state", self.state, "--namespace", name, "--group", name),
-            *("--input-topic", name, "--output-topic", f"{name}-out", "--dead-letter-topic", f"{name}-dead"),
-            *("--partitions", "2", "--compression", "none"),
-            **more,
-        )
-
-    def publish(self, messages):
-        """Each is a key and a value."""
-        with closing(KafkaProducer(bootstrap_servers=self.brokers)) as producer:
-            for key, value in messages:
-                producer.send(self.name, value, key)
-            producer.flush()
-
-    def answers(self):
-        with closing(KafkaConsumer(bootstrap_servers=self.brokers)) as consumer:
-            partitions = [TopicPartition(f"{self.name}-out", partition) for partition in range(2)]
-            consumer.assign(partitions)
-            consumer.seek_to_beginning()
-            answers, total = [], sum(consumer.end_offsets(partitions).values())
-            while len(answers) < total:
-                answers += [json.loads(message.value) for some in consumer.poll(100).values() for message in some]
-            return answers
+def start_serve(state, log_path, token=None):
+    command = [sys.executable, "-m", "sameplace", "serve", "--state", state, "--http", f"{HOST}:0"]
+    return WorkerProcess(command, log_path, {"SAMEPLACE_HTTP_TOKEN": token or ""})

@@ -79,44 +79,44 @@ class ClusterPair(Struct):
 
 async def parse(backend: Backend, asked: Events) -> list[Parsed | Rejected]:
     """Split addresses into labelled components."""
-    return await backend.run(lambda _: backend.parser(asked))
+    return await backend.ask(lambda _: backend.parser(asked))
 
 
 async def lookup(backend: Backend, asked: Events) -> list[Lookup | Rejected]:
     """Say which cluster each address would join, with the evidence for each candidate. Changes nothing."""
-    return await _for_valid(asked, lambda events: backend.run(queries.lookup, events))
+    return await _for_valid(asked, lambda events: backend.ask(queries.lookup, events))
 
 
 async def assign(backend: Backend, asked: Events) -> list[EventAnswer]:
     """Decide events and store them. Where workers use the store, the answers also reach the output topic."""
-    answers = await _for_valid(asked, lambda events: backend.run(Engine.assign, events))
+    answers = await _for_valid(asked, lambda events: backend.change(Engine.assign, events))
     backend.observer.count(answers)
     return answers
 
 
 async def explain(backend: Backend, asked: AddressPair) -> Explanation:
     """Compare two addresses field by field."""
-    return await backend.run(queries.explain, _event(asked.first), _event(asked.second))
+    return await backend.ask(queries.explain, _event(asked.first), _event(asked.second))
 
 
 async def find(backend: Backend, asked: Search) -> Found:
     """Find a cluster by any id, or by an address."""
-    return await backend.run(_find, asked.text)
+    return await backend.ask(_find, asked.text)
 
 
 async def cluster(backend: Backend, asked: ClusterQuery) -> ClusterInfo:
     """Show a cluster with up to `limit` records. A merged id or a unit's id leads to its cluster."""
-    return await backend.run(queries.show, asked.id, asked.limit)
+    return await backend.ask(queries.show, asked.id, asked.limit)
 
 
 async def record(backend: Backend, asked: ById) -> RecordInfo:
     """Show a record's text, cluster and unit."""
-    return await backend.run(queries.record, asked.id)
+    return await backend.ask(queries.record, asked.id)
 
 
 async def why(backend: Backend, asked: ById) -> Lookup:
     """Compare a stored record with its own cluster and the other candidates, as they are now."""
-    return await backend.run(queries.why, asked.id)
+    return await backend.ask(queries.why, asked.id)
 
 
 async def erase(backend: Backend, asked: ById) -> Removed:
@@ -127,38 +127,38 @@ async def erase(backend: Backend, asked: ById) -> Removed:
 
 async def review(backend: Backend, asked: ReviewQuery) -> list[ReviewPair]:
     """List pairs of clusters that may be one place, newest first."""
-    return await backend.run(queries.review_list, asked.limit)
+    return await backend.ask(queries.review_list, asked.limit)
 
 
 async def merge(backend: Backend, asked: MergeOrder) -> list[Answer]:
     """Merge one cluster into another, which keeps its id."""
-    return await backend.run(operations.merge, asked.merged, asked.kept)
+    return await backend.change(operations.merge, asked.merged, asked.kept)
 
 
 async def split(backend: Backend, asked: SplitOrder) -> list[Answer]:
     """Move records out of a cluster into one new cluster."""
-    return await backend.run(operations.split, asked.cluster_id, list(map(str, asked.record_ids)))
+    return await backend.change(operations.split, asked.cluster_id, list(map(str, asked.record_ids)))
 
 
 async def keep_apart(backend: Backend, asked: ClusterPair) -> ClusterPair:
     """Take a pair of clusters off the review list for good."""
-    await backend.run(operations.keep_apart, asked.first, asked.second)
+    await backend.change(operations.keep_apart, asked.first, asked.second)
     return asked
 
 
 async def stats(backend: Backend, asked: Nothing) -> Stats:
     """Count the store's places, records and units."""
-    return await backend.run(queries.stats)
+    return await backend.ask(queries.stats)
 
 
 async def group_overview(backend: Backend, asked: OverviewQuery) -> Overview:
     """Give the health and recent figures of all workers on the store."""
-    return await backend.run(overview, asked.span, backend.observer.worker())
+    return await backend.ask(overview, asked.span, backend.observer.worker())
 
 
 async def dead_letters(backend: Backend, asked: Nothing) -> list[DeadLetter]:
     """List the latest 50 events that workers rejected in the last day, without their text."""
-    return await backend.run(lambda engine: live.dead_letters(engine.view(), time.time()))
+    return await backend.ask(lambda engine: live.dead_letters(engine.view(), time.time()))
 
 
 ENDPOINTS = (

@@ -1,8 +1,9 @@
-"""The way from the event loop to the engine, which one thread at a time may use."""
+"""The ways from the event loop to the engines, each of which one thread at a time may use."""
 
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import Executor
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Concatenate, ParamSpec, TypeVar
 
@@ -17,17 +18,14 @@ T = TypeVar("T")
 MOST_WAITING = 128
 
 
-class Backend:
-    def __init__(self, engine: Engine, executor: Executor, observer: Observer) -> None:
-        self.engine, self.observer = engine, observer
-        self._executor = executor
+class Lane:
+    """An engine, its one thread, and a bounded queue for it."""
+
+    def __init__(self, engine: Engine, executor: Executor) -> None:
+        self.engine, self._executor = engine, executor
         self._waiting = 0
 
-    @cached_property
-    def parser(self) -> EventParser:
-        return EventParser(self.engine.settings)
-
-    async def run(self, work: Callable[Concatenate[Engine, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+    async def __call__(self, work: Callable[Concatenate[Engine, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         if self._waiting >= MOST_WAITING:
             raise Refusal(429, f"{MOST_WAITING} requests are already waiting: send fewer at once, in batches")
         self._waiting += 1
@@ -35,3 +33,15 @@ class Backend:
             return await asyncio.wrap_future(self._executor.submit(work, self.engine, *args, **kwargs))
         finally:
             self._waiting -= 1
+
+
+@dataclass
+class Backend:
+    change: Lane
+    ask: Lane
+    observer: Observer
+
+    @cached_property
+    def parser(self) -> EventParser:
+        """For the thread of `ask`."""
+        return EventParser(self.ask.engine.settings)

@@ -42,7 +42,8 @@ def guard(token: str | None) -> Middleware:
 
 
 async def add_safety_headers(request: web.Request, response: web.StreamResponse) -> None:
-    response.headers.update(_HEADERS)
+    for name, value in _HEADERS.items():
+        response.headers.setdefault(name, value)
 
 
 def _is_from_another_site(request: web.Request) -> bool:

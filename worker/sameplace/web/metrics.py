@@ -36,7 +36,7 @@ class _Figures(Collector):
         self._backend, self._store = backend, store
 
     def collect(self) -> Iterator[Metric]:
-        observer, engine = self._backend.observer, self._backend.engine
+        observer, engine = self._backend.observer, self._backend.change.engine
         totals = observer.totals
         yield _counter("events", "Events answered.", "outcome", _NO_OUTCOMES | totals.outcomes)
         yield _counter("rejects", "Events rejected.", "cause", _NO_REJECTS | totals.rejects)

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 
 from sameplace.core.answers import Answer, Rejected
 from sameplace.core.notices import Notice, Position
+from sameplace.engine.streaming import partition_of_name
 from sameplace.web.live import FINEST, MOST_DEAD_LETTERS, DeadLetter, Report, WorkerState
 from sameplace.web.tally import SECONDS_BOUNDS, Histogram, Tally
 
@@ -86,5 +87,5 @@ class Observer:
 
 
 def _dead_letter(answer: Rejected, position: Position) -> DeadLetter:
-    (topic, *_, partition), offset = position[0].split(":"), position[1]
-    return DeadLetter(time.time(), answer.id[:_LONGEST_ID], answer.cause, answer.reason, topic, int(partition), offset)
+    (topic, partition), offset = partition_of_name(position[0]), position[1]
+    return DeadLetter(time.time(), answer.id[:_LONGEST_ID], answer.cause, answer.reason, topic, partition, offset)

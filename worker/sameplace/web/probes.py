@@ -26,14 +26,14 @@ def routes(backend: Backend) -> list[web.RouteDef]:
         if worker := backend.observer.worker():
             return _verdict(worker.ready)
         try:
-            await asyncio.wait_for(backend.run(_check_store), STORE_SECONDS)
+            await asyncio.wait_for(backend.ask(_check_store), STORE_SECONDS)
         except _STORE_FAULTS:
             return _verdict(False)
         return _verdict(True)
 
     async def scrape(request: web.Request) -> web.Response:
         try:
-            store = await asyncio.wait_for(backend.run(queries.stats), STORE_SECONDS)
+            store = await asyncio.wait_for(backend.ask(queries.stats), STORE_SECONDS)
         except _STORE_FAULTS:
             store = None
         return web.Response(body=metrics.exposition(backend, store), headers={"Content-Type": metrics.CONTENT_TYPE})

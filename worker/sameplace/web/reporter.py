@@ -37,7 +37,7 @@ async def _report(backend: Backend, *, leaving: bool) -> None:
     if not (report.worker or report.tallies):
         return
     try:
-        if await backend.run(live.save, report):
+        if await backend.change(live.save, report):
             return
     except (SameplaceError, Refusal):
         pass  # the worker and the probes tell of outages

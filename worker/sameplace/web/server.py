@@ -2,19 +2,18 @@
 
 import logging
 from collections.abc import AsyncIterator
-from concurrent.futures import Executor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import cache
-from pathlib import Path
 
 import structlog
 from aiohttp import web
 
 from sameplace.core.errors import SameplaceError
 from sameplace.engine import Engine
-from sameplace.web import probes
+from sameplace.web import dashboard, probes
 from sameplace.web.api import ENDPOINTS
-from sameplace.web.backend import Backend
+from sameplace.web.backend import Backend, Lane
 from sameplace.web.guard import PUBLIC, add_safety_headers, guard
 from sameplace.web.inputs import MAX_BODY_BYTES
 from sameplace.web.listener import Listener
@@ -23,21 +22,24 @@ from sameplace.web.replies import errors_as_json, json_reply
 from sameplace.web.reporter import reporting
 from sameplace.web.schemas import openapi
 
-_STATIC = Path(__file__).with_name("static")
 _STOP_SECONDS = 3
 _IDLE_SECONDS = 120
 
 
 @asynccontextmanager
 async def serving(
-    engine: Engine, executor: Executor, observer: Observer, listener: Listener | None
+    engine: Engine, executor: Executor, observer: Observer, listener: Listener | None, asker: Engine | None = None
 ) -> AsyncIterator[str | None]:
     """Gives the server's URL. With no listener, the process still adds its figures to the group's.
 
-    `executor` is the one thread that uses the engine.
+    `executor` is the one thread that uses `engine`. `asker` is a second engine on the same state, which answers
+    questions on a thread of its own so that they need not wait for a worker's batch.
     """
-    backend = Backend(engine, executor, observer)
     async with AsyncExitStack() as stack:
+        change = ask = Lane(engine, executor)
+        if asker:
+            ask = Lane(asker, stack.enter_context(ThreadPoolExecutor(1)))
+        backend = Backend(change, ask, observer)
         await stack.enter_async_context(reporting(backend))
         yield await stack.enter_async_context(_listening(backend, listener)) if listener else None
 
@@ -73,9 +75,6 @@ async def _listening(backend: Backend, listener: Listener) -> AsyncIterator[str]
 def _application(backend: Backend, token: str | None) -> web.Application:
     document = cache(openapi)
 
-    async def dashboard(request: web.Request) -> web.FileResponse:
-        return web.FileResponse(_STATIC / "index.html")
-
     async def api_document(request: web.Request) -> web.Response:
         return json_reply(document())
 
@@ -83,8 +82,7 @@ def _application(backend: Backend, token: str | None) -> web.Application:
     application.on_response_prepare.append(add_safety_headers)
     application.add_routes(
         [
-            web.get("/", dashboard, name=f"{PUBLIC}dashboard"),
-            web.static("/static", _STATIC, name=f"{PUBLIC}static"),
+            *dashboard.routes(),
             web.get("/openapi.json", api_document, name=f"{PUBLIC}openapi"),
             *probes.routes(backend),
             *(endpoint.route(backend) for endpoint in ENDPOINTS),

@@ -29,7 +29,9 @@ export function timeChart(title, times, series, format, least = 2) {
   plot.onpointerleave = () => point(null);
   if (pointed?.title === title) point(pointed.index);
 
-  const labels = [0, times.length >> 1, times.length - 1].map((index) => el("span", clock(times[index])));
+  const [start, end] = [times[0], times.at(-1)];
+  const style = end - start < 600 ? "medium" : "short";
+  const labels = [start, (start + end) / 2, end].map((time) => el("span", clock(time, style)));
   return el(".chart", el(".y", [top, top / 2, 0].map((value) => el("span", format(value)))), plot, el(".x", labels));
 }
 

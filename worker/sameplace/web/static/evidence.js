@@ -13,7 +13,7 @@ const TONES = {
   city: "good",
   province: "teal",
   postcode: "amber",
-  country: "violet",
+  country: "grey",
 };
 
 export function colouredText(text, spans) {

@@ -9,7 +9,7 @@ export const compact = known(short.format);
 export const rate = known((value) => (value < 10 ? short.format(value.toFixed(2)) : whole.format(value)));
 export const percent = known((share) => `${short.format((100 * share).toFixed(1))}%`);
 export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
-export const words = (name) => name.replaceAll("_", " ");
+export const words = (name) => name.replaceAll("_", " ").replace("json", "JSON").replace("utf8", "UTF-8");
 export const country = (code) => (/^[A-Z]{2}$/.test(code) ? regions.of(code) : "Unknown");
 
 export const duration = known((seconds) => {
@@ -22,6 +22,8 @@ export const bytes = known((size) => {
   return `${short.format(size / 1000 ** power)} ${["B", "kB", "MB", "GB", "TB"][power]}`;
 });
 
+export const day = (seconds) => new Date(1000 * seconds).toLocaleDateString([], { weekday: "short" });
+
 export function clock(seconds, timeStyle = "short") {
-  return new Date(1000 * seconds).toLocaleTimeString([], { timeStyle, hour12: false });
+  return new Date(1000 * seconds).toLocaleTimeString([], { timeStyle, hourCycle: "h23" });
 }

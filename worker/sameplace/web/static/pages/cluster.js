@@ -67,6 +67,7 @@ async function evidence(member) {
     ".stack",
     colouredComponents(found.components),
     member.pinned && el("p", "An operator split this record off, so it stays here whatever the scores."),
+    el("p.quiet.small", "Compared with the clusters as they are now, with all that they have learned since."),
     candidates(found.candidates, member.cluster_id, "its cluster"),
   );
 }

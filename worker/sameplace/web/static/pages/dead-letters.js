@@ -1,6 +1,6 @@
 import { get } from "../api.js";
 import { el } from "../dom.js";
-import { clock, words } from "../format.js";
+import { clock, day, words } from "../format.js";
 import { badge, empty, heading, table, tableRow } from "../parts.js";
 import { keepFresh } from "../polling.js";
 
@@ -14,5 +14,7 @@ export function deadLettersPage(root) {
 }
 
 function row({ time, cause, reason, id, topic, partition, offset }) {
-  return tableRow(el("time", clock(time, "medium")), badge("red", words(cause)), reason, el("code", id), topic, partition, offset);
+  const why = reason.split("`").map((piece, index) => (index % 2 ? el("code", piece) : piece));
+  const when = el("time", `${day(time)} ${clock(time, "medium")}`);
+  return tableRow(when, badge("red", words(cause)), why, el("code", id), topic, partition, offset);
 }

@@ -13,6 +13,7 @@ const LEVELS = {
   failing: ["bad", "Failing"],
 };
 const MOST_BARS = 6;
+const FEWEST_POINTS = 13;
 
 export function overviewPage(root, { id }) {
   const span = Object.hasOwn(SPANS, id) ? id : "5m";
@@ -52,7 +53,10 @@ function figures({ now, store, outcomes }) {
   ].map(([name, value, note]) => el(".card.figure", el("dt", name), el("dd.value", value), el("dd.quiet.small", note)));
 }
 
-function timeCharts({ points }) {
+function timeCharts({ points: all }) {
+  // A young stream fills its charts, instead of hugging their right edge.
+  const first = Math.max(0, all.findIndex((point) => point.store_bytes != null));
+  const points = all.slice(Math.min(first, all.length - FEWEST_POINTS));
   const times = points.map((point) => point.time);
   // Where no process reported, nothing is known: that is a gap, not a zero.
   const series = (name, tone, value) => ({
@@ -61,10 +65,10 @@ function timeCharts({ points }) {
     values: points.map((point) => (point.store_bytes == null ? null : value(point))),
   });
   const outcome = (name, tone, key) => series(name, tone, (point) => point.per_second[key] ?? 0);
-  const chart = (title, unit, least, ...all) => {
-    const isKnown = all.some(({ values }) => values.some((value) => value != null));
-    const body = isKnown ? timeChart(title, times, all, unit, least) : empty("Nothing in this span");
-    return card(title, legend(all), body);
+  const chart = (title, unit, least, ...lines) => {
+    const isKnown = lines.some(({ values }) => values.some((value) => value != null));
+    const body = isKnown ? timeChart(title, times, lines, unit, least) : empty("Nothing in this span");
+    return card(title, legend(lines), body);
   };
   const events = series("events/s", "teal", (point) => sum(Object.values(point.per_second)));
   const [p99, median] = [

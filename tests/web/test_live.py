@@ -1,0 +1,177 @@
+"""The group's figures, with observers in place of workers and a clock that the test moves."""
+
+from math import inf
+from types import SimpleNamespace
+
+import pytest
+import redis
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sameplace.core.answers import Rejected
+from sameplace.core.notices import Notice
+from sameplace.engine import Engine, backup
+from sameplace.stores import open_store
+from sameplace.stream.topics import Topic
+from sameplace.web import live, observer, overview
+from sameplace.web.observer import Observer
+from sameplace.web.tally import SECONDS_BOUNDS, Histogram
+from tests.support.engines import assign, dump, engine_on
+
+MAIN = "12 Main Street, Dover, DE 19901"
+REJECTED = Notice(
+    Rejected("bad", "`address` has the wrong type", "wrong_type"),
+    position=(Topic("orders", "0a1b2c3d", 4, False).partition_name(3), 41),
+)
+
+
+class Group:
+    def __init__(self, engine, monkeypatch):
+        self.engine, self.now, self._monkeypatch = engine, 1_800_000_000.0, monkeypatch
+        clock = SimpleNamespace(time=lambda: self.now, monotonic=lambda: self.now)
+        for module in (observer, overview):
+            monkeypatch.setattr(module, "time", clock)
+        self.notices = [Notice(answer) for answer in assign(engine, MAIN, MAIN, MAIN, "n/a")] + [REJECTED]
+
+    def worker(self, name, lag):
+        self._monkeypatch.setattr(observer.socket, "gethostname", lambda: name)
+        worker = Observer("group")
+        worker.on_status(True, "running")
+        worker.on_lag(lag)
+        return worker
+
+    def run(self, seconds, *workers, busy=True, every=1):
+        """A busy worker answers five events at each step, 40 ms after they were published."""
+        for _ in range(seconds // every):
+            for worker in workers:
+                worker.on_lag(worker.worker().lag)
+                if busy:
+                    worker.on_batch(self.notices, 0.01, [int(self.now * 1000) - 40] * 5)
+                assert live.save(self.engine, worker.take_report())
+            self.now += every
+
+    def overview(self, span="5m"):
+        return overview.overview(self.engine, span, None)
+
+
+@pytest.fixture
+def group(engine, monkeypatch):
+    return Group(engine, monkeypatch)
+
+
+@pytest.mark.parametrize("span", live.RINGS)
+def test_figures_add_up_across_workers(group, span):
+    group.run(30, group.worker("one", {0: 3}), group.worker("two", {1: 4}))
+    seen = group.overview(span)
+    assert seen.outcomes == {"created": 60, "joined": 120, "unplaced": 60, "removed": 0, "rejected": 60}
+    assert (seen.rejects, seen.countries) == ({"wrong_type": 60}, {"US": 180})
+    assert sum(count for _, count in seen.scores) == 120
+    assert (sum(seen.now.per_second.values()), seen.now.lag) == (10, 7)
+    assert sum(seen.points[-1].per_second.values()) == pytest.approx(10, rel=0.05)
+    assert 0.025 < seen.now.latency_p50 <= seen.now.latency_p99 <= 0.05
+    assert seen.health == overview.Health("healthy", [])
+
+
+def test_old_figures_expire_and_the_notes_stop_growing(group):
+    worker = group.worker("one", {0: 0})
+    group.run(3 * 86400, worker, every=845)
+    assert len(dump(group.engine.store, ["notes"])["notes"]) < 225
+    assert 100 <= group.overview("24h").outcomes["created"] <= 103
+    assert len(live.dead_letters(group.engine.view(), group.now)) == live.MOST_DEAD_LETTERS
+    group.now += 86400
+    assert group.overview("24h").outcomes == {}
+    assert live.dead_letters(group.engine.view(), group.now) == []
+
+
+def test_figures_hold_no_address_and_stay_out_of_exports(group):
+    group.run(2, group.worker("one", {0: 0}))
+    notes = dump(group.engine.store, ["notes"])["notes"]
+    assert b"orders" in b"".join(notes.values())
+    assert b"main" not in b"".join(notes.values()).lower()
+    assert b"live:" not in b"".join(backup.export(group.engine))
+
+
+def test_a_partition_that_moved_is_counted_once(group):
+    group.run(1, group.worker("old", {0: 50, 1: 5}))
+    group.run(1, group.worker("new", {0: 20}))
+    assert group.overview().now.lag == 25
+
+
+def test_a_worker_is_dropped_when_it_leaves_or_falls_silent(group):
+    staying, leaving, killed = (group.worker(name, {}) for name in ("staying", "leaving", "killed"))
+    group.run(1, staying, leaving, killed)
+    farewell = leaving.take_report()
+    farewell.leaving = True
+    live.save(group.engine, farewell)
+    assert len(group.overview().workers) == 2
+    group.run(live.SILENCE_SECONDS, staying)
+    assert [worker.name.partition(":")[0] for worker in group.overview().workers] == ["staying"]
+
+
+def test_figures_that_could_not_be_saved_go_with_the_next_report(group):
+    worker, unused = group.worker("one", {}), engine_on(open_store(None))
+    worker.on_batch(group.notices, 0.01, [])
+    report = worker.take_report()
+    assert not live.save(unused, report)
+    assert not any(dump(unused.store).values())
+    worker.put_back(report)
+    group.run(1, worker, busy=False)
+    assert group.overview().rejects == {"wrong_type": 1}
+    (letter,) = live.dead_letters(group.engine.view(), group.now)
+    assert (letter.id, letter.topic, letter.partition, letter.offset) == ("bad", "orders", 3, 41)
+
+
+@pytest.mark.parametrize(
+    ("lag", "busy", "level", "finding"),
+    [
+        (0, False, "healthy", ""),
+        (900, True, "healthy", ""),
+        (5000, True, "warning", "More than a minute behind: 5,000"),
+        (5, False, "failing", "Stalled: 5"),
+    ],
+)
+def test_health_follows_lag_and_throughput(group, lag, busy, level, finding):
+    group.run(75, group.worker("one", {0: lag}), busy=busy)
+    health = group.overview().health
+    assert health.level == level
+    assert finding in "".join(health.findings)
+
+
+def test_health_names_waiting_workers_and_floods_of_rejects(group):
+    one, two = group.worker("one", {}), group.worker("two", {})
+    one.on_status(False, "Kafka is unreachable")
+    two.on_reject_alarm(True)
+    group.run(1, one, two)
+    health = group.overview().health
+    assert health.level == "warning"
+    assert "Kafka is unreachable" in health.findings[0]
+    assert "rejected" in health.findings[1]
+    two.on_status(False, "Kafka is unreachable")
+    group.run(1, two)
+    assert group.overview().health.level == "failing"
+
+
+def test_having_no_worker_is_a_failure_only_for_a_store_that_had_one(group):
+    assert group.overview().health.level == "idle"
+    engine = Engine(group.engine.store, announces=True)
+    engine.read = group.engine.read
+    engine.gate.for_recovery()
+    assert group.overview().health == overview.Health("failing", ["No worker is running"])
+
+
+def test_health_warns_of_a_nearly_full_redis(private_redis, monkeypatch):
+    with engine_on(open_store(private_redis.url)) as engine, redis.Redis.from_url(private_redis.url) as client:
+        group = Group(engine, monkeypatch)
+        client.set("ballast", bytes(20_000_000))
+        client.config_set("maxmemory", int(engine.store.size() / 0.92))
+        assert "% full" in group.overview().health.findings[0]
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.floats(0, 3000), min_size=1))
+def test_a_quantile_lies_in_the_bucket_of_the_true_one(values):
+    median = sorted(values)[(len(values) - 1) // 2]
+    lower = max((bound for bound in SECONDS_BOUNDS if bound < median), default=0)
+    upper = min(bound for bound in SECONDS_BOUNDS if bound >= median)
+    estimate = Histogram.of(((value, 1) for value in values), SECONDS_BOUNDS).quantile(0.5, SECONDS_BOUNDS)
+    assert lower <= estimate <= upper + 1e-9 < inf

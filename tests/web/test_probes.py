@@ -1,0 +1,76 @@
+import threading
+
+from sameplace.stores import open_store
+from sameplace.web import observer, probes
+from sameplace.web.observer import Observer
+from tests.support.engines import engine_on
+from tests.support.web import server_on
+
+MAIN = "12 Main Street, Dover, DE 19901"
+
+
+def statuses(api):
+    return api.send("GET", "/healthz").status, api.send("GET", "/readyz").status
+
+
+def test_metrics_count_events_and_hold_no_address(api):
+    api.assign(order=MAIN, again=MAIN, nowhere="n/a", broken=5)
+    metrics = api.metrics()
+    outcomes = ("created", "joined", "unplaced", "rejected", "removed")
+    assert [metrics[f"sameplace_events_total {outcome}"] for outcome in outcomes] == [1, 1, 1, 1, 0]
+    assert metrics["sameplace_rejects_total wrong_type"] == metrics["sameplace_join_score_bucket +Inf"] == 1
+    assert (metrics["sameplace_store_places"], metrics["sameplace_store_largest_cluster"]) == (1, 2)
+    assert "sameplace_worker_ready" not in metrics
+    assert not any(text in api.send("GET", "/metrics").text for text in ("Main", "Dover", "order"))
+
+
+def test_a_country_of_the_senders_invention_makes_no_new_series(api):
+    api.post("/v1/assign", [{"address": MAIN, "country": f"land {number}"} for number in range(20)])
+    assert [name for name in api.metrics() if name.startswith("sameplace_assigned")] == ["sameplace_assigned_total US"]
+
+
+def test_a_worker_in_an_outage_is_alive_and_only_a_stuck_one_is_not(engine, monkeypatch):
+    worker = Observer("group")
+    with server_on(engine, observer=worker) as api:
+        assert statuses(api) == (200, 503)
+        worker.on_status(True, "running")
+        assert statuses(api) == (200, 200)
+        monkeypatch.setattr(observer, "UNREADY_SECONDS", 1e-9)
+        assert statuses(api) == (200, 503)
+        monkeypatch.setattr(probes, "STUCK_SECONDS", 1e-9)
+        assert statuses(api) == (503, 503)
+        worker.on_status(False, "Redis is unreachable")
+        assert statuses(api) == (200, 503)
+
+
+def test_a_server_outlives_its_store(private_redis):
+    with server_on(engine_on(open_store(private_redis.url))) as api:
+        api.assign(a=MAIN)
+        private_redis.kill()
+        assert statuses(api) == (200, 503)
+        assert api.metrics()["sameplace_store_up"] == 0
+        reply = api.send("POST", "/v1/assign", {"address": MAIN})
+        assert (reply.status, "cannot reach Redis" in reply.json["error"]) == (503, True)
+        private_redis.start()
+        assert statuses(api) == (200, 200)
+
+
+def test_probes_answer_while_the_engine_hangs(api, monkeypatch):
+    monkeypatch.setattr(probes, "STORE_SECONDS", 0.05)
+    released = threading.Event()
+    hang = api.executor.submit(released.wait, 60)
+    seen = statuses(api), api.metrics()["sameplace_store_up"], hang.done()
+    released.set()
+    assert seen == ((200, 503), 0, False)
+
+
+def test_questions_do_not_wait_for_a_workers_batch(redis_url):
+    engine, asker = (engine_on(open_store(redis_url)) for _ in range(2))
+    with server_on(engine, asker=asker) as api:
+        (stored,) = api.assign(a=MAIN)
+        released = threading.Event()
+        batch = api.executor.submit(released.wait, 60)
+        found, places = api.post("/v1/lookup", {"address": MAIN}), api.get("/v1/overview")["store"]["places"]
+        seen = found["cluster_id"], places, api.metrics()["sameplace_store_up"], batch.done()
+        released.set()
+    assert seen == (stored["cluster_id"], 1, 1, False)

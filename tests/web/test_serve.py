@@ -1,0 +1,38 @@
+import socket
+import subprocess
+import sys
+
+from sameplace.stores import open_store
+from scripts.servers import HOST
+from tests.support.engines import engine_on, put
+from tests.support.web import TOKEN, client_of, start_serve
+
+
+def failure(*arguments):
+    done = subprocess.run([sys.executable, "-m", "sameplace", "serve", *arguments], capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1), done.stderr
+    return done.stderr
+
+
+def test_serve_needs_no_kafka_and_logs_neither_addresses_nor_the_token(tmp_path):
+    state, log = tmp_path / "places.db", tmp_path / "log"
+    with engine_on(open_store(state)) as engine:
+        first = put(engine, "first", "12 Main Street, Dover, DE 19901")
+    server = start_serve(state, log, TOKEN)
+    try:
+        api = client_of(server, TOKEN)
+        assert api.assign(second="12 Main St, Dover DE")[0]["cluster_id"] == first.cluster_id
+        assert api.get("/v1/records/second")["cluster_id"] == first.cluster_id
+        with socket.create_connection((HOST, api.port)) as connection:
+            connection.sendall(b"12 Main St, Dover\r\n\r\n")
+            assert b" 400 " in connection.recv(100)
+    finally:
+        server.stop()
+    assert not any(text in server.stderr for text in ("Main", "second", TOKEN))
+
+
+def test_serve_names_a_missing_store_and_a_busy_port(tmp_path):
+    assert "--state" in failure()
+    with socket.create_server((HOST, 0)) as busy:
+        address = f"{HOST}:{busy.getsockname()[1]}"
+        assert f"cannot listen on {address}" in failure("--state", tmp_path / "places.db", "--http", address)
