@@ -1,0 +1,60 @@
+groups:
+  - name: sameplace
+    rules:
+      # Two workers may report one partition just after a rebalance.
+      - record: job:sameplace_lag:sum
+        expr: sum by (job) (max by (job, partition) (sameplace_lag))
+
+      - alert: SameplaceNoWorker
+        expr: max by (job) (sameplace_worker_ready) == 0 or absent(sameplace_worker_ready)
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: No worker is deciding events. Their logs and the dashboard say why.
+
+      # Batches, not events: events that come through the HTTP API would hide a stall.
+      - alert: SameplaceStalled
+        expr: job:sameplace_lag:sum > 0 and sum by (job) (rate(sameplace_batch_seconds_count[2m])) == 0
+        for: 3m
+        labels: { severity: critical }
+        annotations:
+          summary: Events wait, and none has been answered for five minutes.
+
+      - alert: SameplaceLagging
+        expr: job:sameplace_lag:sum > 1000 and job:sameplace_lag:sum > 60 * sum by (job) (rate(sameplace_events_total[5m]))
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: The workers are more than a minute behind. Add workers, up to one for each partition.
+
+      - alert: SameplaceRejecting
+        expr: |
+          sum by (job) (increase(sameplace_rejects_total[5m])) >= 100
+          and sum by (job) (rate(sameplace_rejects_total[5m])) > 0.05 * sum by (job) (rate(sameplace_events_total[5m]))
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: Over 5% of events are rejected. The dashboard's dead letters name the cause.
+
+      - alert: SameplaceGiantCluster
+        expr: |
+          max by (job) (sameplace_store_largest_cluster) > 10000
+          and max by (job) (sameplace_store_largest_cluster) > 0.01 * max by (job) (sameplace_store_records)
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: One cluster holds over 10,000 records and 1% of the store. It may be a placeholder address.
+
+      - alert: SameplaceStoreNearlyFull
+        expr: max by (job) (sameplace_store_bytes / (sameplace_store_limit_bytes > 0)) > 0.85
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: Redis has used 85% of maxmemory. At 100% the workers pause.
+
+      - alert: SameplaceStoreDown
+        expr: max by (job) (sameplace_store_up) == 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: No process can read the store.

@@ -1,0 +1,104 @@
+# For `promtool test rules`. Each case lists every alert that fires in it.
+rule_files: [../../deploy/prometheus/alerts.yml]
+evaluation_interval: 1m
+
+tests:
+  - name: a busy, healthy group with a brief spike of lag
+    interval: 1m
+    input_series:
+      - &ready { series: 'sameplace_worker_ready{job="s", instance="a"}', values: 1x30 }
+      - { series: 'sameplace_worker_ready{job="s", instance="b"}', values: 0x30 }
+      - { series: 'sameplace_lag{job="s", instance="a", partition="0"}', values: 5000x24 900000x5 }
+      - { series: 'sameplace_events_total{job="s", outcome="joined"}', values: 0+60000x30 }
+      - { series: 'sameplace_rejects_total{job="s", cause="not_json"}', values: 0+600x30 }
+      - &batches { series: 'sameplace_batch_seconds_count{job="s"}', values: 0+100x30 }
+      - { series: 'sameplace_store_largest_cluster{job="s"}', values: 20000x30 }
+      - { series: 'sameplace_store_records{job="s"}', values: 6000000x30 }
+      - { series: 'sameplace_store_bytes{job="s"}', values: 900x30 }
+      - { series: 'sameplace_store_limit_bytes{job="s"}', values: 0x30 }
+      - { series: 'sameplace_store_up{job="s", instance="a"}', values: 1x30 }
+      - { series: 'sameplace_store_up{job="s", instance="b"}', values: 0x30 }
+    promql_expr_test:
+      - &firing
+        expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 30m
+        exp_samples: []
+
+  - name: a quiet night with a few rejects
+    interval: 1m
+    input_series:
+      - *ready
+      - { series: 'sameplace_lag{job="s", partition="0"}', values: 0x30 }
+      - { series: 'sameplace_events_total{job="s", outcome="rejected"}', values: 0+1x20 20x10 }
+      - { series: 'sameplace_rejects_total{job="s", cause="not_json"}', values: 0+1x30 }
+      - { series: 'sameplace_batch_seconds_count{job="s"}', values: 7x30 }
+      - { series: 'sameplace_store_largest_cluster{job="s"}', values: 50x30 }
+      - { series: 'sameplace_store_records{job="s"}', values: 100x30 }
+    promql_expr_test: [*firing]
+
+  - name: every worker has gone
+    interval: 1m
+    input_series:
+      - { series: 'sameplace_worker_ready{job="s"}', values: 1x10 }
+    promql_expr_test:
+      - { <<: *firing, exp_samples: [{ labels: '{alertname="SameplaceNoWorker"}', value: 1 }] }
+
+  - name: the store is down
+    interval: 1m
+    input_series:
+      - { series: 'sameplace_worker_ready{job="s"}', values: 1x10 0x20 }
+      - { series: 'sameplace_store_up{job="s"}', values: 1x10 0x20 }
+    promql_expr_test:
+      - <<: *firing
+        exp_samples:
+          - { labels: '{alertname="SameplaceNoWorker"}', value: 1 }
+          - { labels: '{alertname="SameplaceStoreDown"}', value: 1 }
+
+  - name: a stall, while the HTTP API still answers
+    interval: 1m
+    input_series:
+      - *ready
+      - { series: 'sameplace_lag{job="s", partition="0"}', values: 12x30 }
+      - { series: 'sameplace_events_total{job="s", outcome="joined"}', values: 0+60x30 }
+      - { series: 'sameplace_batch_seconds_count{job="s"}', values: 0+100x20 2000x10 }
+    promql_expr_test:
+      - { <<: *firing, exp_samples: [{ labels: '{alertname="SameplaceStalled"}', value: 1 }] }
+
+  - name: two partitions that are together over a minute behind
+    interval: 1m
+    input_series:
+      - *ready
+      - *batches
+      - { series: 'sameplace_lag{job="s", instance="a", partition="0"}', values: 40000x30 }
+      - { series: 'sameplace_lag{job="s", instance="b", partition="1"}', values: 40000x30 }
+      - { series: 'sameplace_events_total{job="s", outcome="joined"}', values: 0+60000x30 }
+    promql_expr_test:
+      - { <<: *firing, exp_samples: [{ labels: '{alertname="SameplaceLagging"}', value: 1 }] }
+
+  - name: a producer's broken release
+    interval: 1m
+    input_series:
+      - *ready
+      - { series: 'sameplace_events_total{job="s", outcome="joined"}', values: 0+5400x30 }
+      - { series: 'sameplace_events_total{job="s", outcome="rejected"}', values: 0+600x30 }
+      - { series: 'sameplace_rejects_total{job="s", cause="wrong_type"}', values: 0+600x30 }
+    promql_expr_test:
+      - { <<: *firing, exp_samples: [{ labels: '{alertname="SameplaceRejecting"}', value: 1 }] }
+
+  - name: a placeholder address
+    interval: 1m
+    input_series:
+      - *ready
+      - { series: 'sameplace_store_largest_cluster{job="s"}', values: 0+1000x30 }
+      - { series: 'sameplace_store_records{job="s"}', values: 500000x30 }
+    promql_expr_test:
+      - { <<: *firing, exp_samples: [{ labels: '{alertname="SameplaceGiantCluster"}', value: 1 }] }
+
+  - name: Redis fills up
+    interval: 1m
+    input_series:
+      - *ready
+      - { series: 'sameplace_store_bytes{job="s"}', values: 700+10x30 }
+      - { series: 'sameplace_store_limit_bytes{job="s"}', values: 1000x30 }
+    promql_expr_test:
+      - { <<: *firing, exp_samples: [{ labels: '{alertname="SameplaceStoreNearlyFull"}', value: 1 }] }
