@@ -82,7 +82,7 @@ def tune(
     if labels.as_json:
         print_json(found)
     else:
-        print(text.of_tuning(found))
+        print(text.of_tuning(found), flush=True)
     with atomic_file(plot) as stream:
         stream.write(trade_off(found))
     if not found.chosen:
