@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from sameplace.core.answers import Rejected
 from sameplace.core.notices import Notice
 from sameplace.engine import Engine, backup
+from sameplace.engine.gate import with_new_life
 from sameplace.stores import open_store
 from sameplace.stream.topics import Topic
 from sameplace.web import live, observer, overview
@@ -52,6 +53,14 @@ class Group:
 
     def overview(self, span="5m"):
         return overview.overview(self.engine, span, None)
+
+
+def use_for_a_stream(engine, recovered=True):
+    worker = Engine(engine.store, announces=True)
+    worker.read = engine.read
+    head = worker.gate.for_recovery()
+    if recovered:
+        worker.gate.try_head(head, with_new_life(head))
 
 
 @pytest.fixture
@@ -153,9 +162,9 @@ def test_health_names_waiting_workers_and_floods_of_rejects(group):
 
 def test_having_no_worker_is_a_failure_only_for_a_store_that_had_one(group):
     assert group.overview().health.level == "idle"
-    engine = Engine(group.engine.store, announces=True)
-    engine.read = group.engine.read
-    engine.gate.for_recovery()
+    use_for_a_stream(group.engine, recovered=False)
+    assert "no worker has recovered it" in group.overview().health.findings[0]
+    use_for_a_stream(group.engine)
     assert group.overview().health == overview.Health("failing", ["No worker is running"])
 
 
@@ -165,6 +174,9 @@ def test_health_warns_of_a_nearly_full_redis(private_redis, monkeypatch):
         client.set("ballast", bytes(20_000_000))
         client.config_set("maxmemory", int(engine.store.size() / 0.92))
         assert "% full" in group.overview().health.findings[0]
+        use_for_a_stream(engine)
+        client.config_set("maxmemory", 10_000_000)
+        assert group.overview().health.findings[0] == "Workers are paused until Redis has room"
 
 
 @settings(derandomize=True, deadline=None)

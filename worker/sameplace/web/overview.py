@@ -61,7 +61,7 @@ def overview(engine: Engine, span: Span, own: WorkerState | None) -> Overview:
     current = _point(Slot(recent[0].start, _sum(recent), live.total_lag(workers), store.bytes), RECENT_SECONDS)
     total = _sum(slots)
     return Overview(
-        judge(workers, current, finest, store, _is_streamed(ledger.head)),
+        _judge(workers, current, finest, store, ledger.head),
         workers,
         store,
         current,
@@ -74,13 +74,13 @@ def overview(engine: Engine, span: Span, own: WorkerState | None) -> Overview:
     )
 
 
-def judge(workers: list[WorkerState], now: Point, finest: list[Slot], store: queries.Stats, streamed: bool) -> Health:
+def _judge(workers: list[WorkerState], now: Point, finest: list[Slot], store: queries.Stats, head: Head) -> Health:
     failures = [f"{worker.name}: {worker.status}" for worker in workers if not worker.ready]
     warnings: list[str] = []
     if any(worker.ready for worker in workers):
         failures, warnings = [], failures
-    elif streamed and not workers:
-        failures.append("No worker is running")
+    elif not workers and (setup := setup_of(head)) and setup.announces:
+        failures.append(_why_no_reports(head, store))
 
     lag, rate = now.lag or 0, sum(now.per_second.values())
     last_minute = finest[-STALL_SECONDS // FINEST.step :]
@@ -98,9 +98,13 @@ def judge(workers: list[WorkerState], now: Point, finest: list[Slot], store: que
     return Health("healthy" if workers else "idle", [])
 
 
-def _is_streamed(head: Head) -> bool:
-    setup = setup_of(head)
-    return setup is not None and setup.announces
+def _why_no_reports(head: Head, store: queries.Stats) -> str:
+    """Workers report through the store, so they also fall silent while it takes no writes."""
+    if not head.life:
+        return "The store is new or was restarted, and no worker has recovered it yet"
+    if 0 < store.limit_bytes <= store.bytes:
+        return "Workers are paused until Redis has room"
+    return "No worker is running"
 
 
 def _settled(slots: list[Slot], now: float) -> list[Slot]:
