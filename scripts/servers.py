@@ -1,12 +1,15 @@
 """Real Kafka and Redis as local processes on loopback, for `make services`, the tests and the benchmarks."""
 
 import base64
+import random
+import shutil
 import signal
 import socket
 import subprocess
 import time
 import uuid
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -15,11 +18,16 @@ KAFKA_JARS = ROOT / ".services" / "kafka-jars"
 HOST = "127.0.0.1"
 START_SECONDS = 180
 
+_unused_ports = iter(random.SystemRandom().sample(range(20_000, 32_000), 12_000))
+
 
 def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind((HOST, 0))
-        return int(probe.getsockname()[1])
+    """Below the range of outgoing connections, one of which could take the port while its server restarts."""
+    for port in _unused_ports:
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind((HOST, port))
+            return port
+    raise RuntimeError("no free port is left")
 
 
 def is_listening(port: int) -> bool:
@@ -91,12 +99,12 @@ class RedisServer(Server):
 
     def __init__(self, folder: Path, port: int | None = None, arguments: Sequence[str] = ()) -> None:
         super().__init__(folder, port)
+        shutil.copy(ROOT / "deploy" / "redis.conf", folder)  # Redis rewrites its file on a failover
         self.arguments = list(arguments)
         self.url = f"redis://{HOST}:{self.port}/0"
 
     def command(self) -> list[str]:
-        settings = ROOT / "deploy" / "redis.conf"
-        return ["redis-server", str(settings), "--bind", HOST, "--port", str(self.port), *self.arguments]
+        return ["redis-server", "redis.conf", "--bind", HOST, "--port", str(self.port), *self.arguments]
 
 
 class KafkaServer(Server):
@@ -110,9 +118,11 @@ class KafkaServer(Server):
         port: int | None = None,
         listeners: Mapping[str, int] | None = None,
         settings: Mapping[str, object] | None = None,
+        format_arguments: Sequence[str] = (),
     ) -> None:
         super().__init__(folder, port)
         self.brokers = f"{HOST}:{self.port}"
+        self._format_arguments = format_arguments
         controller_port = free_port()
         advertised = ",".join(
             f"{name}://{HOST}:{number}" for name, number in {"PLAINTEXT": self.port, **(listeners or {})}.items()
@@ -123,6 +133,7 @@ class KafkaServer(Server):
             "controller.quorum.voters": f"1@{HOST}:{controller_port}",
             "controller.listener.names": "CONTROLLER",
             "listeners": f"{advertised},CONTROLLER://{HOST}:{controller_port}",
+            "listener.security.protocol.map": "CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_SSL:SASL_SSL",
             "advertised.listeners": advertised,
             "log.dirs": "data",
             "auto.create.topics.enable": "false",
@@ -152,7 +163,9 @@ class KafkaServer(Server):
         (self.folder / "server.properties").write_text(properties)
         if not (self.folder / "data" / "meta.properties").exists():
             cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
-            formatter = self._java("kafka.tools.StorageTool", "format", f"--cluster-id={cluster_id}")
+            formatter = self._java(
+                "kafka.tools.StorageTool", "format", f"--cluster-id={cluster_id}", *self._format_arguments
+            )
             subprocess.run(
                 [*formatter, "--config=server.properties"], cwd=self.folder, check=True, stdout=subprocess.DEVNULL
             )

@@ -50,6 +50,10 @@ class WorkerProcess:
         changes = self.logged(("running", "recovering", "paused"))
         return changes[-1]["event"] if changes else "starting"
 
+    @property
+    def is_paused(self):
+        return os.waitid(os.P_PID, self.process.pid, os.WSTOPPED | os.WNOHANG | os.WNOWAIT) is not None
+
     def exit_code(self):
         return self.process.wait(PATIENCE_SECONDS)
 

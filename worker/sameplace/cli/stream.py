@@ -63,11 +63,12 @@ def worker(
     )
     listener, observer = http.listener(), Observer(group)
     configure_logs()
-    with options.open(announces=True) as engine, ThreadPoolExecutor(1) as executor:
+    # The dashboard asks an engine of its own, so that a page need not wait for a batch.
+    with options.open(announces=True) as engine, options.open() as asker, ThreadPoolExecutor(1) as executor:
         engine.gate.for_matching()  # a wrong address, password or store is told at once
         job = Worker(settings, EngineThread(engine, executor), observer)
         try:
-            asyncio.run(host(job, serving(engine, executor, observer, listener)))
+            asyncio.run(host(job, serving(engine, executor, observer, listener, asker)))
         except SameplaceError:
             raise
         except Exception as error:

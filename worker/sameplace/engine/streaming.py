@@ -21,6 +21,14 @@ class Delivery(Struct, gc=False):
     original: bytes = b""  # kept in the outbox with the answer, for a dead letter
 
 
+def name_of_partition(topic: str, topic_id: str, partition: int) -> str:
+    return f"{topic}@{topic_id}:{partition}"
+
+
+def partition_of_name(name: str) -> tuple[str, int]:
+    return name.partition("@")[0], int(name.rpartition(":")[2])
+
+
 def next_offsets(engine: Engine, life: str, first_offsets: Mapping[str, int]) -> dict[str, int]:
     """Where to read each partition from during this life of the store. A new partition starts at its first offset."""
     offsets: dict[str, int] = {}

@@ -111,7 +111,7 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
         notices = [notice for dispatch in dispatches for notice in dispatch.notices]
         timestamps = [record.timestamp for records in fetched.values() for record in records]
         if len(notices) < len(timestamps):  # a paused former owner decided some, and may not have sent them
-            await self._outbox.deliver_left_over(self._by_name(self._delivered))
+            await self._outbox.deliver_left_over(self._by_name(self._delivered), own=dispatches)
         # 2. Send every answer and wait for Kafka to have them. 3. Remove the outbox entry.
         await self._outbox.deliver(dispatches, self._by_name(self._delivered))
         # 4. Let `watch` commit the group's offsets. They serve lag monitors; it is the store's progress that counts.

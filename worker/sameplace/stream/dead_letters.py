@@ -8,8 +8,8 @@ from msgspec import UNSET, Raw, Struct, UnsetType
 from sameplace.core.answers import SCHEMA, Rejected
 from sameplace.core.errors import SameplaceError
 from sameplace.core.notices import Position
+from sameplace.engine.streaming import partition_of_name
 from sameplace.stream.sender import Message
-from sameplace.stream.topics import partition_of_name
 
 # A letter must fit Kafka's default limit of 1 MB, or one event would stop the stream. JSON can take 6 bytes for one.
 MOST_LETTER_BYTES = 900_000

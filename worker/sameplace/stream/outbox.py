@@ -25,10 +25,10 @@ class Outbox:
         keys = [dispatch.key for dispatch in dispatches if dispatch.key]
         await self._call(lambda engine: engine.store.delivered(keys))
 
-    async def deliver_left_over(self, partitions: Collection[str]) -> None:
+    async def deliver_left_over(self, partitions: Collection[str], *, own: Sequence[Dispatch] = ()) -> None:
         """What earlier owners of these partitions committed and may not have sent."""
         for key in await self._keys():
-            dispatch = await self._read(key)
+            dispatch = None if any(key == mine.key for mine in own) else await self._read(key)
             if dispatch and any(notice.position and notice.position[0] in partitions for notice in dispatch.notices):
                 await self.deliver([dispatch], {})
 

@@ -8,12 +8,13 @@ from sameplace.core.errors import Rewound
 from sameplace.core.store import SEQUENCE_BITS, Head
 from sameplace.engine import recovery
 from sameplace.engine.recovery import Tail
+from sameplace.engine.streaming import partition_of_name
 from sameplace.stream.codec import Trace, packed_trace, unpack_trace
 from sameplace.stream.engine_thread import EngineThread
 from sameplace.stream.errors import StreamError
 from sameplace.stream.reader import Offsets, Reader
 from sameplace.stream.spool import Spool, open_spool
-from sameplace.stream.topics import Topic, partition_of_name
+from sameplace.stream.topics import Topic
 
 # The versions of lost answers are unknown, and new ones must outrank them.
 EPOCHS_IN_A_HOLE = 100

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from kafka import KafkaAdminClient, errors
 from kafka.admin import ConfigResource
 
+from sameplace.engine.streaming import name_of_partition
 from sameplace.stream.connection import KafkaAccess
 from sameplace.stream.errors import KafkaUnreachable, StreamError
 
@@ -31,11 +32,7 @@ class Topic:
 
     def partition_name(self, partition: int) -> str:
         """What the store files the partition's progress under."""
-        return f"{self.identity}:{partition}"
-
-
-def partition_of_name(partition_name: str) -> tuple[str, int]:
-    return partition_name.partition("@")[0], int(partition_name.rpartition(":")[2])
+        return name_of_partition(self.name, self.id, partition)
 
 
 async def find_topics(access: KafkaAccess, names: Sequence[str], create_with: int | None = None) -> list[Topic]:

@@ -1,0 +1,34 @@
+"""The long fault run: three workers, a broker and a Redis fail at seeded random, and a checker judges the result.
+
+Usage: python -m benchmarks.faults [--events 200000] [--faults 55] [--seed 1]
+"""
+
+import argparse
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from tests.support.checker import check
+from tests.support.fault_run import fault_run
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--events", type=int, default=200_000)
+    parser.add_argument("--faults", type=int, default=55)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--keep", type=Path, help="a new folder in which to keep the logs and the servers' data")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        evidence, faults = fault_run(arguments.keep or Path(folder), arguments.events, arguments.faults, arguments.seed)
+    verdict = check(evidence)
+    print(f"{len(evidence.events):,} events; faults: {dict(Counter(faults))}")
+    print(f"{len(evidence.answers):,} answers, of which {verdict.repeats:,} identical repeats")
+    print(f"in flight at a loss and decided again: {verdict.decided_again}; twins listed for review: {verdict.twins}")
+    print(f"broken guarantees: {len(verdict.faults)}", *verdict.faults[:20], sep="\n")
+    sys.exit(bool(verdict.faults))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,175 @@
+"""Kafka and Redis that ask for TLS, client certificates and passwords."""
+
+import json
+from types import SimpleNamespace
+
+import pytest
+import redis
+import trustme
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, load_pem_private_key
+
+from scripts.servers import HOST, KafkaServer, RedisServer, Server, free_port
+from tests.support.checker import Evidence, check
+from tests.support.pipeline import Pipeline
+from tests.support.waiting import wait_until
+from tests.support.workload import event_at, workload
+
+PASSWORD = "s3cret/with@signs"
+WRONG_PASSWORD = "n0t-the-s3cret"
+SCRAM = ("SCRAM-SHA-256", "SCRAM-SHA-512")
+REDIS_RULES = ["on", f">{PASSWORD}", "~{sameplace}:*", "+@read", "+@write", "+@scripting", "+@connection", "+info"]
+
+
+class SentinelServer(Server):
+    ready_line = b"+monitor"
+
+    def __init__(self, folder, primary, password):
+        super().__init__(folder, None)
+        settings = [
+            *(f"bind {HOST}", f"port {self.port}", f"requirepass {password}"),
+            *(f"sentinel monitor store {HOST} {primary.port} 1", f"sentinel auth-pass store {password}"),
+            *("sentinel down-after-milliseconds store 3000", "sentinel failover-timeout store 5000"),
+        ]
+        (folder / "sentinel.conf").write_text("\n".join(settings))
+
+    def command(self):
+        return ["redis-server", "sentinel.conf", "--sentinel"]
+
+
+@pytest.fixture(scope="module")
+def pem(tmp_path_factory):
+    folder, authority = tmp_path_factory.mktemp("pem"), trustme.CA()
+    files = SimpleNamespace(**{name: folder / f"{name}.pem" for name in ("ca", "server", "client", "client_key")})
+    authority.cert_pem.write_to_path(files.ca)
+    server, client = authority.issue_cert(HOST), authority.issue_cert("client.example")
+    key = load_pem_private_key(server.private_key_pem.bytes(), None)
+    # Kafka reads only PKCS #8 keys.
+    files.server.write_bytes(
+        key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()) + server.cert_chain_pems[0].bytes()
+    )
+    client.cert_chain_pems[0].write_to_path(files.client)
+    client.private_key_pem.write_to_path(files.client_key)
+    return files
+
+
+@pytest.fixture(scope="module")
+def kafka(tmp_path_factory, pem):
+    ports = {"SASL_SSL": free_port(), "SSL": free_port()}
+    login = "org.apache.kafka.common.security"
+    settings = {
+        "ssl.keystore.type": "PEM",
+        "ssl.keystore.location": pem.server,
+        "ssl.truststore.type": "PEM",
+        "ssl.truststore.location": pem.ca,
+        "listener.name.ssl.ssl.client.auth": "required",
+        "sasl.enabled.mechanisms": ",".join(["PLAIN", *SCRAM]),
+        "listener.name.sasl_ssl.plain.sasl.jaas.config": (
+            f'{login}.plain.PlainLoginModule required user_worker="{PASSWORD}";'
+        ),
+        **{
+            f"listener.name.sasl_ssl.{name.lower()}.sasl.jaas.config": f"{login}.scram.ScramLoginModule required;"
+            for name in SCRAM
+        },
+    }
+    users = [f"--add-scram={name}=[name=worker,password={PASSWORD}]" for name in SCRAM]
+    with KafkaServer(tmp_path_factory.mktemp("kafka"), None, ports, settings, users) as server:
+        yield SimpleNamespace(plain=server.brokers, sasl=f"{HOST}:{ports['SASL_SSL']}", mutual=f"{HOST}:{ports['SSL']}")
+
+
+@pytest.fixture
+def secured(kafka, pem, tmp_path):
+    """A pipeline whose commands use SASL over TLS, and Redis with TLS and a user of few rights."""
+    port = free_port()
+    tls = ["--tls-port", port, "--tls-cert-file", pem.server, "--tls-key-file", pem.server, "--tls-auth-clients", "no"]
+    arguments = [*map(str, tls), "--requirepass", "another", "--user", "worker", *REDIS_RULES]
+    password_file = tmp_path / "password"
+    password_file.write_text(PASSWORD + "\n")
+    state = f"rediss://worker@{HOST}:{port}?ssl_ca_certs={pem.ca}"
+    with RedisServer(tmp_path / "redis", arguments=arguments), Pipeline(kafka.plain, state, tmp_path) as pipeline:
+        pipeline.env = {
+            "SAMEPLACE_BROKERS": kafka.sasl,
+            "SAMEPLACE_KAFKA_CA_FILE": str(pem.ca),
+            "SAMEPLACE_KAFKA_SASL": "SCRAM-SHA-512",
+            "SAMEPLACE_KAFKA_USERNAME": "worker",
+            "SAMEPLACE_KAFKA_PASSWORD": PASSWORD,
+            "SAMEPLACE_REDIS_PASSWORD_FILE": str(password_file),
+        }
+        yield pipeline
+
+
+def test_a_worker_runs_on_sasl_over_tls_and_on_redis_with_tls_and_a_password(secured, kafka, pem):
+    worker = secured.start_worker()
+    for id, mechanism in {"plain": "plain", "scram": "SCRAM-SHA-256"}.items():
+        secured.run("publish", "-", "--kafka-sasl", mechanism, stdin=json.dumps(event_at(id, 1)))
+    secured.run(
+        *(
+            "publish",
+            "-",
+            "--brokers",
+            kafka.mutual,
+            "--kafka-cert-file",
+            pem.client,
+            "--kafka-key-file",
+            pem.client_key,
+        ),
+        stdin=json.dumps(event_at("mutual", 1)),
+        SAMEPLACE_KAFKA_SASL="",
+        SAMEPLACE_KAFKA_USERNAME="",
+    )
+    secured.drain(worker)
+
+    answers = [json.loads(line) for line in secured.run("tail", "--count", 3).splitlines()]
+    assert {answer["id"] for answer in answers} == {"plain", "scram", "mutual"}
+    assert len({answer["cluster_id"] for answer in answers}) == 1
+    assert PASSWORD not in worker.stderr
+
+
+@pytest.mark.parametrize(
+    ("env", "cause"),
+    [
+        ({"SAMEPLACE_KAFKA_PASSWORD": WRONG_PASSWORD}, "refused the user name or password"),
+        ({"SAMEPLACE_KAFKA_CA_FILE": ""}, "is not trusted"),
+        ({"SAMEPLACE_REDIS_PASSWORD_FILE": "", "SAMEPLACE_REDIS_PASSWORD": WRONG_PASSWORD}, "Redis refused access"),
+    ],
+)
+def test_a_wrong_secret_stops_a_worker_with_one_line(secured, env, cause):
+    worker = secured.start_worker(**env)
+    assert cause in worker.last_line()
+    assert len(worker.stderr.splitlines()) == 1
+    assert WRONG_PASSWORD not in worker.stderr
+
+
+def test_a_missing_client_certificate_is_named(secured, kafka):
+    error = secured.run(
+        "tail", "--brokers", kafka.mutual, fails=True, SAMEPLACE_KAFKA_SASL="", SAMEPLACE_KAFKA_USERNAME=""
+    )
+    assert "client certificate" in error
+
+
+def test_a_worker_survives_a_sentinel_failover_that_loses_writes(brokers, tmp_path):
+    events, passwords = workload(900), ["--requirepass", PASSWORD, "--masterauth", PASSWORD]
+    with (
+        RedisServer(tmp_path / "a", arguments=[*passwords, "--repl-diskless-sync-delay", "0"]) as primary,
+        RedisServer(tmp_path / "b", arguments=[*passwords, "--replicaof", HOST, str(primary.port)]),
+        SentinelServer(tmp_path / "sentinel", primary, PASSWORD) as sentinel,
+        Pipeline(brokers, f"redis+sentinel://{HOST}:{free_port()},{HOST}:{sentinel.port}/store", tmp_path) as pipeline,
+        redis.Redis(HOST, primary.port, password=PASSWORD) as old,
+        redis.Redis(HOST, sentinel.port, password=PASSWORD) as watcher,
+    ):
+        pipeline.env = {"SAMEPLACE_REDIS_PASSWORD": PASSWORD, "SAMEPLACE_REDIS_SENTINEL_PASSWORD": PASSWORD}
+        worker = pipeline.start_worker()
+        pipeline.send(events[:300])
+        pipeline.drain(worker)
+        wait_until(lambda: any(one.get("master-link-status") == "ok" for one in watcher.sentinel_slaves("store")))
+
+        # The replica is cut off, so that the next events never reach it.
+        old.execute_command("ACL", "SETUSER", "default", "-psync", "-sync")
+        old.execute_command("CLIENT", "KILL", "TYPE", "replica")
+        pipeline.send(events[300:600])
+        pipeline.drain(worker)
+        primary.kill()
+
+        assert worker.wait_for("recovered")["answers"] > 250
+        pipeline.send(events[600:])
+        pipeline.drain(worker)
+        assert check(Evidence.of(pipeline, events)).faults == []
