@@ -28,7 +28,7 @@ from sameplace.engine.gate import Gate, setup_of
 from sameplace.engine.housekeeping import Housekeeping
 from sameplace.engine.reader import Reader
 
-BATCH_SIZE = 10_000  # a good size for files: larger gains no speed, and costs memory
+BATCH_SIZE = 20_000  # a good size for files: larger gains no speed, and costs memory
 
 # An event that has been parsed, so that a conflict costs only its decision.
 Task = Rejected | tuple[Event, Source, Reading] | tuple[Event, None, None]

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from itertools import chain
 from pathlib import Path
@@ -13,7 +13,7 @@ from sameplace.core.store import KEY_TYPES, Change, Head, Table
 
 _APPLICATION_ID = int.from_bytes(b"smpl")
 _NEEDS_SCRUB = 1
-_ROWS_A_STATEMENT = 500
+_ROWS_A_STATEMENT = (512, 64, 8, 1)  # few sizes, so that each statement is compiled once
 _LOCK_WAIT_SECONDS = 30
 _CACHE_KIB = 64 * 1024
 _COLUMNS = {
@@ -56,10 +56,8 @@ class SqliteStore:
 
     def read(self, table: Table, keys: list[Any]) -> dict[Any, bytes]:
         found: dict[Any, bytes] = {}
-        keys = sorted(keys)  # neighbouring keys share pages
         with self._errors():
-            for start in range(0, len(keys), _ROWS_A_STATEMENT):
-                chunk = keys[start : start + _ROWS_A_STATEMENT]
+            for chunk in _chunks(keys):
                 rows = ",".join(["(?)"] * len(chunk))
                 query = f"SELECT key, value FROM (VALUES {rows}) CROSS JOIN {table} ON key = column1"
                 found.update(self._db.execute(query, chunk))
@@ -149,9 +147,7 @@ class SqliteStore:
         self._db.execute("UPDATE head SET setup = ?, life = ?, commits = ?, version = ?", values)
 
     def _upsert(self, statement: str, rows: Mapping[Any, object]) -> None:
-        keys = sorted(rows)
-        for start in range(0, len(keys), _ROWS_A_STATEMENT):
-            chunk = keys[start : start + _ROWS_A_STATEMENT]
+        for chunk in _chunks(rows):
             values = list(chain.from_iterable(zip(chunk, map(rows.__getitem__, chunk), strict=True)))
             self._db.execute(statement.format(",".join(["(?,?)"] * len(chunk))), values)
 
@@ -172,6 +168,14 @@ class SqliteStore:
             if error.sqlite_errorname not in ("SQLITE_NOTADB", "SQLITE_CORRUPT"):
                 raise
             raise StoreRefused(f"{self._name} is damaged or not a sameplace store: {error}") from error
+
+
+def _chunks(keys: Iterable[Any]) -> Iterator[list[Any]]:
+    ordered, start = sorted(keys), 0  # neighbouring keys share pages
+    for size in _ROWS_A_STATEMENT:
+        while len(ordered) - start >= size:
+            yield ordered[start : start + size]
+            start += size
 
 
 def _state_file(path: Path, create: bool) -> str:

@@ -1,0 +1,81 @@
+"""Pairwise F1 and % of records wrongly merged on labelled sets, for each method and each way of sending an address.
+
+    python -m benchmarks.accuracy FOLDER [--shuffles 5]
+
+FOLDER holds NAME.jsonl.gz files whose lines have `address`, `country`, `place` and perhaps `fields`.
+"""
+
+import argparse
+import csv
+import gzip
+import json
+import random
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from pathlib import Path
+from typing import Any
+
+from benchmarks.timing import print_header, print_row
+from sameplace.core.events import Event
+from sameplace.core.settings import Settings
+from sameplace.engine import Engine
+from sameplace.stores import open_store
+
+Row = dict[str, Any]
+
+PEERS = Path(__file__).with_name("peer_figures.csv")
+
+
+def pairs_in(groups: Sequence[Hashable]) -> int:
+    return sum(size * (size - 1) // 2 for size in Counter(groups).values())
+
+
+def figures(places: Sequence[str], clusters: Sequence[Hashable]) -> tuple[float, float]:
+    both = list(zip(places, clusters, strict=True))
+    majority: dict[Hashable, int] = {}
+    for (_, cluster), size in Counter(both).items():
+        majority[cluster] = max(size, majority.get(cluster, 0))
+    f1 = 2 * pairs_in(both) / (pairs_in(places) + pairs_in(clusters) or 1)
+    return f1, 100 * (1 - sum(majority.values()) / len(places))
+
+
+def event_of(number: int, row: Row, form: str) -> Event:
+    text = {"address": row["address"]}
+    if form == "fields" and "fields" in row:
+        text = {"province" if name == "state" else name: value for name, value in row["fields"].items()}
+    return Event(id=str(number), country=None if form == "no country" else row["country"], **text)
+
+
+def score(template: Engine, rows: list[Row], key: str, form: str = "line") -> tuple[float, float]:
+    with template.on(open_store(None)) as engine:
+        answers = engine.assign([event_of(number, row, form) for number, row in enumerate(rows)])
+    return figures([row["place"] for row in rows], [getattr(answer, key, None) or answer.id for answer in answers])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--shuffles", type=int, default=5)
+    options = parser.parse_args()
+    default, plain = Engine(open_store(None)), Engine(open_store(None), Settings(method="jaro-winkler"))
+    with PEERS.open(encoding="utf-8") as lines:
+        peers = {row["set"]: row for row in csv.DictReader(lines)}
+    names = ("set", "rows", "sameplace", "Splink 4", "dedupe 3", "jaro-winkler", "from fields", "with no country")
+    print_header(*names, "F1 range over shuffles")
+    for path in sorted(options.folder.glob("*.jsonl.gz")):
+        with gzip.open(path) as lines:
+            rows = [json.loads(line) for line in lines]
+        name = path.name.removesuffix(".jsonl.gz")
+        peer = peers.get(name, {})
+        key = peer.get("judged_by", "cluster_id")
+        runs = [score(default, rows, key), score(plain, rows, key)]
+        runs += [score(default, rows, key, form) for form in ("fields", "no country")]
+        ours, *others = (f"{f1:.3f} / {wrong:.2f}" for f1, wrong in runs)
+        shuffles = (random.Random(seed).sample(rows, len(rows)) for seed in range(options.shuffles))
+        f1s = [runs[0][0], *(score(default, shuffled, key)[0] for shuffled in shuffles)]
+        cells = f"**{ours}**", peer.get("splink", ""), peer.get("dedupe", ""), *others, f"{max(f1s) - min(f1s):.3f}"
+        print_row(name, f"{len(rows):,}", *cells)
+
+
+if __name__ == "__main__":
+    main()
