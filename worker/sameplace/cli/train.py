@@ -10,6 +10,7 @@ import typer
 
 from sameplace.cli.options import setting
 from sameplace.cli.output import say
+from sameplace.cli.train_paper import PaperOptions, train_paper
 from sameplace.core.errors import SameplaceError
 
 if TYPE_CHECKING:
@@ -31,13 +32,22 @@ class TrainingOptions:
     lines: Annotated[int | None, setting("lines", "How many lines to train on, generated ones too.", min=100)] = None
     seed: Annotated[int, setting("seed", "The same seed and data give the same model.", min=0, max=2**32)] = 0
 
+    def country_codes(self) -> list[str] | None:
+        return self.countries.upper().replace(",", " ").split() if self.countries else None
+
+    def require_empty_output(self) -> None:
+        if self.output.exists() and any(self.output.iterdir()):
+            raise SameplaceError(f"{self.output} is not empty: name a new folder for the model")
+        self.output.mkdir(parents=True, exist_ok=True)
+
 
 def train(
     options: TrainingOptions,
+    paper: PaperOptions,
     files: Annotated[list[Path] | None, typer.Argument(help="Labelled lines or rows, as JSON Lines or CSV.")] = None,
 ) -> None:
     """Fine-tune the parser on your own labelled addresses, or train one from scratch."""
-    if not files and not options.from_scratch:
+    if not paper.asked_for() and not files and not options.from_scratch:
         raise SameplaceError("name a file of labelled addresses to fine-tune on, or give --from-scratch")
     try:
         import torch
@@ -45,14 +55,18 @@ def train(
         from sameplace_parser import ModelError
         from sameplace_parser.training import from_scratch  # noqa: F401  (it imports the rest of the extra)
         from sameplace_parser.training.examples import TrainingDataError
+
+        if paper.asked_for():
+            from sameplace_parser.paper import training  # noqa: F401
     except ModuleNotFoundError as error:
         raise SameplaceError(f"training needs {error.name}: pip install 'sameplace[train]'") from None
-    torch.set_num_threads(1)  # the network is too small to gain from more, and results stay repeatable
     try:
-        if options.output.exists() and any(options.output.iterdir()):
-            raise SameplaceError(f"{options.output} is not empty: name a new folder for the model")
-        options.output.mkdir(parents=True, exist_ok=True)
-        _train(options, files or [])
+        if paper.asked_for():
+            train_paper(options, paper, files or [])
+        else:
+            torch.set_num_threads(1)  # the network is too small to gain from more, and results stay repeatable
+            options.require_empty_output()
+            _train(options, files or [])
     except (ModelError, TrainingDataError) as error:
         raise SameplaceError(str(error)) from None
     except OSError as error:
@@ -72,9 +86,8 @@ def _train(options: TrainingOptions, files: list[Path]) -> None:
 
     records = [record for path in files for record in read_labelled(path)]
     before = Parser(options.model)
-    countries = options.countries.upper().replace(",", " ").split() if options.countries else None
     say("Gathering names of places and streets…")
-    generator = Generator(DataFolder(options.data), countries, options.seed)
+    generator = Generator(DataFolder(options.data), options.country_codes(), options.seed)
     own = OwnData(records, generator, options.seed) if records else None
     validation = validation_sets(generator)
     if own and not options.from_scratch:
