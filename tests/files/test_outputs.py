@@ -185,3 +185,16 @@ def test_a_wrong_output_is_refused_before_the_store_is_made(save, tmp_path):
     ]:
         sameplace("cluster", path, "--state", state, "-o", tmp_path / output).fails_with(message)
     assert list(tmp_path.iterdir()) == [path] and path.read_text() == delimited()
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_csv_keeps_its_line_ending_and_the_breaks_in_its_values(save, newline):
+    result = sameplace("cluster", save("a.csv", f'address,a,b{newline}1 Elm St,"x\ry","x\ny"{newline}'))
+    assert result.out.endswith(b"-2" + newline.encode())
+    assert [(row["a"], row["b"]) for row in result.rows] == [("x\ry", "x\ny")]
+
+
+def test_a_date_past_pythons_range_passes_through_parquet_and_is_named_elsewhere(clustered, tmp_path):
+    table = pa.table({"address": ["1 Elm St"], "until": pa.array([5_000_000], pa.date32())})
+    assert pq.read_table(clustered("a.parquet", parquet(table), ".parquet"))["until"].equals(table["until"])
+    sameplace("cluster", tmp_path / "a.parquet", "-o", tmp_path / "o.csv").fails_with("'until'")

@@ -53,19 +53,18 @@ def recognise(header: Sequence[str], chosen: Chosen, sample: Sample) -> Layout:
     else:
         owner = _owner(header, {i: meaning for i, meaning in meanings.items() if meaning.field not in layout})
     taken = {index for indexes in layout.values() for index in indexes}
-    free = {index: meaning for index, meaning in meanings.items() if index not in taken}
+    # Another line would overrule the one that was asked for.
+    free = {i: meaning for i, meaning in meanings.items() if i not in taken and not (chosen_line and meaning.is_line)}
     # Beside "Billing address" and "Shipping address", a plain "City" belongs to a third address or to one of them.
     is_only_address = all(meaning.owner == owner for meaning in meanings.values() if meaning.is_line)
     for field in (field for field in FIELDS if field not in chosen):
         owners = (owner, "") if is_only_address or field == "id" else (owner,)
         layout[field] = _columns_of(field, header, free, owners)
-    if chosen_line and "address" not in chosen:
-        layout["address"] = [index for index in layout["address"] if meanings[index].part > 1]
-    if chosen.get("address") and "street" not in chosen:
-        layout["street"] = []  # it would overrule the address that was asked for
-    if layout["address"] and "address" not in chosen and meanings[layout["address"][0]].part > 1:
-        layout["street"] += layout["address"] if layout["street"] else []
-        layout["address"] = []
+    for field, other in (("address", "street"), ("street", "address")):
+        # A second line with no first of its kind, as in "Street" and "Address 2", follows the other kind.
+        if layout[field] and field not in chosen and meanings[layout[field][0]].part > 1:
+            layout[other] += layout[field] if layout[other] else []
+            layout[field] = []
     if not (layout["address"] or layout["street"] or (chosen.get("number") and layout["postcode"])):
         raise no_address_column(header)
     if "number" not in chosen and layout["number"] and meanings[layout["number"][0]].is_fallback:

@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
+from types import SimpleNamespace
 from typing import IO, Any
 
 from sameplace.core.errors import SameplaceError
-from sameplace.files.cells import text_of, texts_of
+from sameplace.files.cells import text_of
 from sameplace.files.columns import HEADER_ROWS, Chosen, find_header
 from sameplace.files.grids import Row, grid_table
 from sameplace.files.inputs import Columns, Table
@@ -43,7 +44,10 @@ def read_delimited(source: ByteSource, chosen: Chosen, batch_size: int, likely: 
     first_line = source.head.lstrip().partition(b"\n")[0].decode(errors="replace")
     separator = header_separator(source.head, chosen, separators) or max(separators, key=first_line.count)
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
-    return grid_table(_Rows(source, separator, batch_size).runs(), chosen, separator)
+    table = grid_table(_Rows(source, separator, batch_size).runs(), chosen, separator)
+    if table and first_line.endswith("\r"):
+        table.newline = "\r\n"
+    return table
 
 
 class _Rows:
@@ -100,29 +104,34 @@ class _Rows:
 
 
 class DelimitedWriter:
-    def __init__(self, stream: IO[bytes], separator: str, *, marked: bool, escapes: bool) -> None:
-        self._stream, self._separator, self._marked, self._escapes = stream, separator, marked, escapes
+    def __init__(self, stream: IO[bytes], separator: str, newline: str, *, marked: bool, escapes: bool) -> None:
+        self._stream, self._separator, self._newline = stream, separator, newline
+        self._marked, self._escapes = marked, escapes
 
     def start(self, header: Sequence[str]) -> None:
         self._stream.write("\ufeff".encode() if self._marked else b"")
         self.write([[name] for name in header], ())
 
     def write(self, theirs: Columns, ours: Columns) -> None:
-        texts = map(_escaped if self._escapes else texts_of, [*theirs, *ours])
-        buffer = io.StringIO()
-        csv.writer(buffer, delimiter=self._separator).writerows(zip(*texts, strict=True))
-        self._stream.write(buffer.getvalue().encode())
+        texts = [_cells(column, self._escapes) for column in (*theirs, *ours)]
+        # Rows are written with CRLF and given their own ending after, or Python 3.11 would leave a lone CR unquoted.
+        rows: list[str] = []
+        csv.writer(SimpleNamespace(write=rows.append), delimiter=self._separator).writerows(zip(*texts, strict=True))
+        self._stream.write("".join([row[:-2] + self._newline for row in rows]).encode())
 
     def finish(self) -> None:
         pass
 
 
-def _escaped(values: Sequence[Any]) -> Sequence[str]:
-    """An apostrophe keeps a spreadsheet from running text as a formula."""
-    texts = texts_of(values)
-    if not _ANY_FORMULA.search("\0" + "\0".join(texts)):
-        return texts
-    return [f"'{text}" if _is_formula(text) else text for text in map(text_of, values)]
+def _cells(values: Sequence[Any], escapes: bool) -> Sequence[Any]:
+    """A column as the CSV writer takes it. An apostrophe keeps a spreadsheet from running text as a formula."""
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds <= {int, float}:
+        return values
+    texts = values if kinds == {str} else list(map(text_of, values))
+    if escapes and _ANY_FORMULA.search("\0" + "\0".join(filter(None, texts))):
+        return [f"'{text}" if text and _is_formula(text) else text for text in texts]
+    return texts
 
 
 def _is_formula(text: str) -> bool:

@@ -35,6 +35,7 @@ class Table:
     title_rows: int = 0
     row_count: int | None = None  # where the share of bytes read says nothing of progress
     separator: str | None = None
+    newline: str = "\n"
     for_spreadsheets: bool = False  # it came from a program that needs a byte-order mark to read UTF-8
     sheet: str | None = None
 

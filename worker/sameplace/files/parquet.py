@@ -25,8 +25,11 @@ class ArrowColumns(Sequence[Sequence[Any]]):
 
     def __getitem__(self, index: Any) -> Any:
         column = self.batch.column(index)
-        # Python has no type for nanoseconds.
-        return (column.cast(pa.string()) if getattr(column.type, "unit", "") == "ns" else column).to_pylist()
+        try:  # Python has no type for nanoseconds
+            return (column.cast(pa.string()) if getattr(column.type, "unit", "") == "ns" else column).to_pylist()
+        except (ValueError, OverflowError, pa.ArrowException):
+            name = self.batch.schema.names[index]
+            raise SameplaceError(f"the column {name!r} holds a value that only Parquet output can keep") from None
 
 
 def read_parquet(source: ByteSource, batch_size: int) -> Table:

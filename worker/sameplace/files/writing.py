@@ -110,7 +110,9 @@ def _writer(
     if kind == "csv" and separator == "\t" and (target.format or target.path):
         separator = ","
     marked = bool(target.path and table and table.for_spreadsheets)
-    return DelimitedWriter(stream, separator, marked=marked, escapes=target.escapes_formulas)
+    return DelimitedWriter(
+        stream, separator, table.newline if table else "\n", marked=marked, escapes=target.escapes_formulas
+    )
 
 
 @contextmanager
