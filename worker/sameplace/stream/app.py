@@ -52,6 +52,7 @@ class _BatchLoop(Service):
         super().__init__()
         self._job, self._on_end = job, on_end
         self.running: asyncio.Task[None]
+        self.was_stopped = False
 
     async def on_start(self) -> None:
         self.running = asyncio.create_task(self._job.run())
@@ -60,6 +61,7 @@ class _BatchLoop(Service):
     async def on_stop(self) -> None:
         # Only an outage runs into these limits. What is unsent then stays in the outbox for the next worker.
         if not self.running.done():
+            self.was_stopped = True
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._job.finish_batch(), FINISH_SECONDS)
         while self.running.cancel():
@@ -91,3 +93,5 @@ async def host(job: Job, serving: AbstractAsyncContextManager[Any] | None) -> No
         await app.stop()
     if not batch_loop.running.cancelled():
         batch_loop.running.result()
+    elif not batch_loop.was_stopped:
+        raise RuntimeError("the batch loop was cancelled from within")

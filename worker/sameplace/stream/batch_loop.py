@@ -48,6 +48,7 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
         self._input, self._output = topics[:2]
         self._batch_in_hand = asyncio.Lock()
         self._must_seek = self._is_rebalancing = True
+        self._is_finished = False
         self._life = ""
         self._delivered: Offsets = {}  # for each partition owned: all events before it have had their answers
         self._next_tail: recovery.Tail | None = None
@@ -85,7 +86,8 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
 
     async def finish(self) -> None:
         """Wait for the batch in hand, and start no other."""
-        await self._batch_in_hand.acquire()
+        async with self._batch_in_hand:
+            self._is_finished = True
         await self._commit_offsets()
         if self._life and not self._must_seek:
             await self._call(recovery.set_tail, self._life, await self._tail_now())
@@ -96,7 +98,7 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
             return
         fetched = await self._consumer.getmany(timeout_ms=POLL_MS, max_records=self._settings.batch_size)
         async with self._batch_in_hand:
-            if self._must_seek or self._is_rebalancing:
+            if self._must_seek or self._is_rebalancing or self._is_finished:
                 return
             if fetched:
                 await self._handle(fetched)

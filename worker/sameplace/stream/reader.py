@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 
 from sameplace.stream.connection import KafkaAccess
+from sameplace.stream.consumer import open_consumer
 from sameplace.stream.errors import KafkaUnreachable
 from sameplace.stream.topics import Topic
 
@@ -66,15 +67,5 @@ class Reader:
 
 @asynccontextmanager
 async def open_reader(access: KafkaAccess) -> AsyncIterator[Reader]:
-    consumer = AIOKafkaConsumer(
-        **access.client_options(),
-        enable_auto_commit=False,
-        auto_offset_reset="none",
-        isolation_level="read_committed",
-        fetch_max_wait_ms=100,
-    )
-    try:
-        await consumer.start()
+    async with open_consumer(access) as consumer:
         yield Reader(consumer)
-    finally:
-        await consumer.stop()

@@ -1,14 +1,14 @@
 """A worker: connects to Kafka, runs the batch loop, and starts afresh after an outage."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, suppress
 
 from aiokafka import AIOKafkaConsumer
 
 from sameplace.core.errors import Rewound, SameplaceError
 from sameplace.stream.batch_loop import BatchLoop
 from sameplace.stream.connection import REQUEST_TIMEOUT_MS, kafka_errors
+from sameplace.stream.consumer import open_consumer
 from sameplace.stream.engine_thread import EngineThread
 from sameplace.stream.errors import KafkaUnreachable
 from sameplace.stream.observer import Observer
@@ -69,22 +69,12 @@ class Worker:
             finally:
                 self._loop = None
 
-    @asynccontextmanager
-    async def _group_member(self) -> AsyncIterator[AIOKafkaConsumer]:
+    def _group_member(self) -> AbstractAsyncContextManager[AIOKafkaConsumer]:
         session_ms = int(self._settings.session_seconds * 1000)
-        consumer = AIOKafkaConsumer(
-            # Joining takes as long as the group waits for a dead member.
-            **self._settings.access.client_options() | {"request_timeout_ms": REQUEST_TIMEOUT_MS + session_ms},
+        return open_consumer(
+            self._settings.access,
             group_id=self._settings.group,
-            enable_auto_commit=False,
-            auto_offset_reset="none",  # never jump over expired events in silence
-            isolation_level="read_committed",
             session_timeout_ms=session_ms,
             heartbeat_interval_ms=min(1000, session_ms // 5),
-            fetch_max_wait_ms=200,
+            request_timeout_ms=REQUEST_TIMEOUT_MS + session_ms,  # joining takes as long as the wait for a dead member
         )
-        try:
-            await consumer.start()
-            yield consumer
-        finally:
-            await consumer.stop()
