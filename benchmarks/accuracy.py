@@ -10,8 +10,6 @@ import csv
 import gzip
 import json
 import random
-from collections import Counter
-from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,24 +17,12 @@ from benchmarks.timing import print_header, print_row
 from sameplace.core.events import Event
 from sameplace.core.settings import Settings
 from sameplace.engine import Engine
+from sameplace.evaluation.measures import Agreement
 from sameplace.stores import open_store
 
 Row = dict[str, Any]
 
 PEERS = Path(__file__).with_name("peer_figures.csv")
-
-
-def pairs_in(groups: Sequence[Hashable]) -> int:
-    return sum(size * (size - 1) // 2 for size in Counter(groups).values())
-
-
-def figures(places: Sequence[str], clusters: Sequence[Hashable]) -> tuple[float, float]:
-    both = list(zip(places, clusters, strict=True))
-    majority: dict[Hashable, int] = {}
-    for (_, cluster), size in Counter(both).items():
-        majority[cluster] = max(size, majority.get(cluster, 0))
-    f1 = 2 * pairs_in(both) / (pairs_in(places) + pairs_in(clusters) or 1)
-    return f1, 100 * (1 - sum(majority.values()) / len(places))
 
 
 def event_of(number: int, row: Row, form: str) -> Event:
@@ -49,7 +35,8 @@ def event_of(number: int, row: Row, form: str) -> Event:
 def score(template: Engine, rows: list[Row], key: str, form: str = "line") -> tuple[float, float]:
     with template.on(open_store(None)) as engine:
         answers = engine.assign([event_of(number, row, form) for number, row in enumerate(rows)])
-    return figures([row["place"] for row in rows], [getattr(answer, key, None) or answer.id for answer in answers])
+    found = Agreement([row["place"] for row in rows], [getattr(answer, key, None) for answer in answers]).measures()
+    return found.f1, found.wrongly_merged_percent
 
 
 def main() -> None:

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from sameplace.core.errors import SameplaceError
 from sameplace.core.events import Source
 from sameplace.core.normalising.countries import country_code, is_province
 from sameplace.core.settings import Settings
 from sameplace_parser import ModelError, Parse, Parser
+from sameplace_parser.parser import join_parts
 
 # The parser's reading, the components, the country unless it is only inferred, and a caveat for the answer's reason.
 Split = tuple[Parse, dict[str, str], str, str]
@@ -15,6 +18,7 @@ Split = tuple[Parse, dict[str, str], str, str]
 _UNKNOWN_COUNTRY = "; the country was not recognised, and counts as absent"
 _FIELDS = ("number", "unit", "city", "province", "postcode")
 _LINE_LABELS = ("number", "street", "unit", "po_box", "name", "note", "district")
+_WORDS = re.compile(r"\w+").findall
 _MORE_THAN_A_NAME = re.compile(r"[\d,;(]").search
 
 
@@ -33,52 +37,77 @@ class Splitter:
             raise SameplaceError(str(error)) from error
 
     def __call__(self, sources: Sequence[Source]) -> list[Split]:
-        given = [country_code(source.country) for source in sources]
-        hints = [code or source.default_country or None for code, source in zip(given, sources, strict=True)]
-        parses = self.parser.parse_many([source.address or _line(source) for source in sources], hints)
-        return list(map(self._split, sources, given, parses))
+        countries = [country_code(source.country) for source in sources]
+        caveats = [
+            "" if code or not s.country.strip() else _UNKNOWN_COUNTRY
+            for code, s in zip(countries, sources, strict=True)
+        ]
+        hints = [code or source.default_country or None for code, source in zip(countries, sources, strict=True)]
+        lines = [_line(source.address or source.street, source) for source in sources]
+        parses = self.parser.parse_many(lines, hints)
+        if not all(countries):
+            countries = [code or _country_in_text(parse) for code, parse in zip(countries, parses, strict=True)]
+            misled = [i for i, hint in enumerate(hints) if hint and countries[i] not in ("", hint)]
+            for i, parse in self._parse_some(
+                misled, [lines[i] for i in misled], [countries[i] for i in misled]
+            ).items():
+                parses[i] = parse
+            countries = [code or source.default_country for code, source in zip(countries, sources, strict=True)]
+        both = [i for i, source in enumerate(sources) if source.street and source.address]
+        street_lines = [_line(sources[i].street, sources[i]) for i in both]
+        street_parses = self._parse_some(both, street_lines, [parses[i].country for i in both])
+        components = map(_components, sources, parses, map(street_parses.get, range(len(sources))))
+        return list(zip(parses, components, countries, caveats, strict=True))
 
-    def _split(self, source: Source, country: str, parse: Parse) -> Split:
-        caveat = ""
-        if not country:
-            caveat = _UNKNOWN_COUNTRY if source.country.strip() else ""
-            country = _country_in_text(parse)
-            if country and source.default_country not in ("", country):
-                parse = self.parser.parse(source.address or _line(source), country)
-            country = country or source.default_country
-        components = parse.components
-        if source.street or source.city or source.postcode or source.number or source.unit or source.province:
-            components = self._with_fields(source, parse)
-        if source.country:
-            components["country"] = source.country
-        return parse, components, country, caveat
+    def _parse_some(self, positions: list[int], lines: list[str], countries: Sequence[str | None]) -> dict[int, Parse]:
+        return dict(zip(positions, self.parser.parse_many(lines, countries), strict=True))
 
-    def _with_fields(self, source: Source, parse: Parse) -> dict[str, str]:
-        components = dict(parse.components) if source.address else {}
+
+def _line(text: str, source: Source) -> str:
+    """The text with the area's fields after it: they help the parser to read it, and to tell the country."""
+    if not (source.city or source.postcode or source.province):
+        return text
+    # A street can be named after its town, so only the postcode, or the town at the end, shows a whole address.
+    words = _spaced(text)
+    is_whole = source.address and (_spaced(source.postcode) in words or words.endswith(_spaced(source.city)))
+    return text if is_whole else ", ".join(filter(None, (text, source.city, source.province, source.postcode)))
+
+
+def _components(source: Source, parse: Parse, street_parse: Parse | None) -> dict[str, str]:
+    components = parse.components
+    if source.street or source.city or source.postcode or source.number or source.unit or source.province:
+        line_parse = street_parse or replace(parse)
+        parse.spans = _spans_within(source.address, parse)
+        components = join_parts([(label, source.address[start:end]) for start, end, label in parse.spans])
         if source.street.strip():
-            line = self.parser.parse(_line(source), parse.country) if source.address else parse
-            components |= _street_line(source, line)
+            components |= _street_line(source, line_parse)
         if source.city.strip() and (town := components.get("city")) and "street" not in components:
             components.setdefault("district", town)  # "Drásov 32" in the town given
-        return components | {field: value for field in _FIELDS if (value := getattr(source, field).strip())}
-
-
-def _line(source: Source) -> str:
-    """The fields as one line. What follows the street helps the parser to read it, and to tell the country."""
-    return ", ".join(filter(None, (source.street, source.city, source.province, source.postcode)))
+        components |= {field: value for field in _FIELDS if (value := getattr(source, field).strip())}
+    if source.country:
+        components["country"] = source.country
+    return components
 
 
 def _street_line(source: Source, parse: Parse) -> dict[str, str]:
     """The components of the `street` field, which may also hold the number, a unit or a name."""
     text, number = source.street, source.number.strip()
-    holds_number = bool(number) and re.search(rf"(?<!\w){re.escape(number)}(?!\w)", text) is not None
+    holds_number = bool(number) and _spaced(number) in _spaced(text)
     if not _MORE_THAN_A_NAME(text) or (number and not holds_number and "," not in text):
         return {"street": text.strip()}
-    pieces: dict[str, list[str]] = {}
-    for start, end, label in parse.spans:
-        if start < len(text):
-            pieces.setdefault(label if label in _LINE_LABELS else "district", []).append(text[start:end])
-    return {label: " ".join(texts) for label, texts in pieces.items()}
+    spans = _spans_within(text, parse)
+    return join_parts(
+        [(label if label in _LINE_LABELS else "district", text[start:end]) for start, end, label in spans]
+    )
+
+
+def _spans_within(text: str, parse: Parse) -> list[tuple[int, int, str]]:
+    return [(start, min(end, len(text)), label) for start, end, label in parse.spans if start < len(text)]
+
+
+def _spaced(text: str) -> str:
+    """For finding whole words: each has a space on both sides."""
+    return f" {' '.join(_WORDS(text.casefold()))} "
 
 
 def _country_in_text(parse: Parse) -> str:

@@ -112,10 +112,10 @@ class Stats(Struct):
 
 def lookup(engine: Engine, events: Sequence[Event]) -> list[Lookup]:
     """What `assign` would do with each event, if it came next and were a new record."""
-    decider = engine.decider(engine.gate.for_matching())
+    ledger = Ledger(engine.store, engine.gate.for_matching())
     readings = engine.read([source_of(event, engine.default_country) for event in events])
-    decider.prefetch([], readings)
-    return [_look_up(engine, decider.ledger, reading) for reading in readings]
+    engine.method.prefetch(ledger, [reading.place for reading in readings if reading.place], candidates=True)
+    return [_look_up(engine, ledger, reading) for reading in readings]
 
 
 def why(engine: Engine, record_id: str) -> Lookup:

@@ -21,7 +21,7 @@ from xxhash import xxh3_64_intdigest
 from sameplace.core.ledger import Ledger
 from sameplace.core.normalising.numbers import stems_of
 from sameplace.core.normalising.place import Place
-from sameplace.core.rows import Leader
+from sameplace.core.rows import Block, Leader
 
 Probe = tuple[int, str]  # a key, and the text that its entries are compared with
 
@@ -73,7 +73,9 @@ def leaders_near(ledger: Ledger, probe: Probe) -> list[bytes]:
     if len(block) == 1 and block[0][0] == text and block[0][1]:
         return [block[0][1]]
     if not block[-1][1]:
-        block = tuple(entry for key in _keys(ledger, probe) for entry in ledger.blocks[key] or () if entry[1])
+        block = _entries(ledger, probe)
+        if exact := [leader_id for other, leader_id in block if other == text]:
+            return exact
     return [
         leader_id
         for other, leader_id in block
@@ -88,7 +90,7 @@ def file_under(ledger: Ledger, leader_id: bytes, probes: Iterable[Probe]) -> Non
         block = blocks[key]
         if not block:
             blocks.put(key, ((text, leader_id),))
-        elif leader_id not in leaders_near(ledger, probe):
+        elif all(other != leader_id for _, other in _entries(ledger, probe)):
             *_, key = _keys(ledger, probe)
             block = blocks[key] or ()
             if _SEAL not in block[-1:]:
@@ -122,6 +124,10 @@ def _probes(anchor: str, name: str, town: str, postcode: str) -> list[Probe]:
 def _letters(name: str) -> str:
     """The same for a name with swapped or doubled letters, or with its words in another order."""
     return "".join(sorted(set(name))).lstrip() if len(name) > 4 else name
+
+
+def _entries(ledger: Ledger, probe: Probe) -> Block:
+    return tuple([entry for key in _keys(ledger, probe) for entry in ledger.blocks[key] or () if entry[1]])
 
 
 def _keys(ledger: Ledger, probe: Probe) -> Iterator[int]:

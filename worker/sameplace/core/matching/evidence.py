@@ -35,13 +35,13 @@ class EvidenceMethod:
         self._weights = [settings.weights.get(field, 1) for field in _FIELDS]
         self._verdict = lru_cache(maxsize=20_000)(self._weigh)
 
-    def prefetch(self, ledger: Ledger, places: Sequence[Place]) -> None:
+    def prefetch(self, ledger: Ledger, places: Sequence[Place], *, candidates: bool = False) -> None:
         leaders = ledger.leaders
         nearest = self._fetch(ledger, [blocks.probes_of(place)[0] for place in places])
         unsettled = [
             place
             for place, ids in zip(places, nearest, strict=True)
-            if not (ids and (leader := leaders[ids[0]]) and has_keys_of(leader, place))
+            if candidates or not (ids and (leader := leaders[ids[0]]) and has_keys_of(leader, place))
         ]
         self._fetch(ledger, [probe for place in unsettled for probe in blocks.probes_of(place)])
         ledger.blocks.fetch([witness_key(street) for street in {place.street for place in unsettled}])

@@ -29,7 +29,7 @@ class JaroWinklerMethod:
         street_share = self._weights["street"] / (sum(self._weights.values()) or 1)
         self._least_for_line = max(0, 0.999 - (1 - self._least_score) / street_share) if street_share else 0
 
-    def prefetch(self, ledger: Ledger, places: Sequence[Place]) -> None:
+    def prefetch(self, ledger: Ledger, places: Sequence[Place], *, candidates: bool = False) -> None:
         ledger.blocks.fetch([self._key(place.country, place.town) for place in places])
 
     def choose(self, ledger: Ledger, place: Place) -> Choice:

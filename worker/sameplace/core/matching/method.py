@@ -47,8 +47,8 @@ class Method(Protocol):
     comparisons: int  # leaders compared so far
     learns: bool  # whether a leader takes up what its members know
 
-    def prefetch(self, ledger: Ledger, places: Sequence[Place]) -> None:
-        """Read in a few round trips what `choose` and `index` are likely to need. It never changes a result."""
+    def prefetch(self, ledger: Ledger, places: Sequence[Place], *, candidates: bool = False) -> None:
+        """Read in a few round trips what `choose` and `index` (or `candidates`) will need. It changes no result."""
 
     def choose(self, ledger: Ledger, place: Place) -> Choice: ...
 
