@@ -7,7 +7,6 @@ The last events of the file are held back, and published at a steady rate once t
 
 import argparse
 import asyncio
-import json
 import os
 import statistics
 import tempfile
@@ -16,11 +15,11 @@ import time
 from pathlib import Path
 
 import redis
-import usaddress
 from aiokafka import AIOKafkaConsumer, TopicPartition
 from msgspec import Struct
 from msgspec.json import Decoder
 
+from benchmarks.timing import sample_addresses, yardstick
 from sameplace.stream.connection import KafkaAccess
 from sameplace.stream.sender import open_sender
 from scripts.servers import KafkaServer, RedisServer
@@ -29,7 +28,6 @@ from tests.support.pipeline import Pipeline, WorkerProcess
 
 RATE = 3000
 TICK_SECONDS = 0.002
-YARDSTICK_LINES = 2000
 
 
 class Identified(Struct):
@@ -49,17 +47,10 @@ def resident_megabytes(worker: WorkerProcess) -> float:
     return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
-def yardstick(addresses: list[str]) -> float:
-    began = time.thread_time()
-    for address in addresses:
-        usaddress.parse(address)
-    return (time.thread_time() - began) / len(addresses)
-
-
 def measure_backlog(pipeline: Pipeline, lines: list[bytes]) -> WorkerProcess:
     (backlog := pipeline.folder / "backlog.jsonl").write_bytes(b"".join(lines))
     pipeline.run("publish", backlog)
-    addresses = [json.loads(line)["address"] for line in lines[:YARDSTICK_LINES]]
+    addresses = sample_addresses(backlog)
     yardsticks, memory, drained = [yardstick(addresses)], [], threading.Event()
     began, worker = time.monotonic(), pipeline.start_worker("--http", "127.0.0.1:0", "--session-timeout", 10)
 
@@ -71,7 +62,7 @@ def measure_backlog(pipeline: Pipeline, lines: list[bytes]) -> WorkerProcess:
     threading.Thread(target=sample, daemon=True).start()
     pipeline.drain(worker)
     drained.set()
-    cpu, unit, count = cpu_seconds(worker) / len(lines), statistics.median(yardsticks), len(lines)
+    cpu, unit, count = cpu_seconds(worker) / len(lines), statistics.mean(yardsticks), len(lines)
     with redis.Redis.from_url(pipeline.state) as client:
         info = client.info()
     print(f"{count:,} events in {time.monotonic() - began:.0f} s; U = {unit * 1e6:.1f} µs")

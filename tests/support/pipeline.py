@@ -176,7 +176,9 @@ class Pipeline:
 
             def is_drained():
                 self.assert_workers_live(workers)
-                committed = admin.list_group_offsets(self.group)[self.group]
+                committed = {}
+                with suppress(KafkaError):  # a broker that has just started has no coordinator yet
+                    committed = admin.list_group_offsets(self.group)[self.group]
                 return all(end == 0 or (at in committed and committed[at].offset >= end) for at, end in ends.items())
 
             wait_until(is_drained, f"the workers that log to {self.folder}")

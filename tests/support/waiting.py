@@ -9,5 +9,5 @@ def wait_until(condition, what="the condition"):
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"waited {PATIENCE_SECONDS} s for {what}")
-        time.sleep(0.05)
+        time.sleep(0.1)
     return value

@@ -25,7 +25,7 @@ def worker(
     session_timeout: Annotated[
         float, setting("session_timeout", "Seconds until a dead worker's partitions move on.", "Kafka", min=1)
     ] = 10,
-    max_batch: Annotated[int, setting("max_batch", "The most events in one commit.", min=1)] = 5000,
+    max_batch: Annotated[int, setting("max_batch", "The most events in one commit.", min=1)] = 2000,
     reject_alarm: Annotated[
         float, setting("reject_alarm", "The share of rejected events that raises the alarm.", min=0, max=1)
     ] = 0.1,
