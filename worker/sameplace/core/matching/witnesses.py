@@ -37,12 +37,11 @@ def may_be_elsewhere(ledger: Ledger, place: Place, leader: Leader) -> bool:
     keys = dict.fromkeys(map(witness_key, (place.street, *leader.streets)))
     block = [entry for key in keys for entry in ledger.blocks[key] or ()]
     ledger.leaders.fetch(leader_id for _, leader_id in block)
-    witnesses = [witness for _, leader_id in block if (witness := ledger.leaders[leader_id])]
-    areas = Counter(text.partition("|")[0] for text, _ in block)
-    if areas.total() > 2 * len(areas):
-        # Against a street that is seen again and again in one area, a lone postcode is taken for a wrong one.
-        strays = {id for text, id in block if areas[text.partition("|")[0]] == 1}
-        witnesses = [w for _, id in block if (w := ledger.leaders[id]) and (w.towns or id not in strays)]
+    seen = [(text.partition("|")[0], witness) for text, leader_id in block if (witness := ledger.leaders[leader_id])]
+    areas = Counter(area for area, _ in seen)
+    # Against a street that is seen again and again in one area, a lone postcode is taken for a wrong one.
+    recurs = areas.total() > len(areas)
+    witnesses = [witness for area, witness in seen if witness.towns or areas[area] > 1 or not recurs]
     if any(_links(witness, place, leader) for witness in witnesses):
         return False
     rules, ours = rules_of(place.country), new_leader(place, "")
