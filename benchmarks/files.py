@@ -1,21 +1,22 @@
 """CPU time and peak memory of clustering the same events in each format, each in a new process and a new store.
 
-    python benchmarks/files.py events.jsonl
-    python benchmarks/files.py events.jsonl --formats csv --rows 600000 6000000
+    python -m benchmarks.files events.jsonl
+    python -m benchmarks.files events.jsonl --formats csv --rows 600000 6000000
 
 The events need the keys id, address and country. A file is written back in its own format. A frame is loaded
-from Parquet, and that time counts.
+from Parquet, and that time counts. Formats are compared in yardsticks, which evens out a machine's changing load.
 """
 
 import argparse
 import csv
 import json
-import os
 import subprocess
 import sys
 import tempfile
 from itertools import islice
 from pathlib import Path
+
+from benchmarks.timing import SAMEPLACE, Timing, print_header, print_row, sample_addresses, timed
 
 FORMATS = ("jsonl", "csv", "parquet", "pandas", "polars")
 COLUMNS = ("id", "address", "country")
@@ -55,18 +56,14 @@ def write_inputs(events: Path, rows: int | None, folder: Path, formats: list[str
     return count
 
 
-def measure(kind: str, folder: Path) -> tuple[float, float]:
-    """Seconds of CPU time, and megabytes of peak resident memory."""
+def measure(kind: str, folder: Path, addresses: list[str]) -> Timing:
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         state, output = Path(scratch, "state.db"), Path(scratch, f"out.{kind}")
         if kind in ("pandas", "polars"):
-            arguments = ["-c", CLUSTER_FRAME, kind, folder / "in.parquet", state]
-        else:
-            arguments = ["-m", "sameplace", "cluster", folder / f"in.{kind}", "--state", state, "-o", output, "--quiet"]
-        _, status, usage = os.wait4(os.spawnv(os.P_NOWAIT, sys.executable, [sys.executable, *map(str, arguments)]), 0)
-    if status:
-        sys.exit(f"the run on {kind} failed")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+            return timed([sys.executable, "-c", CLUSTER_FRAME, kind, folder / "in.parquet", state], addresses)
+        return timed(
+            [*SAMEPLACE, "cluster", folder / f"in.{kind}", "--state", state, "-o", output, "--quiet"], addresses
+        )
 
 
 def main() -> None:
@@ -75,15 +72,17 @@ def main() -> None:
     parser.add_argument("--formats", nargs="+", choices=FORMATS, default=list(FORMATS))
     parser.add_argument("--rows", nargs="+", type=int, default=[None], help="use only the first so many events")
     options = parser.parse_args()
-    print(f"| format | rows | CPU µs a row | against {options.formats[0]} | peak memory, MB |\n{'| --- ' * 5}|")
+    addresses = sample_addresses(options.events)
+    print_header("format", "rows", "CPU µs a row", "U", f"against {options.formats[0]}", "peak memory, MB")
     for rows in options.rows:
         with tempfile.TemporaryDirectory() as folder:
             count, first = write_inputs(options.events, rows, Path(folder), options.formats), None
             for kind in options.formats:
-                seconds, memory = measure(kind, Path(folder))
-                first = first or seconds
-                cells = kind, f"{count:,}", f"{1e6 * seconds / count:.1f}", f"{seconds / first:.2f}", f"{memory:.0f}"
-                print(f"| {' | '.join(cells)} |", flush=True)
+                timing = measure(kind, Path(folder), addresses)
+                cost = timing.in_yardsticks(count)
+                first = first or cost
+                times = f"{1e6 * timing.cpu_seconds / count:.0f}", f"{cost:.2f}", f"{cost / first:.2f}"
+                print_row(kind, f"{count:,}", *times, f"{timing.megabytes:.0f}")
 
 
 if __name__ == "__main__":
