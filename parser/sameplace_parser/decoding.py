@@ -9,7 +9,7 @@ from sameplace_parser.labels import LABELS
 from sameplace_parser.tokens import Indexes, Tokens
 
 # An address has one of each of these, in one piece.
-_WHOLE = ("street", "postcode", "country")
+_WHOLE = ("street", "city", "postcode", "country")
 _WHOLE_BITS = [1 << index if label in _WHOLE else 0 for index, label in enumerate(LABELS)]
 _WHOLE_BIT_ARRAY = np.array(_WHOLE_BITS)
 _BEAM = 6

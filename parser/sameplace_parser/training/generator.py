@@ -15,7 +15,7 @@ from sameplace_parser.training.word_lists import CountryData
 from sameplace_parser.training.writers import Writer, share, writers
 
 _LABELLED_LINE_CHANCE = 0.02
-_BARE_CHANCE = 0.2  # of a country with many rows
+_BARE_CHANCE = 0.27  # of a country with many rows
 _MANY_ROWS = 2500
 
 
@@ -83,7 +83,7 @@ class Generator:
         random, draw = self._random, self._writer(country).grammar.draw
         parts = {label: draw(label) if label == "street" and random.random() < 0.3 else real[label] for label in real}
         fields = [label for label in ("street", *AREA) if label in parts]
-        if len(fields) > 1 and random.random() < 0.6:
+        if len(fields) > 1 and random.random() < 0.65:
             for label in random.sample(fields, random.randrange(1, len(fields))):
                 del parts[label]
         road = f"{draw('core')} <unit>" if "street" in parts else ""

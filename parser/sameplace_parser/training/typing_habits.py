@@ -13,9 +13,9 @@ _FIRST_UNSPACED = "\u2e80"
 _SPELLED_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss", "å": "aa", "ø": "oe", "Ü": "Ue", "Ö": "Oe"})
 _CASES: list[Callable[[str], str]] = [*[str] * 9, *[str.lower] * 6, *[str.upper] * 4, str.title]
 _WORDY = frozenset(("street", "city", "district", "name", "province"))
-_ROAD = frozenset(("number", "street", "unit", "po_box", "name"))
+_ROAD = frozenset(("number", "street", "unit", "po_box"))
 
-# How a break is typed: where the street line ends, and elsewhere.
+# How a break is typed: around the street line and a name, and elsewhere.
 _COMMAS, _SPACES, _EITHER = [BREAK], [" "], [BREAK, " "]
 _ODD = [" - ", BREAK, " / ", " , ", ". ", BREAK, " ", ",", "  "]
 _BREAKS = [
@@ -57,7 +57,8 @@ def type_out(parts: list[Part], ending: str, country: str | None, random: Random
         if typed and before in (" ", BREAK):
             last = typed[-1]
             if before == BREAK:
-                before = random.choice(after_road if (last.label in _ROAD) != (label in _ROAD) else elsewhere)
+                is_main = (last.label in _ROAD) != (label in _ROAD) or "name" in (last.label, label)
+                before = random.choice(after_road if is_main else elsewhere)
             is_digit_border = before == " " and last.text[-1].isdigit() != text[0].isdigit()
             if (unspaced and max(last.text[-1], text[0]) >= _FIRST_UNSPACED) or (glued and is_digit_border):
                 before = "" if chance() < 0.85 else before

@@ -21,6 +21,7 @@ _DICTIONARIES = {
     "company_type": "company_types",
 }
 _COMMON_LANGUAGES = ["de", "fr", "es", "it", "nl", "pl", "pt", "cs", "ru"]
+_FEWEST_TO_SPLICE = 500
 _BRACKETED_TOWNS = ("DE", "CH")  # "Halle (Saale)" is the name itself
 _NO_TOWNS_LISTED = ("SG", "PH", "BD", "CA")  # their gazetteers name streets, offices or parts of towns
 
@@ -76,6 +77,7 @@ class WordLists:
             "real_province": lambda: self._own(data.values("province")),
             "real_postcode": lambda: data.values("postcode"),
             "real_number": lambda: data.values("number"),
+            "spliced_street": self._spliced_streets,
             "street_word": self._street_words,
             "listed_town": lambda: self._own([] if code in _NO_TOWNS_LISTED else data.listed["city"]) or self._towns(),
             "listed_province": lambda: self._own(data.listed["province"]),
@@ -114,6 +116,16 @@ class WordLists:
         most = max(20, len(self._data.streets) // 150)
         words = [word for word, count in counts.items() if count < most and len(word) > 3 and word.isalpha()]
         return words if len(words) > 200 else words + self("last_name")
+
+    def _spliced_streets(self) -> list[str]:
+        """Real streets with other rare words in them, so that long names are read by their form and not by rote."""
+        random, streets = Random(0), self._own(self._data.streets)
+        rare = dict.fromkeys(self._street_words() if len(streets) > _FEWEST_TO_SPLICE else ())
+        words = [*rare, *self("last_name"), *random.sample(towns := self("invented_town"), min(len(towns), len(rare)))]
+        return [
+            " ".join(random.choice(words) if word in rare else word for word in street.title().split())
+            for street in random.choices(streets, k=30_000 if rare else 0)
+        ]
 
     @cached_property
     def _town_names(self) -> list[tuple[list[str], int]]:
