@@ -9,6 +9,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from tests.support import waiting
 from tests.support.checker import check
 from tests.support.fault_run import fault_run
 
@@ -20,6 +21,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--keep", type=Path, help="a new folder in which to keep the logs and the servers' data")
     arguments = parser.parse_args()
+    waiting.PATIENCE_SECONDS = 900
     with tempfile.TemporaryDirectory() as folder:
         evidence, faults = fault_run(arguments.keep or Path(folder), arguments.events, arguments.faults, arguments.seed)
     verdict = check(evidence)

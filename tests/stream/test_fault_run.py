@@ -9,7 +9,7 @@ from tests.support.fault_run import fault_run
 
 @pytest.fixture(scope="module")
 def evidence(tmp_path_factory):
-    return fault_run(tmp_path_factory.mktemp("faults"), event_count=6000, fault_count=7, seed=1)[0]
+    return fault_run(tmp_path_factory.mktemp("faults"), event_count=4000, fault_count=8, seed=1)[0]
 
 
 def test_a_short_fault_run_breaks_no_guarantee(evidence):

@@ -1,8 +1,10 @@
 import json
+import resource
 
 import pytest
 import redis
 
+from scripts.servers import RedisServer
 from tests.support import redis_faults
 from tests.support.checker import Evidence, check
 from tests.support.waiting import wait_until
@@ -42,6 +44,30 @@ def test_a_running_worker_catches_up_when_redis_is_rolled_back_flushed_or_full(p
     assert check(Evidence.of(pipeline, events)).faults == []
     distinct_letters = {record.value for record in pipeline.records(pipeline.dead_letters)}
     assert len(distinct_letters) == sum(event["id"].startswith("bad") for event in events)
+
+
+class RedisThatOutlivesFailedWrites(RedisServer):
+    """A full disk only fails a write. A limit on file size, which stands in for it, also sends a fatal signal."""
+
+    def command(self):
+        return ["sh", "-c", 'trap "" XFSZ; exec "$@"', "sh", *super().command()]
+
+
+@pytest.mark.parametrize("store", ["Redis", "SQLite"])
+def test_a_full_disk_pauses_the_work_and_loses_nothing(pipeline, tmp_path, store):
+    events, unlimited = workload(2000), resource.RLIM_INFINITY
+    with RedisThatOutlivesFailedWrites(tmp_path / "limited") as server:
+        pipeline.state = server.url if store == "Redis" else tmp_path / "places.db"
+        worker = pipeline.start_worker("--max-batch", 200)
+        worker.wait_for("running")
+        writer = (server if store == "Redis" else worker).process.pid
+        resource.prlimit(writer, resource.RLIMIT_FSIZE, (100_000, unlimited))
+        pipeline.send(events)
+        assert "disk" in (reason := worker.wait_for("paused")["reason"]) or "MISCONF" in reason
+
+        resource.prlimit(writer, resource.RLIMIT_FSIZE, (unlimited, unlimited))
+        pipeline.drain(worker)
+        assert check(Evidence.of(pipeline, events)).faults == []
 
 
 @pytest.mark.parametrize("source", ["the topic alone", "an export and the tail"])

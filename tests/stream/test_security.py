@@ -7,6 +7,7 @@ import pytest
 import redis
 import trustme
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, load_pem_private_key
+from kafka.admin import ACL, ACLOperation, ACLPermissionType, ResourcePattern, ResourceType
 
 from scripts.servers import HOST, KafkaServer, RedisServer, Server, free_port
 from tests.support.checker import Evidence, check
@@ -57,6 +58,9 @@ def kafka(tmp_path_factory, pem):
     ports = {"SASL_SSL": free_port(), "SSL": free_port()}
     login = "org.apache.kafka.common.security"
     settings = {
+        "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+        "super.users": "User:ANONYMOUS",
+        "allow.everyone.if.no.acl.found": "true",
         "ssl.keystore.type": "PEM",
         "ssl.keystore.location": pem.server,
         "ssl.truststore.type": "PEM",
@@ -137,6 +141,25 @@ def test_a_wrong_secret_stops_a_worker_with_one_line(secured, env, cause):
     assert cause in worker.last_line()
     assert len(worker.stderr.splitlines()) == 1
     assert WRONG_PASSWORD not in worker.stderr
+
+
+def test_a_worker_needs_only_the_documented_rights_and_names_one_that_it_lacks(secured):
+    def allow(name, *operations):
+        topic = ResourcePattern(ResourceType.TOPIC, name)
+        with secured.admin() as admin:
+            admin.create_acls([ACL("User:worker", "*", one, ACLPermissionType.ALLOW, topic) for one in operations])
+
+    for topic in (secured.input, secured.output, secured.dead_letters):
+        secured.create_topic(topic)
+    allow(secured.input, ACLOperation.READ)
+    allow(secured.output, ACLOperation.READ)
+    allow(secured.dead_letters, ACLOperation.WRITE)
+    secured.send([event_at("a", 1)])
+    assert f"to write to the topic {secured.output}" in secured.start_worker().last_line()
+
+    allow(secured.output, ACLOperation.WRITE)
+    secured.drain(secured.start_worker())
+    assert secured.current().keys() == {"a"}
 
 
 def test_a_missing_client_certificate_is_named(secured, kafka):

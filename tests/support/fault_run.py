@@ -15,7 +15,7 @@ WORKERS = 3
 PAUSE_SECONDS = 4  # longer than the session timeout, so that the group goes on without the worker
 FAULTS = (
     *("kill_worker", "pause_worker", "roll_redis_back", "restart_broker", "stop_worker", "restart_redis"),
-    *("pause_worker_and_roll_back", "wipe_redis", "kill_worker_and_roll_back", "kill_worker", "roll_redis_back"),
+    *("pause_worker_and_roll_back", "kill_worker_and_roll_back", "kill_worker", "pause_worker"),
 )
 
 
@@ -96,7 +96,7 @@ class FaultRun:
 
 def fault_run(folder, event_count, fault_count, seed):
     """Returns the evidence for the checker, and the faults in their order."""
-    events, faults = workload(event_count, seed), list(islice(cycle(FAULTS), fault_count))
+    events, faults = workload(event_count, seed), ["wipe_redis", *islice(cycle(FAULTS), fault_count - 1)]
     random.Random(seed).shuffle(faults)
     with (
         KafkaServer(folder / "kafka") as kafka,

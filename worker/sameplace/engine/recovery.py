@@ -5,13 +5,14 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from sameplace.core.answers import Rejected
 from sameplace.core.decision import Decider
-from sameplace.core.errors import Rewound
+from sameplace.core.errors import Conflict, Rewound
 from sameplace.core.ledger import Ledger
 from sameplace.core.notices import Notice, Position
 from sameplace.core.replay import apply_notices
@@ -22,6 +23,7 @@ from sameplace.engine.progress import Span, is_decided, mark_decided, progress_o
 from sameplace.engine.streaming import ledger_during
 
 _TAIL_NOTE = "tail"
+_TURN_NOTE = "recovering"
 
 
 class Tail(Struct, frozen=True):
@@ -43,6 +45,20 @@ def set_tail(engine: Engine, life: str, tail: Tail) -> None:
         return []
 
     engine.transact(work, engine.gate.for_recovery)
+
+
+def take_turn(engine: Engine, mine: str, replacing: str) -> str:
+    """Put `mine` on a store that awaits recovery, unless it bears another mark than `replacing`. Return its mark."""
+    while True:
+        ledger = Ledger(engine.store, engine.gate.for_recovery())
+        if ledger.head.life:
+            raise Rewound
+        if (mark := ledger.note(_TURN_NOTE, "")) not in ("", replacing):
+            return mark
+        ledger.put_note(_TURN_NOTE, mine)
+        with suppress(Conflict):
+            engine.store.commit(ledger.change())
+            return mine
 
 
 def lacks(engine: Engine, answers: Sequence[tuple[int, Position | None]]) -> list[bool]:
@@ -83,6 +99,7 @@ def resume(engine: Engine, after: int, published: int, tail: Tail, delivered_bef
             # Closes the gaps that rejected events and transaction markers leave between the answers.
             mark_decided(ledger, {name: [(0, offset)] for name, offset in delivered_before.items()})
             ledger.put_note(_TAIL_NOTE, tail)
+            ledger.put_note(_TURN_NOTE, None)
             ledger.new_head = with_new_life(ledger.head, published)
         return []
 

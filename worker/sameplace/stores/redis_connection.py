@@ -24,8 +24,9 @@ _SENTINEL_PATH = re.compile(r"/(?P<service>[^/@]+)(?:/(?P<db>[0-9]*))?")
 class _Packer:
     """redis-py's own converts each argument in Python first: over a quarter of a worker's CPU time."""
 
-    def pack(self, command: str, *arguments: bytes | str | int | float) -> list[bytes]:
-        return [hiredis.pack_command((*command.split(), *arguments))]
+    def pack(self, command: str, *arguments: object) -> list[bytes]:
+        words: Any = (*command.split(), *arguments)
+        return [hiredis.pack_command(words)]
 
 
 def connect(url: str) -> redis.Redis:

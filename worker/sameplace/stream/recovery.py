@@ -15,6 +15,7 @@ from sameplace.stream.errors import StreamError
 from sameplace.stream.reader import Offsets, Reader
 from sameplace.stream.spool import Spool, open_spool
 from sameplace.stream.topics import Topic
+from sameplace.stream.turn import Turn
 
 # The versions of lost answers are unknown, and new ones must outrank them.
 EPOCHS_IN_A_HOLE = 100
@@ -72,13 +73,16 @@ class Recovery:
         hole = None if head.life else _hole(topic, is_same_topic, wanted, starts)
         if hole and not self.accept_loss:
             raise StreamError(f"the store may lack published answers, and {hole}. {WAY_OUT}")
+        turn = Turn(self.call, is_needed=not head.life)
+        await turn.hold()
         with open_spool() as spool:
-            survey = await self._collect(topic, starts, ends, spool)
+            survey = await self._collect(topic, starts, ends, spool, turn)
             if tail is None or (head.life and not is_same_topic):
                 self._refuse_other_history(topic, head, survey)
                 await self.call(recovery.set_tail, head.life, Tail(topic.identity, wanted))
             reached = head.version
             for notices, version in spool.in_order():
+                await turn.hold()
                 await self.call(recovery.replay, notices, reached)
                 reached = max(reached, version)
                 self.replayed += len(notices)
@@ -86,9 +90,10 @@ class Recovery:
             published = reached + (EPOCHS_IN_A_HOLE << SEQUENCE_BITS if hole else 0)
             await self.call(recovery.resume, reached, published, Tail(topic.identity, ends), survey.delivered_before)
 
-    async def _collect(self, topic: Topic, starts: Offsets, ends: Offsets, spool: Spool) -> _Survey:
+    async def _collect(self, topic: Topic, starts: Offsets, ends: Offsets, spool: Spool, turn: Turn) -> _Survey:
         survey = _Survey()
         async for records in self.reader.read(topic, starts, ends):
+            await turn.hold()
             ours = [(record.value, packed) for record in records if (packed := packed_trace(record)) and record.value]
             traces = [unpack_trace(packed) for _, packed in ours]
             survey.add(traces)

@@ -8,7 +8,7 @@ from sameplace.core.notices import Notice
 from sameplace.stream.codec import notice_of, unpack_trace
 from sameplace.stream.errors import StreamError
 
-NOTICES_AT_ONCE = 5000
+NOTICES_AT_ONCE = 2000
 
 
 class Spool:
