@@ -192,6 +192,7 @@ def test_a_code_page_is_read_when_it_is_named(read):
         ("a.xlsx", workbook([HEADER, *ROWS], [HEADER, *ROWS]), "'Tab 1', 'Tab 2'.*--sheet"),
         ("a.parquet", parquet()[:-20], "damaged or not Parquet"),
         ("a.json", '[\n{"address": "a"},\n]', "not valid JSON at line 3"),
+        ("a.json", json.dumps([{"address": "a", str(n): 1} for n in range(2000)]), "2,001 different keys"),
         ("a.json", "[" * 100_000, "nested more than 64"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 40 else "",

@@ -11,6 +11,7 @@ from sameplace.core.events import MAX_DEPTH, is_too_deep
 from sameplace.files.inputs import Block, Columns, Table
 from sameplace.files.source import ByteSource
 
+_MOST_KEYS = 2000
 _ADDRESS_KEYS = {"address", "street", "op"}
 _decode_object = msgspec.json.Decoder(dict[str, Any]).decode
 _decode_keys = msgspec.json.Decoder(dict[str, Raw]).decode
@@ -69,6 +70,8 @@ def json_table(items: list[Raw], keys: list[str], batch_size: int) -> Table:
 
 
 def columns_of(objects: Sequence[dict[str, Any] | None], keys: Sequence[str]) -> Columns:
+    if len(keys) > _MOST_KEYS:  # every object would get a cell for every other object's keys
+        raise SameplaceError(f"the objects have {len(keys):,} different keys; the limit for a table is {_MOST_KEYS:,}")
     return [[item.get(key) if item else None for item in objects] for key in keys]
 
 
