@@ -7,6 +7,7 @@ from random import Random
 from anyascii import anyascii
 
 from sameplace_parser.training import world
+from sameplace_parser.training.ciphers import ciphered
 from sameplace_parser.training.data_folder import DataFolder, is_held_out
 from sameplace_parser.training.examples import Example, Row, TrainingDataError
 from sameplace_parser.training.layouts import AREA, choose_layout, fill
@@ -16,6 +17,8 @@ from sameplace_parser.training.writers import Writer, share, writers
 
 _LABELLED_LINE_CHANCE = 0.02
 _BARE_CHANCE = 0.27  # of a country with many rows
+_CIPHER_CHANCE = 0.05
+_WHOLE_PARTS = {"street": 1.0, "number": 0.92, "city": 1.0, "province": 0.45, "postcode": 0.8}
 _MANY_ROWS = 2500
 
 
@@ -71,12 +74,27 @@ class Generator:
             return self.retyped(random.choice(self._lines))
         # Few rows are used seldom, lest they be learned by rote.
         plenty = min(1.0, len(rows) / _MANY_ROWS)
+        if chance() < _CIPHER_CHANCE:
+            return ciphered(self._whole(country), random)
         if chance() < _BARE_CHANCE * plenty:
             return self._bare(country, random.choice(rows).components)
         real = random.choice(rows).components if chance() < 0.45 * plenty else {}
         if chance() < 0.5:
             real = {label: text for label, text in real.items() if chance() < 0.6}
         return self._typed(country, real)
+
+    def _whole(self, country: str) -> Example:
+        """A plain address with its street and town, mostly in a usual layout and with a usual postcode."""
+        random, rows, draw = self._random, self._data[country].rows, self._writer(country).grammar.draw
+        real = random.choice(rows).components if rows else {}
+        labels = [label for label, likelihood in _WHOLE_PARTS.items() if random.random() < likelihood]
+        pattern = draw("usual" if random.random() < 0.75 else "reordered").replace("<road>", draw("core"))
+        if random.random() < 0.3:
+            real = {**real, "postcode": draw("any_postcode")}
+        parts, ending = fill(pattern, lambda label, _: (real.get(label) or draw(label)) if label in labels else "")
+        if not parts:
+            return self._typed(country, {})
+        return bare(parts, country) if random.random() < 0.6 else type_out(parts, ending, country, random)
 
     def _bare(self, country: str, real: dict[str, str]) -> Example:
         """A row as the parsing paper writes it: lower case, no commas, and often with any of its fields lost."""
