@@ -18,7 +18,7 @@ class Evidence:
     @classmethod
     def of(cls, pipeline, events, **more):
         exported = map(json.loads, pipeline.run("export").splitlines())
-        reviewed = pipeline.run("review", "--limit", 1000)
+        reviewed = pipeline.run("review", "--limit", 1000) if more.get("losses") else ""
         answers = [(record.timestamp / 1000, record.value) for record in pipeline.records(pipeline.output)]
         stored = {line["id"]: line for line in exported if line["type"] == "record"}
         under_review = {

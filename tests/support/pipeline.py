@@ -106,6 +106,7 @@ class Pipeline:
             "SAMEPLACE_PARTITIONS": str(self.partitions),
             "SAMEPLACE_SESSION_TIMEOUT": "3",
             "SAMEPLACE_HTTP": "off",
+            "PYTHONFAULTHANDLER": "1",
         } | self.env
 
     def start_worker(self, *arguments, module="sameplace", **env):
@@ -185,7 +186,7 @@ class Pipeline:
 
     def assert_workers_live(self, workers):
         for worker in workers:
-            assert worker.process.poll() is None, f"the worker ended:\n{worker.stderr}"
+            assert worker.process.poll() is None, f"a worker ended with {worker.process.returncode}:\n{worker.stderr}"
 
     def records(self, topic):
         ends = self.end_offsets(topic)

@@ -1,5 +1,6 @@
 """Delivers committed answers. Any worker may deliver any entry, since a repeat is identical."""
 
+import time
 from collections.abc import Collection, Mapping, Sequence
 
 from sameplace.core.notices import Dispatch
@@ -10,11 +11,14 @@ from sameplace.stream.engine_thread import EngineThread
 from sameplace.stream.sender import Sender
 from sameplace.stream.settings import WorkerSettings
 
+OWNER_SECONDS = 60  # how long a batch is left to its partitions' owners
+
 
 class Outbox:
     def __init__(self, call: EngineThread, sender: Sender, settings: WorkerSettings) -> None:
         self._call, self._sender, self._settings = call, sender, settings
-        self._seen: set[str] = set()
+        self._due: dict[str, float] = {}
+        self._put_off: set[str] = set()
 
     async def deliver(self, dispatches: Sequence[Dispatch], delivered_before: Mapping[str, int]) -> None:
         notices = (notice for dispatch in dispatches for notice in dispatch.notices)
@@ -33,15 +37,20 @@ class Outbox:
                 await self.deliver([dispatch], {})
 
     async def sweep(self) -> None:
-        """Deliver what has lain here since the last sweep: changes by operators, files and the HTTP API."""
+        """Deliver the changes of operators, files and the HTTP API, and any batch that no worker has come back for."""
         await self._call(finish_merges)
-        keys = await self._keys()
-        for key in keys:
-            if key in self._seen and (dispatch := await self._read(key)):
+        now = time.monotonic()
+        seen_before, self._due = self._due, {key: self._due.get(key, now) for key in await self._keys()}
+        # Most entries are other workers' batches, which are gone by the next sweep and need not even be read.
+        for key in [key for key, due in self._due.items() if key in seen_before and due <= now]:
+            dispatch = await self._read(key) or Dispatch(key, [])  # empty if its removal was cut short
+            is_of_a_worker = any(notice.position for notice in dispatch.notices)
+            if is_of_a_worker and key not in self._put_off:
+                self._due[key] = now + OWNER_SECONDS
+                self._put_off.add(key)
+            else:
                 await self.deliver([dispatch], {})
-            elif key in self._seen:  # its removal was cut short
-                await self.deliver([Dispatch(key, [])], {})
-        self._seen = set(keys)
+        self._put_off &= self._due.keys()
 
     async def _keys(self) -> list[str]:
         return await self._call(lambda engine: engine.store.outbox_keys())
