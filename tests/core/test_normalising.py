@@ -8,7 +8,7 @@ from sameplace.core.normalising import countries, text, units
 from sameplace.core.normalising.areas import read_postcode
 from sameplace.core.normalising.countries import country_code, rules_of
 from sameplace.core.normalising.normaliser import Normaliser
-from sameplace.core.normalising.numbers import read_number
+from sameplace.core.normalising.numbers import offered_numbers, read_number
 from sameplace.core.normalising.streets import Street, read_street
 from sameplace.core.normalising.tables import table
 from sameplace.core.normalising.units import read_unit
@@ -53,12 +53,15 @@ def test_country_names_give_iso_codes(name, code):
         ("IT", "27/C", "27c", ""),
         ("US", "1333-45", "1333-1345", ""),
         ("US", "12 1/2", "12half", ""),
+        ("US", "41-25", "4125", ""),
+        ("US", "3-112", "3.112", ""),
+        ("ES", "km 12", "km12", ""),
         ("US", "007", "7", ""),
         ("US", "N6W23001", "n6w23001", ""),
         ("AU", "5/12", "12", "5"),
         ("CA", "3-305", "305", "3"),
         ("PL", "9/27", "9", "27"),
-        ("NL", "12-III", "12", "iii"),
+        ("NL", "12-III", "12", "3"),
         ("NL", "12-14", "12-14", ""),
         ("GB", "24 B", "24~b", "b"),
         ("RU", "73к2", "73k2", ""),
@@ -96,6 +99,10 @@ def test_spellings_of_a_street_read_alike(language, spellings, street):
     assert {read_street(typed, standard_vocabulary(language)) for typed in spellings} == {street}
 
 
+def test_a_number_offers_few_readings_however_long_it_is():
+    assert len(offered_numbers(read_number("5" + " к1" * 300, rules_of("RU")).form)) <= 8
+
+
 def test_units_read_alike_however_written_and_apart_when_they_differ():
     groups = [
         ["Apt 4B", "#4b", "Unit 4-B", "4º B", "piso 4, puerta B"],
@@ -106,6 +113,8 @@ def test_units_read_alike_however_written_and_apart_when_they_differ():
         ["Apt 1-12"],
         ["Apt 11-2"],
         ["Bldg 2"],
+        ["Stiege 2, Top 5"],
+        ["2. Stock, Top 5"],
         ["Apt M"],
     ]
     readings = [{read_unit(typed) for typed in group} for group in groups]
@@ -129,7 +138,15 @@ def test_postcodes_are_canonical(country, typed, postcode):
 
 @pytest.mark.parametrize(
     "components",
-    [{"city": "Praha"}, {"street": "n/a"}, {"number": "12"}, {"name": "Acme Ltd", "city": "Leeds"}, {"unit": "3"}, {}],
+    [
+        {"city": "Praha"},
+        {"street": "n/a"},
+        {"number": "12"},
+        {"name": "Acme Ltd", "city": "Leeds"},
+        {"name": "John Smith", "city": "Leeds"},
+        {"unit": "3"},
+        {},
+    ],
 )
 def test_components_that_name_no_place(components):
     assert NORMALISER.place(components, "GB", True, False) is None

@@ -65,6 +65,8 @@ def test_a_cut_export_leaves_a_store_that_only_another_restore_can_use(memory, e
         backup.restore(engine, lines[:-3])
     with pytest.raises(StoreRefused, match="restore"):
         put(engine, "new", "9 Alder St, Dover")
+    with pytest.raises(StoreRefused, match="half restored"):
+        lines_of(engine)
     backup.restore(engine, lines)
     assert (records(engine), engine.store.counts()) == (records(memory), memory.store.counts())
 

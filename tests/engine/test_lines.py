@@ -7,6 +7,7 @@ import pytest
 
 from sameplace.core.errors import SameplaceError
 from sameplace.core.events import Event, decode_event
+from sameplace.core.normalising.normaliser import Normaliser
 from sameplace.core.settings import Settings
 from sameplace.engine import Engine
 from sameplace.stores import open_store
@@ -109,6 +110,20 @@ def test_fields_win_over_the_text_and_a_street_may_hold_its_number(memory):
     )
     assert grouping(answers) == [0, 0, 0, 0]
     assert answers[2].components["unit"] == "Apt 2"
+
+
+@pytest.mark.parametrize("empty", ["N/A", "-", "0", "null", " "])
+def test_a_placeholder_in_a_field_does_not_win_over_the_text(memory, empty):
+    lines = ["12 Alder St, Reno, NV", "14 Alder St, Reno, NV", "12 Alder St, Dayton, OH"]
+    blanks = dict.fromkeys(("street", "number", "unit", "city", "postcode"), empty)
+    answers = assign(memory, *lines, *({"address": line} | blanks for line in lines))
+    assert grouping(answers) == grouping(answers, "unit_id") == [0, 1, 2] * 2
+
+
+def test_po_boxes_keep_their_letters_and_parts():
+    boxes = ["PO Box 12", "PO Box 12A", "PO Box 12B", "Private Bag 12", "RR 1 Box 23", "RR 12 Box 3", "Box 1 23"]
+    places = [Normaliser(Settings()).place({"po_box": box, "city": "Dover"}, "US", True, False) for box in boxes]
+    assert len({place.number for place in places}) == len(boxes)
 
 
 def test_the_country_comes_from_the_field_then_the_text_then_the_default_then_the_parser(memory):

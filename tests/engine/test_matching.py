@@ -2,7 +2,7 @@
 
 import pytest
 
-from sameplace.engine import queries
+from sameplace.engine import operations, queries
 from sameplace.stores import open_store
 from tests.support.engines import assign, engine_on, event, fields, grouping
 
@@ -32,6 +32,11 @@ SAME_PLACE = [
     ("RU", "дом 73, корпус 1, литера А|улица Марата|г. Санкт-Петербург", "73к1|Marata ul.|Saint Petersburg"),
     ("RU", "20/24|Зайцева|Тверь", "д. 20|ул. Зайцева|Тверь"),
     ("JP", "2-1|西新宿4丁目|新宿区", "四丁目2番1号|西新宿|新宿区"),
+    ("IT", "3|Via S. Zeno|Como", "3|Via San Zeno|Como"),
+    ("IE", "8|Leeson Street Lower|Dublin 2", "8|Lower Leeson St|Dublin"),
+    ("FR", "21|rue Royale / 22 rue Bodin|Lyon", "21|rue Royale|Lyon"),
+    ("PL", "9|ul. Ludomira Różyckiego|Lębork", "9|Różyckiego|Lębork"),
+    ("TW", "5|臺灣大道二段|臺中市", "5|台灣大道2段|台中市"),
     ("NL", "8||Utrecht|3511 AB", "8|Oudegracht||3511AB"),
 ]
 DIFFERENT_PLACES = [
@@ -60,6 +65,20 @@ DIFFERENT_PLACES = [
     ("RU", "49|улица Савушкина|Тверь", "49|улица Бабушкина|Тверь"),
     ("RU", "8к2|Большая Садовая|Тверь", "8к3|Большая Садовая|Тверь"),
     ("RU", "8|Большая Садовая|Тверь", "8|Садовая|Тверь"),
+    ("CN", "10|山西路|南京市", "10|陕西路|南京市"),
+    ("CA", "10|104 St NW|Edmonton", "10|104A St NW|Edmonton"),
+    ("CO", "10|Carrera 7|Cali", "10|Carrera 7 A|Cali"),
+    ("IE", "5|Main Street|Dublin 15", "5|Main Street|Dublin 24"),
+    ("MX", "100|Hidalgo|Guadalupe||Nuevo León", "100|Hidalgo|Guadalupe||Zacatecas"),
+    ("US", "7|Oak Park Rd|Dover", "7|Oakwood Park Rd|Dover"),
+    ("US", "7|Harrison St|Oakland|94607", "7|Garrison St|Oakland|94612"),
+    ("US", "7|Main St|Charleston", "7|Main St|Charlestown"),
+    ("GB", "7|Queens Gate|London", "7|Queens Gate Gardens|London"),
+    ("DE", "15|Hauptstraße|Berlin|10827", "15|Hauptstraße|Berlin|10317"),
+    ("DE", "7|Wilhelmstraße|Bonn|53111", "7|Kaiser-Wilhelm-Straße|Bonn|53111"),
+    ("DE", "7|Am Bahnhof|Bonn", "7|Bahnhofstraße|Bonn"),
+    ("DE", "5|Dorfstraße|Grabow, Kremmin|19300", "5|Dorfstraße|Grabow, Wanzlitz|19300"),
+    ("FR", "3|rue des Lilas|Créancey|21320", "3|rue des Lilas|Chailly|21320"),
     ("CN", "88|南京东路|上海市", "88|南京西路|上海市"),
 ]
 
@@ -130,6 +149,13 @@ def test_a_line_with_no_town_joins_the_only_fit_and_says_that_it_guessed(memory)
 def test_a_line_with_no_town_joins_none_once_its_street_is_known_in_two(memory, elsewhere):
     addresses = ["1|Main St|Dover|19901", elsewhere, "1|Main St", "1 | MAIN STREET"]
     assert grouping(assign(memory, *map(fields, addresses))) == [0, 1, 2, 2]
+
+
+def test_a_street_stays_known_in_a_town_whose_first_records_are_erased(memory):
+    reno = assign(memory, *(fields(f"{number}|Main St|Reno") for number in range(2, 7)))
+    assign(memory, fields("1|Main St|Dayton"))
+    operations.erase(memory, [answer.id for answer in reno[:2]])
+    assert assign(memory, fields("1|Main St"))[0].created
 
 
 def test_doubt_founds_one_cluster_and_lists_it_for_review(memory):

@@ -72,6 +72,14 @@ def test_splitting_identical_lines_does_not_make_each_later_one_found_a_cluster(
     assert {answer.cluster_id for answer in assign(engine, ALDER, ALDER)} == {a.cluster_id}
 
 
+def test_a_split_outlasts_corrections_on_its_other_side_and_a_rebuilt_leader(engine):
+    a, _, _ = put(engine, "a", ALDER), put(engine, "b", ALDER), put(engine, "c", ALDER)
+    operations.split(engine, a.cluster_id, ["b"])
+    operations.erase(engine, ["a"])
+    assert put(engine, "c", fields("9|Alder Street|Dover")).cluster_id == a.cluster_id
+    assert put(engine, "d", ALDER).cluster_id == a.cluster_id
+
+
 def test_wrong_operations_change_nothing(engine):
     a, _ = put(engine, "a", ALDER), put(engine, "b", QUINCE)
     before = dump(engine.store)

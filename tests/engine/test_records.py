@@ -41,6 +41,27 @@ def test_an_id_is_never_carried_to_another_place(engine):
     assert (queries.stats(engine).places, queries.stats(engine).unplaced) == (0, 1)
 
 
+def test_an_id_does_not_pass_to_another_town_through_a_line_that_names_none(memory):
+    dayton = put(memory, "a", fields("12|Alder St|Dayton"))
+    assert put(memory, "b", fields("12|Alder St")).cluster_id == dayton.cluster_id
+    assert put(memory, "a", fields("12|Alder St|Reno")).created
+    assert put(memory, "c", fields("12|Alder St|Salem")).created
+
+
+def test_a_leader_relearns_its_town_from_a_late_member(memory):
+    assign(memory, *[fields("12|Alder St")] * 20)
+    first, second = assign(memory, *[fields("12|Alder St|Dayton")] * 2)
+    operations.erase(memory, [first.id])
+    assert queries.show(memory, second.cluster_id).known["town"] == ["dayton"]
+
+
+def test_a_dwelling_keeps_its_unit_id_when_the_record_that_called_it_a_flat_goes(memory):
+    flat = put(memory, "a", fields("24|Grove Rd|Leeds") | {"unit": "Flat B"}, "GB")
+    put(memory, "b", fields("24B|Grove Rd|Leeds"), "GB")
+    operations.erase(memory, ["a"])
+    assert put(memory, "c", fields("24B|Grove Rd|Leeds"), "GB").unit_id == flat.unit_id
+
+
 def test_a_leader_forgets_what_it_learned_from_an_erased_record_alone(engine):
     founder = put(engine, "a", fields("9|Alder St|Dovre|19901"))
     put(engine, "b", fields("9|Alder Street|Dover|19901") | {"unit": "1"})

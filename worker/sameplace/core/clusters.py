@@ -1,13 +1,13 @@
 """The changes that a cluster can undergo: founded, joined, left, rebuilt."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 
 from msgspec.structs import replace
 
 from sameplace.core.ids import ID_BYTES, new_id
 from sameplace.core.ledger import Ledger
-from sameplace.core.matching.leaders import has_keys_of, new_leader, taught
+from sameplace.core.matching.leaders import emptied, has_keys_of, lost_a_fact, new_leader, refounded, taught
 from sameplace.core.matching.method import Method
 from sameplace.core.members import add_member, members_of, remove_member, start_members
 from sameplace.core.normalising.place import Place
@@ -15,6 +15,7 @@ from sameplace.core.reading import Read
 from sameplace.core.rows import Leader, Record, Unit
 
 _MEMBERS_TO_RELEARN_FROM = 16
+_MEMBERS_TO_SEARCH = 5000  # for one who also knows what an erased record had taught
 
 
 class Clusters:
@@ -60,6 +61,8 @@ class Clusters:
             self.forget(record_id, old)
         if record.leader and not stays:
             self.enter(record.leader, record_id, place)
+        if record.pinned and (leader := self.ledger.leaders[record.leader]) and not leader.split_off:
+            self.ledger.leaders.put(record.leader, replace(leader, split_off=True))
         unit_id = self.keep(record_id, record, unit_id or old_unit_id)
         if old_unit_id and old_unit_id != unit_id:  # a merge found the same unit on both sides
             self.ledger.links.put(old_unit_id, unit_id)
@@ -92,22 +95,20 @@ class Clusters:
             if record_id in leader.teachers:
                 self.method.unindex(self.ledger, record.leader, leader)
                 self.relearn({record.leader: leader}, without=record_id)
+                if (rebuilt := self.ledger.leaders[record.leader]) and lost_a_fact(leader, rebuilt):
+                    members = members_of(self.ledger, record.leader, rebuilt)
+                    others = list(islice(members, _MEMBERS_TO_RELEARN_FROM, _MEMBERS_TO_SEARCH))
+                    self._learn(record.leader, rebuilt, self._places_of(others).items() if others else ())
 
     def relearn(self, leaders: Mapping[bytes, Leader], without: str | None = None) -> None:
         """Build unindexed leaders again from their members' text."""
-        ledger, teachers = self.ledger, {}
+        teachers = {}
         for leader_id, leader in leaders.items():
-            members = islice(members_of(ledger, leader_id, leader), _MEMBERS_TO_RELEARN_FROM)
+            members = islice(members_of(self.ledger, leader_id, leader), _MEMBERS_TO_RELEARN_FROM)
             teachers[leader_id] = [id for id in dict.fromkeys((*leader.teachers, *members)) if id != without]
-        ids = [record_id for some in teachers.values() for record_id in some]
-        ledger.records.fetch(ids)
-        sources = {record_id: record.source for record_id in ids if (record := ledger.records[record_id])}
-        readings = zip(sources, self.read(list(sources.values())), strict=True)
-        places = {record_id: reading.place for record_id, reading in readings if reading.place}
-        self.method.prefetch(ledger, list(places.values()))
+        places = self._places_of([record_id for some in teachers.values() for record_id in some])
         for leader_id, leader in leaders.items():
-            blank = Leader(pages=leader.pages, merged_into=leader.merged_into, absorbed=leader.absorbed)
-            self._learn(leader_id, blank, [(id, places[id]) for id in teachers[leader_id] if id in places])
+            self._learn(leader_id, emptied(leader), [(id, places[id]) for id in teachers[leader_id] if id in places])
 
     def remove_if_empty(self, leader_id: bytes) -> None:
         leaders = self.ledger.leaders
@@ -127,17 +128,21 @@ class Clusters:
         root = self.ledger.leaders[leader.merged_into] if leader.merged_into else None
         return (root and root.label) or leader.label
 
-    def _learn(self, leader_id: bytes, leader: Leader, lessons: Sequence[tuple[str, Place]]) -> Leader:
+    def _places_of(self, record_ids: Sequence[str]) -> dict[str, Place]:
+        records = self.ledger.records
+        records.fetch(record_ids)
+        sources = {record_id: record.source for record_id in record_ids if (record := records[record_id])}
+        distinct = list(dict.fromkeys(sources.values()))
+        places = {source: reading.place for source, reading in zip(distinct, self.read(distinct), strict=True)}
+        self.method.prefetch(self.ledger, [place for place in places.values() if place])
+        return {record_id: place for record_id, source in sources.items() if (place := places[source])}
+
+    def _learn(self, leader_id: bytes, leader: Leader, lessons: Iterable[tuple[str, Place]]) -> Leader:
         for record_id, place in lessons:
             if leader.label:
                 wiser = taught(leader, place, record_id) if self.method.learns else None
             else:
-                wiser = replace(
-                    new_leader(place, record_id),
-                    pages=leader.pages,
-                    merged_into=leader.merged_into,
-                    absorbed=leader.absorbed,
-                )
+                wiser = refounded(leader, place, record_id)
             if wiser:
                 leader = wiser
                 self.method.index(self.ledger, leader_id, place)

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 
 from sameplace.core.answers import Assigned, Cause, Removed, Unplaced
-from sameplace.core.clusters import Clusters, unit_id_of
+from sameplace.core.clusters import Clusters, unit_id_of, unit_key
 from sameplace.core.events import Source
 from sameplace.core.ids import new_id, public_id
-from sameplace.core.matching.method import Candidate, Choice
+from sameplace.core.ledger import Ledger
+from sameplace.core.matching.method import Candidate, Choice, Verdict
 from sameplace.core.normalising.countries import rules_of
 from sameplace.core.normalising.place import Place
 from sameplace.core.reading import Reading
-from sameplace.core.review import list_for_review
+from sameplace.core.review import apart_note, list_for_review
 from sameplace.core.rows import Leader, Record
 
 _MOST_RIVALS_TO_REVIEW = 3
@@ -78,15 +79,25 @@ class Decider:
         old_unit_id = unit_id_of(self.ledger, old)
         clusters.leave(record_id, old)
         choice = self.method.choose(self.ledger, place) if place else None
-        own = self.ledger.leaders[old.leader] if verdict and verdict.score >= self._least_score else None
-        # While it names the same place, it stays if an operator put it here or if it was the only member.
-        if verdict and own and (old.pinned or not (own.label or (choice and choice.chosen))):
-            choice = Choice(Candidate(old.leader, own, verdict), verdict.reason)
+        if verdict and choice:
+            choice = self._stay_or_go(old, verdict, choice)
         clusters.forget(record_id, old)
         answer = self._place(record_id, source, reading, choice, old, old_unit_id)
         clusters.remove_if_empty(old.leader)
         answer.previous_cluster_id = _public(old.cluster)
         return answer
+
+    def _stay_or_go(self, old: Record, verdict: Verdict, choice: Choice) -> Choice:
+        """`verdict` compares the new text with the record's leader as it was, which `choice` no longer saw."""
+        chosen, own = choice.chosen, self.ledger.leaders[old.leader]
+        if verdict.score < self._least_score:
+            # What is left of its leader may fit anything, but the id belongs to the old place.
+            is_back = chosen and chosen.id == old.leader and not verdict.score
+            return Choice(None, f"the correction names another place: {verdict.reason}") if is_back else choice
+        if chosen and chosen.id != old.leader:
+            overruled = old.pinned or self.ledger.notes[apart_note(old.cluster, chosen.cluster)]
+            chosen = None if overruled else chosen
+        return choice if chosen or not own else Choice(Candidate(old.leader, own, verdict), verdict.reason)
 
     def _place(
         self,
@@ -106,7 +117,7 @@ class Decider:
         else:
             leader_id = new_id()
             leader = clusters.found(leader_id, record_id, place)
-        record = Record(leader_id, source, unit_in(place, leader), leader.merged_into)
+        record = Record(leader_id, source, unit_in(self.ledger, place, leader_id, leader), leader.merged_into)
         if old and old.pinned and old.leader == leader_id:
             record = Record(leader_id, source, record.unit, record.merged_into, pinned=True)
         same_unit = old and (old.cluster, old.unit) == (record.cluster, record.unit)
@@ -149,14 +160,14 @@ class Decider:
         )
 
 
-def unit_in(place: Place, leader: Leader) -> str:
-    """Where 24B and flat B at 24 are one dwelling, it is a unit only if the leader first knew it as a flat."""
-    first = leader.numbers[0] if leader.numbers else ""
-    if place.number == first or place.number.replace("~", "") != first.replace("~", ""):
+def unit_in(ledger: Ledger, place: Place, leader_id: bytes, leader: Leader) -> str:
+    """Where 24B and flat B at 24 are one dwelling, it is a unit only if it was first seen as a flat."""
+    letter = place.number[-1:]
+    if not (letter.isalpha() and place.unit in ("", letter) and rules_of(place.country).named_houses):
         return place.unit
-    if not rules_of(place.country).named_houses:
-        return place.unit
-    return place.unit or first[-1] if "~" in first else ""
+    if ledger.units[unit_key(leader.merged_into or leader_id, letter)]:
+        return letter
+    return "" if place.number.replace("~", "") in leader.numbers else place.unit
 
 
 def _public(cluster: bytes) -> str | None:

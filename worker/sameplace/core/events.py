@@ -8,6 +8,7 @@ import msgspec
 from msgspec import UNSET, Meta, Raw, Struct, UnsetType
 
 from sameplace.core.answers import Rejected
+from sameplace.core.normalising.countries import country_code
 
 MAX_EVENT_BYTES = 64 * 1024
 MAX_TEXT_LENGTH = 1000
@@ -62,7 +63,7 @@ def source_of(event: Event, default_country: str = "") -> Source:
     return Source(
         event.address or "",
         event.country or "",
-        default_country,
+        default_country and ("" if country_code(event.country or "") else default_country),
         event.street or "",
         "" if event.number is None else str(event.number),
         "" if event.unit is None else str(event.unit),
@@ -114,6 +115,8 @@ def convert_event(fields: object, fallback_id: str) -> Event | Rejected:
 def _completed(event: Event, fallback_id: str, fallback_names_record: bool) -> Event | Rejected:
     has_id = event.id is not None and event.id != ""
     event.id = str(event.id) if has_id else fallback_id
+    if len(event.id) > MAX_TEXT_LENGTH:
+        return Rejected(fallback_id, f"`id` is longer than {MAX_TEXT_LENGTH:,} characters", "too_long")
     if event.meta is not UNSET:
         event.meta = _on_one_line(event.meta)
     if event.op == "delete":

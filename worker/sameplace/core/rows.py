@@ -49,6 +49,8 @@ class Leader(Struct, gc=False, frozen=True, array_like=True, omit_defaults=True)
     pages: int = 1  # rows that its member list is spread over
     merged_into: bytes = b""
     absorbed: tuple[bytes, ...] = ()
+    split_off: bool = False
+    was_located: bool = False  # it had a town or postcode before it was last rebuilt
 
 
 class Unit(Struct, gc=False, frozen=True, array_like=True):

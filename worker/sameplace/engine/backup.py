@@ -75,8 +75,8 @@ def export(engine: Engine) -> Iterator[bytes]:
     notes = [note for note in notes if not note.name.startswith(_PASSING_NOTES)]
     head = store.head()
     setup = setup_of(head)
-    if setup is None:
-        raise StoreRefused("the store is empty: there is nothing to export")
+    if setup is None or setup.restoring:
+        raise StoreRefused("the store is empty or half restored: there is nothing to export")
     yield _encode_lines([_Header(FORMAT, setup.method, head.version, setup.announces), *notes])
     for key in store.outbox_keys():
         if entry := store.read_outbox(key):

@@ -18,6 +18,7 @@ Split = tuple[Parse, dict[str, str], str, str]
 _UNKNOWN_COUNTRY = "; the country was not recognised, and counts as absent"
 _FIELDS = ("number", "unit", "city", "province", "postcode")
 _LINE_LABELS = ("number", "street", "unit", "po_box", "name", "note", "district")
+_IS_PLACEHOLDER = re.compile(r"[\W_0]*+(?:n\W?a|null|none|nan|unknown|undefined|tbd)?\W*", re.IGNORECASE).fullmatch
 _WORDS = re.compile(r"\w+").findall
 _MORE_THAN_A_NAME = re.compile(r"[\d,;(]").search
 
@@ -37,6 +38,7 @@ class Splitter:
             raise SameplaceError(str(error)) from error
 
     def __call__(self, sources: Sequence[Source]) -> list[Split]:
+        sources = [_without_placeholders(source) if _has_fields(source) else source for source in sources]
         countries = [country_code(source.country) for source in sources]
         caveats = [
             "" if code or not s.country.strip() else _UNKNOWN_COUNTRY
@@ -63,6 +65,15 @@ class Splitter:
         return dict(zip(positions, self.parser.parse_many(lines, countries), strict=True))
 
 
+def _has_fields(source: Source) -> str:
+    return source.street or source.city or source.postcode or source.number or source.unit or source.province
+
+
+def _without_placeholders(source: Source) -> Source:
+    """A field that holds "N/A", "-" or 0 must not win over the text."""
+    return replace(source, **{field: "" for field in ("street", *_FIELDS) if _IS_PLACEHOLDER(getattr(source, field))})
+
+
 def _line(text: str, source: Source) -> str:
     """The text with the area's fields after it: they help the parser to read it, and to tell the country."""
     if not (source.city or source.postcode or source.province):
@@ -75,7 +86,7 @@ def _line(text: str, source: Source) -> str:
 
 def _components(source: Source, parse: Parse, street_parse: Parse | None) -> dict[str, str]:
     components = parse.components
-    if source.street or source.city or source.postcode or source.number or source.unit or source.province:
+    if _has_fields(source):
         line_parse = street_parse or replace(parse)
         parse.spans = _spans_within(source.address, parse)
         components = join_parts([(label, source.address[start:end]) for start, end, label in parse.spans])
@@ -93,9 +104,14 @@ def _street_line(source: Source, parse: Parse) -> dict[str, str]:
     """The components of the `street` field, which may also hold the number, a unit or a name."""
     text, number = source.street, source.number.strip()
     holds_number = bool(number) and _spaced(number) in _spaced(text)
-    if not _MORE_THAN_A_NAME(text) or (number and not holds_number and "," not in text):
+    if not _MORE_THAN_A_NAME(text):
         return {"street": text.strip()}
     spans = _spans_within(text, parse)
+    if number and not holds_number and "," not in text:  # then its digits belong to its name: Highway 7
+        start = next(
+            (start for start, _, label in spans if label == "unit" and start and not text[start].isdigit()), None
+        )
+        return {"street": text[:start].strip()} | ({"unit": text[start:].strip()} if start else {})
     return join_parts(
         [(label if label in _LINE_LABELS else "district", text[start:end]) for start, end, label in spans]
     )

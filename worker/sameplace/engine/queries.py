@@ -135,19 +135,19 @@ def why(engine: Engine, record_id: str) -> Lookup:
 def explain(engine: Engine, first: Event, second: Event) -> Explanation:
     """How the second address would fare in a store that held only the first."""
     with engine.on(open_store(None)) as trial:
-        trial.assign([replace(first, id="first", op=None)])
+        [answer] = trial.assign([replace(first, id="first", op=None)])
         founder = trial.view().records["first"]
         leader = trial.view().leaders[founder.leader] if founder and founder.leader else None
         found = lookup(trial, [second])[0]
     one, other = engine.read([source_of(event, engine.default_country) for event in (first, second)])
     components, threshold = (one.components, other.components), engine.settings.least_score
-    if not (founder and leader and other.place):
+    if not (leader and other.place):
         return Explanation(False, False, 0, threshold, "one of the two names no place", [], components)
     verdict, same_place = engine.method.compare(other.place, leader), found.cluster_id is not None
     reason = verdict.reason
     if not same_place and verdict.score:
         reason += "; under the threshold" if verdict.score < threshold else f"; but {found.reason} by its keys"
-    same_unit = same_place and founder.unit == unit_in(other.place, leader)
+    same_unit = same_place and found.unit_id == getattr(answer, "unit_id", None)
     return Explanation(
         same_place, same_unit, verdict.score, threshold, reason, _evidence(other, leader, verdict), components
     )
@@ -215,7 +215,7 @@ def _look_up(engine: Engine, ledger: Ledger, reading: Reading) -> Lookup:
         if chosen := choice.chosen:
             found.cluster_id, found.score = public_id(chosen.cluster), chosen.verdict.score
             found.leader = _speaker(ledger, chosen.cluster).label
-            unit = unit_in(place, chosen.leader)
+            unit = unit_in(ledger, place, chosen.id, chosen.leader)
             known_unit = ledger.units[unit_key(chosen.cluster, unit)] if unit else None
             found.unit_id = public_id(known_unit.id) if known_unit else None if unit else found.cluster_id
     found.reason += reading.caveat

@@ -61,7 +61,7 @@ def _rename_units(decider: Decider, record_ids: list[str]) -> None:
     readings = clusters.read([record.source for record in records.values()])
     for (record_id, record), reading in zip(records.items(), readings, strict=True):
         leader = ledger.leaders[record.leader]
-        name = unit_in(reading.place, leader) if reading.place and leader else ""
+        name = unit_in(ledger, reading.place, record.leader, leader) if reading.place and leader else ""
         if name and name != record.unit:
             unit_id, taken = unit_id_of(ledger, record), ledger.units[unit_key(record.cluster, name)]
             if taken is None or taken.id == unit_id:

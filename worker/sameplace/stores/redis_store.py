@@ -168,5 +168,6 @@ class RedisStore:
         except redis.InvalidResponse as error:
             raise StoreRefused("the server at the state URL does not speak the Redis protocol") from error
         except redis.ResponseError as error:
-            fault = StoreUnavailable if str(error).startswith(_PASSING_ERRORS) else StoreRefused
-            raise fault(f"Redis answered: {error}") from error
+            answer = str(error).rpartition("caused error: ")[2]  # a pipeline puts the command first
+            fault = StoreUnavailable if answer.startswith(_PASSING_ERRORS) else StoreRefused
+            raise fault(f"Redis answered: {answer}") from error

@@ -22,6 +22,7 @@ NOWHERE = Finding(0.9, "a guess: neither has a town or a postcode")
 DIFFERENT_TOWN = Finding(0, "different towns")
 DIFFERENT_DISTRICT = Finding(0, "different districts")
 DIFFERENT_PROVINCE = Finding(0, "different provinces")
+TOWN_ERASED = Finding(0, "the records that showed the place's town are gone")
 BOX_ANYWHERE = Finding(0, "nothing shows that the PO boxes are in one town")
 
 SAME_POSTCODE = Finding(1, "same postcode")
@@ -32,12 +33,15 @@ NEAR_POSTCODE = Finding(0.92, "nearby or mistyped postcode")
 WRONG_POSTCODE = Finding(0.85, "wrong postcode")
 DIFFERENT_POSTCODE = Finding(0, "different postcodes")
 
+OTHER_POSTCODES = (NEXT_POSTCODE, NEAR_POSTCODE, WRONG_POSTCODE)
 _UNCONFLICTING = (NO_POSTCODE, POSTCODE_MISSING)
 
 
 def compare_areas(place: Place, leader: Leader) -> tuple[Finding, Finding]:
     """The findings on the town and on the postcode."""
     if place.postcode in leader.postcodes:
+        if place.district and leader.districts and _is_in_another_village(place, leader):
+            return DIFFERENT_DISTRICT, SAME_POSTCODE
         return _town_of_same_postcode(place, leader), SAME_POSTCODE
     rules = rules_of(place.country)
     postcode = _other_postcode(place, leader, rules)
@@ -49,6 +53,8 @@ def compare_areas(place: Place, leader: Leader) -> tuple[Finding, Finding]:
         return _town_of_other_postcode(place, leader, postcode, rules), postcode
     if place.street == PO_BOX:
         return BOX_ANYWHERE, postcode
+    if leader.was_located and not (leader.towns or leader.postcodes) and (place.town or place.postcode):
+        return TOWN_ERASED, postcode
     if postcode in _UNCONFLICTING:
         return NOWHERE if postcode is NO_POSTCODE and not (place.town or leader.towns) else TOWN_GUESSED, postcode
     if postcode not in (NEXT_POSTCODE, NEAR_POSTCODE) or _is_common_street(place, rules):
@@ -70,7 +76,13 @@ def _town_of_same_postcode(place: Place, leader: Leader) -> Finding:
     if alike is Likeness.SIMILAR:
         return TOWN_VARIANT
     # One postcode can cover several villages, each with its own Hauptstraße.
-    return OTHER_NAME if rules.postcode_decides or not _is_common_street(place, rules) else DIFFERENT_TOWN
+    is_one_village = rules.villages_share_postcode and not _is_common_street(place, rules)
+    return OTHER_NAME if rules.postcode_decides or is_one_village else DIFFERENT_TOWN
+
+
+def _is_in_another_village(place: Place, leader: Leader) -> bool:
+    rules = rules_of(place.country)
+    return not rules.postcode_decides and _is_common_street(place, rules) and _districts_differ(place, leader, rules)
 
 
 def _town_of_other_postcode(place: Place, leader: Leader, postcode: Finding, rules: Rules) -> Finding:
@@ -80,7 +92,8 @@ def _town_of_other_postcode(place: Place, leader: Leader, postcode: Finding, rul
         return SAME_TOWN
     likenesses = [likeness(place.town, (town,), rules) for town in leader.towns]
     best, worst = min(likenesses), max(likenesses)
-    if worst <= Likeness.VARIANT or (unconflicting and _is_typo(place, leader, rules)):
+    enough = Likeness.TYPO if _is_common_street(place, rules) else Likeness.VARIANT
+    if worst <= enough or (unconflicting and _nearest_of_like_length(place, leader, rules) <= enough):
         return SAME_TOWN if best is Likeness.SAME else TOWN_VARIANT_ALONE
     if len(leader.towns) > 1 and not unconflicting:
         return DIFFERENT_TOWN
@@ -94,10 +107,10 @@ def _town_of_other_postcode(place: Place, leader: Leader, postcode: Finding, rul
     return DIFFERENT_TOWN
 
 
-def _is_typo(place: Place, leader: Leader, rules: Rules) -> bool:
+def _nearest_of_like_length(place: Place, leader: Leader, rules: Rules) -> Likeness:
     """A typo of one of the leader's towns stands, whatever other names it has learned."""
     of_like_length = tuple(town for town in leader.towns if abs(len(town) - len(place.town)) <= 1)
-    return bool(of_like_length) and likeness(place.town, of_like_length, rules) <= Likeness.VARIANT
+    return likeness(place.town, of_like_length, rules) if of_like_length else Likeness.DIFFERENT
 
 
 def _other_postcode(place: Place, leader: Leader, rules: Rules) -> Finding:
@@ -111,20 +124,44 @@ def _other_postcode(place: Place, leader: Leader, rules: Rules) -> Finding:
     first, last_characters = leader.postcodes[0], -2 if rules.postcode_names_street else -1
     if len(ours) > 4 and ours[:last_characters] == first[:last_characters]:
         return NEXT_POSTCODE
-    if postcode_area(ours, rules) == postcode_area(first, rules) or OSA.distance(ours, first, score_cutoff=1) == 1:
+    if OSA.distance(ours, first, score_cutoff=1) == 1:
         return NEAR_POSTCODE
-    return WRONG_POSTCODE if place.province and place.province == leader.province else DIFFERENT_POSTCODE
+    is_common = _is_common_street(place, rules)  # a city can have several Hauptstraßen
+    if postcode_area(ours, rules) == postcode_area(first, rules):
+        return (
+            DIFFERENT_POSTCODE
+            if is_common and not (_is_rare_number(place) or place.street.isdigit())
+            else NEAR_POSTCODE
+        )
+    return (
+        WRONG_POSTCODE if place.province and place.province == leader.province and not is_common else DIFFERENT_POSTCODE
+    )
 
 
 def _districts_conflict(place: Place, leader: Leader, postcode: Finding, rules: Rules) -> bool:
     if _is_district_of_other(place, leader) or (postcode is NEXT_POSTCODE and rules.postcode_names_street):
         return False
     if place.district and leader.districts:
-        if postcode in _UNCONFLICTING and _is_rare_number(place):  # people often disagree on a district
-            return False
-        return likeness(place.district, leader.districts, rules) is Likeness.DIFFERENT
+        # People often disagree on a district, and a building's number in the town's register settles it.
+        is_settled = postcode in _UNCONFLICTING and rules.dual_numbers and _is_rare_number(place)
+        return not is_settled and _districts_differ(place, leader, rules)
     # A locality is written where a post town has the street twice, and then the postcode's sector differs too.
     return rules.inward_codes and postcode not in _UNCONFLICTING
+
+
+def _districts_differ(place: Place, leader: Leader, rules: Rules) -> bool:
+    """A name and a number may well be one district: Paris 18, Montmartre."""
+    name, number = _name_and_number(place.district)
+    known = [_name_and_number(district) for district in leader.districts]
+    names, numbers = (tuple(filter(None, parts)) for parts in zip(*known, strict=True))
+    if number and numbers:
+        return number not in numbers
+    return bool(name and names) and likeness(name, names, rules) is Likeness.DIFFERENT
+
+
+def _name_and_number(district: str) -> tuple[str, str]:
+    name = district.rstrip("0123456789")
+    return name.strip(), district[len(name) :]
 
 
 def _is_part_of(short: str, full: str, rules: Rules) -> bool:

@@ -6,7 +6,7 @@ from math import prod
 
 from sameplace.core.ledger import Ledger
 from sameplace.core.matching import blocks, numbers, streets
-from sameplace.core.matching.areas import DIFFERENT_PROVINCE, SAME_POSTCODE, compare_areas
+from sameplace.core.matching.areas import DIFFERENT_PROVINCE, OTHER_POSTCODES, SAME_POSTCODE, compare_areas
 from sameplace.core.matching.leaders import has_keys_of, new_leader
 from sameplace.core.matching.method import Candidate, Choice, Finding, Verdict
 from sameplace.core.matching.slips import is_cut_differently
@@ -22,7 +22,9 @@ _DIFFERENT_COUNTRY = Finding(0, "different countries")
 _STREET_UNCONFIRMED = Finding(0, "only one has a street, and nothing else names the place")
 _STREET_OF_HOUSE = Finding(0.85, "another street for the same house and postcode")
 _CUT_DIFFERENTLY = Finding(0.88, "the same words, parted differently into street and town")
+_TWO_DOUBTS = Finding(0, "the street and the postcode both differ")
 _WEAK = 0.85
+_SURE = 0.95
 _NEW_PLACE = Choice(None, "no known place fits")
 
 
@@ -71,6 +73,8 @@ class EvidenceMethod:
             street = _without_street(place, number, street, postcode)
         if street.similarity < _WEAK and number.similarity and is_cut_differently(place, leader):
             street, town = _CUT_DIFFERENTLY, town if town is DIFFERENT_PROVINCE else _NO_CONFLICT
+        if postcode in OTHER_POSTCODES and 0 < street.similarity < _SURE:
+            street = _TWO_DOUBTS
         abroad = place.country != leader.country and place.sure_of_country and leader.sure_of_country
         return self._verdict(number, street, town, postcode, _DIFFERENT_COUNTRY if abroad else _NO_CONFLICT)
 
@@ -137,5 +141,5 @@ def _without_street(place: Place, number: Finding, street: Finding, postcode: Fi
 
 
 def _best_first(candidates: list[Candidate]) -> list[Candidate]:
-    # The sort is stable, so a tie is left in order of age and never depends on an id.
-    return sorted(candidates, key=lambda candidate: -candidate.verdict.score)
+    # The sort is stable, so a tie is otherwise left in the order of filing, and never depends on an id.
+    return sorted(candidates, key=lambda candidate: (-candidate.verdict.score, candidate.leader.split_off))

@@ -28,6 +28,21 @@ def new_leader(place: Place, record_id: str) -> Leader:
     )
 
 
+def emptied(leader: Leader) -> Leader:
+    """The leader without anything that it learned from its members' text."""
+    return _with_role(Leader(), leader)
+
+
+def refounded(leader: Leader, place: Place, record_id: str) -> Leader:
+    return _with_role(new_leader(place, record_id), leader)
+
+
+def lost_a_fact(before: Leader, after: Leader) -> bool:
+    """Whether a veto that the leader could cast is gone."""
+    located = bool(before.towns), bool(before.postcodes)
+    return located != (bool(after.towns), bool(after.postcodes)) or _facts(before) != _facts(after)
+
+
 def has_keys_of(leader: Leader, place: Place) -> bool:
     """Whether the leader already holds all that the place's blocking keys are made of."""
     return (
@@ -76,8 +91,26 @@ def taught(leader: Leader, place: Place, record_id: str) -> Leader | None:
     return None
 
 
+def _with_role(knowledge: Leader, old: Leader) -> Leader:
+    return replace(
+        knowledge,
+        pages=old.pages,
+        merged_into=old.merged_into,
+        absorbed=old.absorbed,
+        split_off=old.split_off,
+        was_located=old.was_located or bool(old.towns or old.postcodes),
+    )
+
+
 def _facts(leader: Leader) -> tuple[object, ...]:
-    return leader.numbers, leader.kind, leader.direction, leader.province, leader.sure_of_country, bool(leader.houses)
+    return (
+        set(leader.numbers),
+        leader.kind,
+        leader.direction,
+        leader.province,
+        leader.sure_of_country,
+        bool(leader.houses),
+    )
 
 
 def _with(known: tuple[str, ...], value: str) -> tuple[str, ...]:

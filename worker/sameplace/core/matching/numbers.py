@@ -72,5 +72,5 @@ def _compare_houses(place: Place, leader: Leader) -> Finding:
     # Words left out of a name make another house: Mill Cottage, Old Mill Cottage, Mill Farm Cottage.
     same_length = len(place.house.split()) == len(leader.houses[0].split())
     vocabulary = standard_vocabulary(rules_of(place.country).languages)
-    similarity, _ = name_similarity(place.house, leader.houses[0], vocabulary, same_postcode=False)
+    similarity, _ = name_similarity(place.house, leader.houses[0], vocabulary, place.postcode in leader.postcodes)
     return SIMILAR_HOUSE if similarity >= (POSSIBLE_TYPO if same_length else 0.99) else DIFFERENT_HOUSE

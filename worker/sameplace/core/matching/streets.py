@@ -6,6 +6,7 @@ from sameplace.core.matching.method import Finding
 from sameplace.core.matching.spelling import UNLIKELY_TYPO, name_similarity, typo_similarity
 from sameplace.core.normalising.countries import rules_of
 from sameplace.core.normalising.place import PO_BOX, Place
+from sameplace.core.normalising.streets import same_kind
 from sameplace.core.normalising.vocabulary import Vocabulary, standard_vocabulary
 from sameplace.core.rows import Leader
 
@@ -32,7 +33,7 @@ def compare_streets(place: Place, leader: Leader) -> Finding:
     if place.direction and leader.direction and place.direction != leader.direction:
         return DIFFERENT_DIRECTION
     if place.kind and leader.kind and not same_kind(place.kind, leader.kind, vocabulary):
-        return DIFFERENT_KIND
+        return DIFFERENT if rules.exact_names else DIFFERENT_KIND
     if place.street in leader.streets:
         similarity, note = 1.0, "same street"
     elif rules.exact_names and not any(_glued(place.street) == _glued(street) for street in leader.streets):
@@ -42,8 +43,7 @@ def compare_streets(place: Place, leader: Leader) -> Finding:
     if not similarity:
         return _finding(0, note)
     if bool(place.kind) != bool(leader.kind):
-        implied = not vocabulary.plain_kinds or (place.kind or leader.kind) in vocabulary.plain_kinds
-        similarity, note = similarity * (0.98 if implied else 0.92), f"{note}, type missing"
+        similarity, note = similarity * _without_kind(place, leader, note, vocabulary), f"{note}, type missing"
     if bool(place.direction) != bool(leader.direction):
         # "E 7th" and "7th Avenue" each lack what the other has.
         crosswise = bool(place.kind) != bool(leader.kind) and bool(place.kind) != bool(place.direction)
@@ -51,8 +51,12 @@ def compare_streets(place: Place, leader: Leader) -> Finding:
     return _finding(round(similarity, 2), note)
 
 
-def same_kind(a: str, b: str, vocabulary: Vocabulary) -> bool:
-    return a == b or any(a in group and b in group for group in vocabulary.alike_kinds)
+def _without_kind(place: Place, leader: Leader, note: str, vocabulary: Vocabulary) -> float:
+    if rules_of(place.country).inward_codes and place.postcode not in leader.postcodes:
+        return 0.7  # Queen's Gate and Queen's Gate Gardens are neighbours
+    if vocabulary.endings.kinds and "without" in note:
+        return 0.7  # Am Bahnhof is not Bahnhofstraße
+    return 0.98 if not vocabulary.plain_kinds or (place.kind or leader.kind) in vocabulary.plain_kinds else 0.92
 
 
 def _compare_names(place: Place, leader: Leader, vocabulary: Vocabulary) -> tuple[float, str]:

@@ -3,7 +3,7 @@
 from enum import IntEnum
 from functools import cache
 
-from sameplace.core.matching.spelling import LIKELY_TYPO, typo_similarity
+from sameplace.core.matching.spelling import LIKELY_TYPO, SURE_TYPO, typo_similarity
 from sameplace.core.normalising.countries import Rules
 from sameplace.core.normalising.tables import table
 from sameplace.core.normalising.text import word_set
@@ -11,10 +11,11 @@ from sameplace.core.normalising.text import word_set
 
 class Likeness(IntEnum):
     SAME = 0
-    VARIANT = 1  # surely one town, with a typo or a district
-    PART = 2  # one name holds the other: Miami, Miami Beach
-    SIMILAR = 3  # one town only if the postcode says so: Marlow, Harlow
-    DIFFERENT = 4
+    TYPO = 1  # letters swapped or doubled
+    VARIANT = 2  # most likely one town, with a letter dropped, or its district: Landsberg, Landsberg am Lech
+    PART = 3  # one name holds the other: Miami, Miami Beach
+    SIMILAR = 4  # one town only if the postcode says so: Marlow, Harlow
+    DIFFERENT = 5
 
 
 def likeness(town: str, others: tuple[str, ...], rules: Rules) -> Likeness:
@@ -34,7 +35,7 @@ def _likeness(a: str, b: str, rules: Rules) -> Likeness:
         return Likeness.VARIANT if glued_short in glued_long else Likeness.DIFFERENT
     typo = typo_similarity(glued_short, glued_long)
     if typo >= LIKELY_TYPO and glued_long[1:] != glued_short:  # Bradford is not Radford
-        return Likeness.VARIANT
+        return Likeness.TYPO if typo == SURE_TYPO else Likeness.VARIANT
     if f" {short} " in f" {long} ":
         return Likeness.PART
     first_word = short.partition(" ")[0]

@@ -1,20 +1,21 @@
 """Which towns a street is known in, whatever the house number: a few leaders a town bear witness to it."""
 
 from collections import Counter
+from zlib import crc32
 
 from sameplace.core.ledger import Ledger
 from sameplace.core.matching.blocks import key_of
 from sameplace.core.matching.leaders import new_leader
-from sameplace.core.matching.streets import same_kind
 from sameplace.core.matching.towns import Likeness, likeness
 from sameplace.core.normalising.areas import postcode_area
 from sameplace.core.normalising.countries import Rules, rules_of
 from sameplace.core.normalising.place import Place
+from sameplace.core.normalising.streets import same_kind
 from sameplace.core.normalising.vocabulary import standard_vocabulary
 from sameplace.core.rows import Leader
 
-_A_TOWN = 2  # so that erasing one leaves the other
-_MOST = 20
+_A_TOWN = 2
+_MOST = 30
 _MANY_TOWNS = 6  # the list may then be too full to show them all
 
 
@@ -28,16 +29,19 @@ def add_witness(ledger: Ledger, leader_id: bytes, place: Place) -> None:
     key = witness_key(place.street)
     block = ledger.blocks[key] or ()
     area = f"{place.town or postcode_area(place.postcode, rules_of(place.country))}|{place.kind[:3]}{place.direction}"
-    if len(block) < _MOST and (area, leader_id) not in block and [text for text, _ in block].count(area) < _A_TOWN:
-        ledger.blocks.put(key, (*block, (area, leader_id)))
+    if len(block) < _MOST and (area, leader_id) not in block:
+        # Past the witnesses comes one mark, with no text and no id, that outlasts their erasure.
+        entry = (area, leader_id) if [text for text, _ in block].count(area) < _A_TOWN else (_mark(area), b"")
+        if entry not in block:
+            ledger.blocks.put(key, (*block, entry))
 
 
 def may_be_elsewhere(ledger: Ledger, place: Place, leader: Leader) -> bool:
     """Whether the store shows the street in a town other than the one that a guess would settle on."""
     keys = dict.fromkeys(map(witness_key, (place.street, *leader.streets)))
     block = [entry for key in keys for entry in ledger.blocks[key] or ()]
-    ledger.leaders.fetch(leader_id for _, leader_id in block)
-    seen = [(text.partition("|")[0], witness) for text, leader_id in block if (witness := ledger.leaders[leader_id])]
+    ledger.leaders.fetch(leader_id for _, leader_id in block if leader_id)
+    seen = [(text.partition("|")[0], witness) for text, id in block if id and (witness := ledger.leaders[id])]
     areas = Counter(area for area, _ in seen)
     # Against a street that is seen again and again in one area, a lone postcode is taken for a wrong one.
     recurs = areas.total() > len(areas)
@@ -45,6 +49,13 @@ def may_be_elsewhere(ledger: Ledger, place: Place, leader: Leader) -> bool:
     if any(_links(witness, place, leader) for witness in witnesses):
         return False
     rules, ours = rules_of(place.country), new_leader(place, "")
+    here = [
+        area
+        for side in (ours, leader)
+        for area in (*side.towns, *(postcode_area(code, rules) for code in side.postcodes))
+    ]
+    if {text for text, leader_id in block if not leader_id}.difference(map(_mark, (*areas, *here))):
+        return True
     kind, direction = place.kind or leader.kind, place.direction and leader.direction
     vocabulary = standard_vocabulary(rules.languages)
     return len(areas) >= _MANY_TOWNS or any(
@@ -54,6 +65,10 @@ def may_be_elsewhere(ledger: Ledger, place: Place, leader: Leader) -> bool:
         and direction in ("", witness.direction)
         and not (place.sure_of_country and witness.sure_of_country and place.country != witness.country)
     )
+
+
+def _mark(area: str) -> str:
+    return f"{crc32(area.partition('|')[0].encode()) % 2**16:x}"
 
 
 def _are_apart(a: Leader, b: Leader, rules: Rules) -> bool:

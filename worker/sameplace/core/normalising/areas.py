@@ -9,6 +9,7 @@ from sameplace.core.normalising.text import PLACEHOLDERS, fold, groups, to_ascii
 from sameplace.core.normalising.vocabulary import Vocabulary
 
 _DISTRICT_NUMBER = re.compile(r"\b\d+[a-z]{0,3}\b|\d+|(?<= )[ivx]+$")
+_NUMBER_IN_NAME = re.compile(r"(?<!\d)0?([1-9]\d?)(?!\d)")
 _LAST_PART = re.compile(r"(?:[(/]| - )([^(/]+)$")
 _NOT_ALPHANUMERIC = re.compile(r"[^a-z0-9]+")
 _NOT_DIGIT = re.compile(r"\D+")
@@ -32,6 +33,12 @@ def read_town(text: str, vocabulary: Vocabulary) -> str:
     if not text.isascii() and town.endswith(vocabulary.town_endings):
         return town.removesuffix(next(filter(town.endswith, vocabulary.town_endings))).strip() or town
     return town
+
+
+def district_number(text: str) -> str:
+    """Of Dublin 15 or Sector 7; a Cedex number is the sorting office's."""
+    found = _NUMBER_IN_NAME.search(to_ascii(text))
+    return found[1] if found and "cedex" not in text else ""
 
 
 def town_aliases(country: str, vocabulary: Vocabulary, own: Mapping[str, str]) -> dict[str, str]:

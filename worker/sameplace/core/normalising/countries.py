@@ -34,6 +34,7 @@ class Rules(Struct, frozen=True):
     named_houses: bool
     exact_names: bool
     postcode_decides: bool
+    villages_share_postcode: bool
     postcode_names_street: bool
     inward_codes: bool
     telling_provinces: bool
@@ -77,7 +78,8 @@ def province_codes(country: str) -> dict[str, str]:
     provinces = [
         (p.name, p.code.partition("-")[2].lower()) for p in pycountry.subdivisions if p.country_code == country
     ]
-    return {key: code for name, code in provinces for key in (_key(name), code)}
+    # Italy's regions have numbers, and would conflict with the provinces in them.
+    return {key: code for name, code in provinces if code.isalpha() for key in (_key(name), code)}
 
 
 def is_province(name: str, country: str) -> bool:

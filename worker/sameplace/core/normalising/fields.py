@@ -1,5 +1,6 @@
 """Each field's canonical form. Streets, towns and numbers recur, so each is read once and kept in a bounded cache."""
 
+import re
 from functools import cache, lru_cache
 
 from msgspec.structs import replace
@@ -8,10 +9,12 @@ from sameplace.core.normalising import areas
 from sameplace.core.normalising.countries import rules_of
 from sameplace.core.normalising.numbers import read_number
 from sameplace.core.normalising.repairs import street_needs_repair
-from sameplace.core.normalising.streets import Street, read_street
+from sameplace.core.normalising.streets import Street, read_street, with_arabic_digits
 from sameplace.core.normalising.units import read_unit
 from sameplace.core.normalising.vocabulary import Vocabulary, standard_vocabulary
 from sameplace.core.settings import Settings
+
+_HAN = re.compile("[\u4e00-\u9fff]").findall
 
 
 class Fields:
@@ -20,6 +23,7 @@ class Fields:
     def __init__(self, settings: Settings) -> None:
         self.street = lru_cache(100_000)(self._street)
         self.town = lru_cache(50_000)(self._town)
+        self.district = lru_cache(20_000)(self._district)
         self.number = lru_cache(30_000)(lambda text, country: read_number(text, rules_of(country)))
         self.postcode = lru_cache(50_000)(lambda text, country: areas.read_postcode(text, rules_of(country)))
         self.province = lru_cache(5_000)(areas.read_province)
@@ -32,6 +36,8 @@ class Fields:
     def _street(self, text: str, country: str) -> Street:
         vocabulary = self.vocabulary(country)
         street = read_street(text, vocabulary)
+        if rules_of(country).languages == "zh":  # 山西 and 陕西 sound alike, so the characters stand in for the type
+            street = replace(street, kind="".join(_HAN(with_arabic_digits(text).replace("臺", "台"))) or street.kind)
         return (
             replace(street, needs_repair=True) if street_needs_repair(text, rules_of(country), vocabulary) else street
         )
@@ -39,6 +45,13 @@ class Fields:
     def _town(self, text: str, country: str) -> tuple[str, str]:
         """The town, and the district written with it."""
         vocabulary, aliases = self.vocabulary(country), self._aliases(country)
-        town, district = areas.split_town(text)
-        town, district = areas.read_town(town, vocabulary), district and areas.read_town(district, vocabulary)
-        return aliases.get(town, town), aliases.get(district, district)
+        typed, district = areas.split_town(text)
+        town = areas.read_town(typed, vocabulary)
+        if district:
+            return aliases.get(town, town), self._district(district, country)
+        # Prague numbers its districts in two ways, postal and municipal.
+        return aliases.get(town, town), "" if rules_of(country).dual_numbers else areas.district_number(typed)
+
+    def _district(self, text: str, country: str) -> str:
+        name = areas.read_town(text, self.vocabulary(country))
+        return f"{self._aliases(country).get(name, name)} {areas.district_number(text)}".strip()

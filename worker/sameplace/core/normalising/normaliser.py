@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from sameplace.core.normalising.countries import Rules, rules_of
 from sameplace.core.normalising.fields import Fields
 from sameplace.core.normalising.houses import House, read_house
-from sameplace.core.normalising.numbers import Number, read_number, with_flat_letter
+from sameplace.core.normalising.numbers import Number, read_number, stems_of, with_flat_letter
 from sameplace.core.normalising.place import PO_BOX, Place
 from sameplace.core.normalising.repairs import repaired
 from sameplace.core.normalising.streets import Street, with_arabic_digits
@@ -14,6 +14,7 @@ from sameplace.core.normalising.text import fold, to_ascii
 from sameplace.core.settings import Settings
 
 _NO_NUMBER, _NO_STREET = Number(), Street()
+_BOX_NUMBERS = re.compile(r"\d[\d ]*(?:[a-z]\b)?").findall
 _BLOCK_DIGITS = re.compile(r"\d.*", re.DOTALL)
 
 
@@ -31,8 +32,10 @@ class Normaliser:
         typed = components.get
         number = fields.number(text, country) if (text := typed("number")) else _NO_NUMBER
         town, district = fields.town(text.lower(), country) if (text := typed("city")) else ("", "")
+        if not (town or rules.telling_provinces) and (text := typed("province")) and not typed("postcode"):
+            town = fields.town(text.lower(), country)[0]  # Berlin and Barcelona are both
         if text := typed("district"):
-            district = fields.town(text.lower(), country)[0]
+            district = fields.district(text.lower(), country)
         place = Place(
             country,
             sure,
@@ -63,14 +66,20 @@ class Normaliser:
             _set_number(place, with_flat_letter(place.number, place.unit))
         if (box := typed("po_box")) and not (place.street and place.number):
             return _as_po_box(place, box)
-        if name := typed("name"):
-            self._add_house(place, read_house(name, self._fields.vocabulary(place.country)), rules, number_leads)
+        house = read_house(name, self._fields.vocabulary(place.country)) if (name := typed("name")) else House()
+        self._add_house(place, house, rules, number_leads)
         if place.number and not place.street and not place.house:
             self._name_by_village(place, rules)
         located = place.town or place.postcode
         if place.street:
             return place if place.number or place.house or place.kind or located else None
-        return place if (place.house and located) or (place.number and _has_own_postcode(place, rules)) else None
+        # With only a town beside it, a name that sounds like no house is more likely a person's.
+        return (
+            place
+            if (place.house and (place.postcode or (place.town and house.sort != "other")))
+            or (place.number and _has_own_postcode(place, rules))
+            else None
+        )
 
     def _add_house(self, place: Place, house: House, rules: Rules, number_leads: bool) -> None:
         if not place.number:
@@ -103,10 +112,13 @@ def _move_block_number(place: Place, rules: Rules) -> None:
 
 
 def _as_po_box(place: Place, text: str) -> Place | None:
-    digits = "".join(re.findall(r"\d+", to_ascii(text))).lstrip("0")
-    if not digits:
+    # Spaces only group a number's digits, but a word parts two numbers: RR 1 Box 23.
+    plain = fold(text)
+    form = ".".join(number.replace(" ", "").lstrip("0") for number in _BOX_NUMBERS(plain))
+    if not form:
         return None
-    _set_number(place, Number(digits, (digits,)))
+    form = f"bag{form}" if "bag" in plain.split() else form
+    _set_number(place, Number(form, stems_of(form)))
     _set_street(place, Street(PO_BOX))
     place.unit = ""
     return place

@@ -16,11 +16,13 @@ from sameplace.core.normalising.tables import table
 from sameplace.core.normalising.text import to_ascii, word_set
 
 _LONGEST_RANGE = 60
+_MOST_TOKENS = 16
 _TOKENS = re.compile(r"\d{1,12}|[a-z]+|[/-]")
 _ONE = r"(\d+)((?:bis|ter|quater|half|[a-z]{1,2})?)"
 _ONE_NUMBER = re.compile(_ONE).fullmatch
 _TWO_NUMBERS = re.compile(rf"{_ONE}([/ -]){_ONE}").fullmatch
 _SPACED_LETTER = re.compile(r"\d+ [a-z]").fullmatch
+_HYPHENATED = re.compile(r"(\d{1,3}) ?[ -] ?(\d{2,4}) ?([a-z]?)").fullmatch
 _HALF = re.compile(r"(?<=\d) 1/2\b|(?<=\d)\s*½")
 _AND = re.compile(r"(?<=\d)\s*(?:&|\+|\b(?:and|to|und|et)\b)\s*(?=\d)")
 _BEFORE_SUFFIX = re.compile(r"(?<=\d)[ /-]+(?=[a-z]+\b)")
@@ -38,6 +40,7 @@ _BUILDING_PARTS = (
 )
 # 20/24 stands on a corner and 50-52 on two plots; the first number is enough. 20/1 is more often a корпус.
 _CORNER = re.compile(r"^(\d+)(?:-|/(?=\d\d|[5-9]))(\d+)")
+_FLOORS = {"i": "1", "ii": "2", "iii": "3", "iv": "4"}
 _LATIN_SUFFIXES = {"b": "bis", "t": "ter", "q": "quater"}
 
 
@@ -50,21 +53,23 @@ class Number(Struct, frozen=True, gc=False):
 def read_number(text: str, rules: Rules, hyphenated: bool = False) -> Number:
     """`hyphenated` says that the address is where 40-46 is one number."""
     plain = _AND.sub("-", to_ascii(_HALF.sub(" half", text)))
-    tokens = [token.lstrip("0") or "0" for token in _TOKENS.findall(plain)]
+    tokens = [token.lstrip("0") or "0" for token in _TOKENS.findall(plain)[:_MOST_TOKENS]]
     while tokens and (tokens[0] in _number_signs() or tokens[0] in "/-") and not _is_lettered(plain, tokens):
         del tokens[0]
     if not any(token.isdigit() for token in tokens) or tokens == ["0"]:
         return Number()
     if rules.block_numbers:
         return _number(".".join(filter(str.isdigit, tokens)))
-    if hyphenated and re.fullmatch(r"\d+ ?[ -] ?\d+ ?[a-z]?", plain.strip()):
-        return _number("".join(_TOKENS.findall(plain)).replace("-", ""))
+    if rules.hyphenated_numbers and (parts := _HYPHENATED(plain.strip())):
+        first, second, letter = parts.groups()
+        if 2 in (len(first), len(second)) and (hyphenated or not _range_end(first, second)):
+            return _number(f"{first.lstrip('0')}{second}{letter}")
     written = _AROUND_SIGN.sub(r"\1", " ".join(tokens)).strip("/-")
     written, unit = _without_unit(written, rules)
     if rules.building_parts:
         written = _CORNER.sub(r"\1~.\2", written)
         for pattern, mark in _BUILDING_PARTS:
-            written = pattern.sub(mark, written)
+            written = pattern.sub(mark, written, count=1 if "~" in mark else 0)
     if rules.named_houses and _SPACED_LETTER(written) and " " in plain.strip():
         return with_flat_letter(*written.split())
     return _number(_form(_BEFORE_SUFFIX.sub("", written), rules), unit)
@@ -113,7 +118,7 @@ def _without_unit(written: str, rules: Rules) -> tuple[str, str]:
     if (rules.unit_after_slash or rules.unit_after_hyphen) and (last := _LAST_UNIT(written)):
         number, sign, unit = last.groups()
         if rules.unit_after_slash if sign == "/" else rules.unit_after_hyphen and not _is_dutch_range(number, unit):
-            return number, unit
+            return number, _FLOORS.get(unit, unit)
     return written, ""
 
 

@@ -7,8 +7,8 @@ from msgspec import Struct
 from sameplace.core.normalising.text import PLACEHOLDERS
 from sameplace.core.normalising.vocabulary import Endings, Vocabulary
 
-_ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th|ere?|i?eme|re|de|ste|ia|go|ogo|[aeio])\b|(?<=\d) (?:th|nd|ia|i|go|eme)\b")
-_LETTER_DIGIT_BORDER = re.compile(r"(?<=\d)(?=[a-z])|(?<=[a-z])(?=\d)")
+_MOST_WORDS = 12
+_LETTER_DIGIT_BORDER = re.compile(r"(?<=\d)(?=[a-z]{2})|(?<=[a-z])(?=\d)")  # 104A Street keeps its letter
 _YEAR_OF_DATE = re.compile(r"^(\d\d? [a-z]+) 1\d{3}$")  # often left out: rue du 8 Mai 1945
 _HAS_DIGIT = re.compile(r"\d").search
 _ROMAN = {
@@ -18,7 +18,7 @@ _ROMAN = {
     if len("x" * tens + units) > 1
 }
 _CHINESE_DIGITS = {digit: value for value, digit in enumerate("〇一二三四五六七八九")}
-_CHINESE_NUMBER = re.compile("(?:([二三四五六七八九]?)(十))?([一二三四五六七八九]?)(?=丁目|段|巷|弄|条|號|号|番)")
+_CHINESE_NUMBER = re.compile("(?:([二三四五六七八九]?)(十))?([一二三四五六七八九]?)(?=丁目|路|街|段|巷|弄|条|號|号|番)")
 
 
 class Street(Struct, frozen=True, gc=False):
@@ -31,20 +31,29 @@ class Street(Struct, frozen=True, gc=False):
 def read_street(text: str, vocabulary: Vocabulary) -> Street:
     folded = vocabulary.expand(vocabulary.fold(with_arabic_digits(text)))
     if _HAS_DIGIT(folded):
-        folded = _LETTER_DIGIT_BORDER.sub(" ", _ORDINAL.sub("", folded))
+        folded = _LETTER_DIGIT_BORDER.sub(" ", vocabulary.ordinal_endings.sub("", folded))
     words = vocabulary.shorten_phrases(folded).split()
     if not words or folded in PLACEHOLDERS:
         return Street()
+    if len(words) > _MOST_WORDS:  # no street is that long, and comparing word by word takes quadratic time
+        words[_MOST_WORDS:] = ["".join(words[_MOST_WORDS:])]
+    words = _first_street(words, vocabulary)
+    if len(words) > 2 and words[-1] in vocabulary.contrasts and words[-2] in vocabulary.kinds:  # Mount Street Lower
+        words.insert(0, words.pop())
     after = _take_direction(words, -1, vocabulary)
     kind = _take_kind(words, vocabulary)
     after = after or _take_direction(words, -1, vocabulary)
     before = _take_direction(words, 0, vocabulary)
     if before and not kind:
         kind = _take_kind(words, vocabulary)
+    if kind and len(words) > 1 and same_kind(kind, vocabulary.kinds.get(words[-1], ""), vocabulary):
+        del words[-1]  # Rue Queen Street
     if not kind:  # then the "St" of "Birch St Camp" is no saint
         words[1:] = [vocabulary.kinds.get(word, word) if len(word) > 1 else word for word in words[1:]]
     name = " ".join(_name_words(words, vocabulary))
-    return Street(_YEAR_OF_DATE.sub(r"\1", name) if name[-1].isdigit() else name, kind, before + after)
+    return Street(
+        _YEAR_OF_DATE.sub(r"\1", name) if name[-1].isdigit() else name, kind, before + after.removeprefix(before)
+    )
 
 
 def with_arabic_digits(text: str) -> str:
@@ -55,6 +64,19 @@ def with_arabic_digits(text: str) -> str:
         return str((_CHINESE_DIGITS.get(tens, 1) * 10 if ten else 0) + _CHINESE_DIGITS.get(units, 0) or "")
 
     return text if text.isascii() else _CHINESE_NUMBER.sub(digits, text)
+
+
+def same_kind(a: str, b: str, vocabulary: Vocabulary) -> bool:
+    return a == b or any(a in group and b in group for group in vocabulary.alike_kinds)
+
+
+def _first_street(words: list[str], vocabulary: Vocabulary) -> list[str]:
+    """A corner building may give its other address too: rue Royale / 22 rue Désirée."""
+    if not vocabulary.kind_comes_last and words[0] in vocabulary.kinds:
+        for i in range(2, len(words) - 2):
+            if words[i].isdigit() and len(words[i + 1]) > 1 and words[i + 1] in vocabulary.kinds:
+                return words[:i]
+    return words
 
 
 def _take_direction(words: list[str], end: int, vocabulary: Vocabulary) -> str:
@@ -116,5 +138,7 @@ def _name_words(words: list[str], vocabulary: Vocabulary) -> list[str]:
                 word = vocabulary.synonyms[word]
             elif len(word) > 1:
                 word = _ROMAN.get(word) or vocabulary.kinds.get(word, word)
+            elif name and name[-1].isdigit() and word not in vocabulary.fillers:
+                word = name.pop() + word
         name.append(word)
     return [word for word in name if word not in vocabulary.fillers] or name

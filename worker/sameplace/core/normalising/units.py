@@ -32,10 +32,10 @@ def read_unit(text: str) -> str:
             part = mark
         else:
             names[part].append(token.lstrip("0") or "0")
-    named = [part for part in _PARTS if names[part]]
-    name = re.sub(r"(?<!\d) | (?!\d)", "", " ".join(token for part in named for token in names[part]))
     # "Floor 2" is not "Flat 2", but "piso 4 B" is "4º B".
-    return named[0] + name if len(named) == 1 and named[0] != "door" and len(names[named[0]]) == 1 else name
+    unmarked = ("door", "floor") if len(names["floor"] + names["door"]) > 1 else ("door",)
+    words = [word for part in _PARTS if names[part] for word in [part] * (part not in unmarked) + names[part]]
+    return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(words))
 
 
 @cache

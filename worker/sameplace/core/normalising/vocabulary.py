@@ -1,5 +1,6 @@
 """The words of one country's languages, ready for look-up."""
 
+import re
 from collections.abc import Mapping
 from functools import cache
 
@@ -24,6 +25,7 @@ class Vocabulary:
         self._tables = [table("languages")[language] for language in (*languages.split(), "all")]
         spellings = groups(self._tables[0].get("spellings", ""))
         self._respell = replacer({old: new for old, new in spellings.items() if old != new}, whole_words=False)
+        self.first_names = word_set(table("words")["first_names"], self.fold)
         self.english = languages.startswith("en")
         self.kind_comes_last = self._tables[0].get("kind_at") == "last"
         self.kinds, self.endings = self._groups("kinds"), Endings(self._groups("endings"))
@@ -31,6 +33,12 @@ class Vocabulary:
         self.numerals = self._groups("numerals")
         self.plain_kinds, self.fillers = self._words("plain"), self._words("fillers")
         self.titles, self.contrasts = self._words("titles"), self._words("contrasts")
+        # After a space, "st" and "rd" are street types, and "e" is a direction.
+        ordinals = self._words("ordinals")
+        spaced = [
+            ending for ending in ordinals - self.fillers if ending not in self.kinds and ending not in self.directions
+        ]
+        self.ordinal_endings = re.compile(rf"(?<=\d)(?:{'|'.join(ordinals)}| (?:{'|'.join(spaced)}))\b")
         self.motorways = self._words("motorways")
         self.common_streets = self._words("common")
         self.town_endings = tuple(sorted(self._words("town_endings"), key=len, reverse=True))
@@ -38,6 +46,8 @@ class Vocabulary:
         leading = {word for words in self._tables if words.get("kind_at") == "first" for word in self._kinds_of(words)}
         self.leading_kinds = leading.difference(self._kinds_of(self._tables[0]))
         self.directions = _mistyped(self.directions) | self.directions
+        if not self.english:  # a lone letter is an initial, or San
+            self.directions = {word: short for word, short in self.directions.items() if len(word) > 1}
         self.mistyped_kinds = _mistyped({kind: kind for kind in self.kinds.values()})
         # Without its first letter, an ending would be found in too many names.
         endings = {kind: kind for kind in self.endings.kinds.values()}
