@@ -7,18 +7,20 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 import urllib.request
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import count, islice
+from pathlib import Path
 from typing import NamedTuple
 
 from kafka import KafkaProducer
 
+from sameplace.cli.kafka_options import INPUT_TOPIC
 from scripts.demo_events import events
-from scripts.servers import HOST, ROOT, START_SECONDS, free_port, is_listening
-from scripts.services import KAFKA_PORT, REDIS_PORT
+from scripts.servers import HOST, ROOT, START_SECONDS, KafkaServer, RedisServer, free_port, is_listening
 
 DASHBOARD_PORT = 8080
 TICKS_A_SECOND = 20
@@ -27,36 +29,29 @@ COMPOSE = ["docker", "compose", "--project-name", "sameplace-demo"]
 
 class Stack(NamedTuple):
     brokers: str
-    topic: str
     url: str
     is_running: Callable[[], bool]
 
 
 @contextmanager
-def local_stack(brokers: str | None, state: str | None, name: str) -> Iterator[Stack]:
-    if not (brokers and state):
-        subprocess.run(["make", "--no-print-directory", "services"], cwd=ROOT, check=True)
-        print("They keep running after the demo; `make services-stop` ends them.")
-    brokers = brokers or f"{HOST}:{KAFKA_PORT}"
-    http = f"{HOST}:{free_port() if is_listening(DASHBOARD_PORT) else DASHBOARD_PORT}"
-    settings = {
-        "brokers": brokers,
-        "state": state or f"redis://{HOST}:{REDIS_PORT}/0",
-        "http": http,
-        "namespace": name,
-        "group": name,
-        "input-topic": f"{name}-addresses",
-        "output-topic": f"{name}-assignments",
-        "dead-letter-topic": f"{name}-rejected",
-    }
-    command = [sys.executable, "-m", "sameplace", "worker", *(f"--{key}={value}" for key, value in settings.items())]
-    # The user's own settings belong to their real cluster.
-    environment = {key: value for key, value in os.environ.items() if not key.startswith("SAMEPLACE_")}
-    with subprocess.Popen(command, env=environment) as worker:
-        try:
-            yield Stack(brokers, settings["input-topic"], f"http://{http}", lambda: worker.poll() is None)
-        finally:
-            worker.terminate()
+def local_stack() -> Iterator[Stack]:
+    subprocess.run(["make", "--silent", "kafka", "redis"], cwd=ROOT, check=True)
+    with ExitStack() as started:
+        folder = Path(started.enter_context(tempfile.TemporaryDirectory(prefix="sameplace-demo-")))
+        kafka, redis = KafkaServer(folder / "kafka"), RedisServer(folder / "redis")
+        print("Starting Kafka, Redis and a worker", flush=True)
+        for server in (kafka, redis):
+            started.callback(server.kill)
+            server.start(detached=True)  # out of Ctrl-C's reach, so that the worker can finish first
+
+        http = f"{HOST}:{free_port() if is_listening(DASHBOARD_PORT) else DASHBOARD_PORT}"
+        options = ["--brokers", kafka.brokers, "--state", redis.url, "--http", http]
+        # The user's own settings belong to their real cluster.
+        environment = {key: value for key, value in os.environ.items() if not key.startswith("SAMEPLACE_")}
+        worker = subprocess.Popen([sys.executable, "-m", "sameplace", "worker", *options], env=environment)
+        started.enter_context(worker)
+        started.callback(worker.terminate)
+        yield Stack(kafka.brokers, f"http://{http}", lambda: worker.poll() is None)
 
 
 @contextmanager
@@ -64,7 +59,7 @@ def docker_stack() -> Iterator[Stack]:
     try:
         subprocess.run([*COMPOSE, "up", "--build", "--detach"], cwd=ROOT, check=True)
         print(f"The dashboard's token: {' '.join(COMPOSE)} exec dashboard cat /secrets/http/secret")
-        yield Stack(f"{HOST}:9092", "addresses", f"http://{HOST}:{DASHBOARD_PORT}", lambda: True)
+        yield Stack(f"{HOST}:9092", f"http://{HOST}:{DASHBOARD_PORT}", lambda: True)
     finally:
         subprocess.run([*COMPOSE, "down", "--volumes"], cwd=ROOT)
 
@@ -94,7 +89,7 @@ def publish(stack: Stack, rate: float) -> None:
             seconds = tick / TICKS_A_SECOND
             swell = 1 + 0.35 * math.sin(seconds / 23) + 0.15 * math.sin(seconds / 5)
             for key, value in islice(stream, math.ceil(rate * swell / TICKS_A_SECOND)):
-                producer.send(stack.topic, value, key)
+                producer.send(INPUT_TOPIC, value, key)
             time.sleep(1 / TICKS_A_SECOND)
 
 
@@ -102,18 +97,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--docker", action=argparse.BooleanOptionalAction, help="default: only without Java or Redis")
     parser.add_argument("--rate", type=float, default=200, help="events a second, on average")
-    parser.add_argument("--brokers", help="a Kafka to use in place of `make services`")
-    parser.add_argument("--state", help="a store to use in place of `make services`")
-    parser.add_argument("--name", default="demo", help="of the topics, the group and the store's namespace")
     asked = parser.parse_args()
-    in_docker = not asked.brokers and prefers_docker() if asked.docker is None else asked.docker
+    in_docker = prefers_docker() if asked.docker is None else asked.docker
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    starting = docker_stack() if in_docker else local_stack(asked.brokers, asked.state, asked.name)
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, signal.default_int_handler)
     try:
-        with suppress(KeyboardInterrupt), starting as stack:
+        with suppress(KeyboardInterrupt), docker_stack() if in_docker else local_stack() as stack:
             wait_until_ready(stack)
-            print(f"\nThe dashboard is at {stack.url}\nPress Ctrl-C to stop.\n", flush=True)
+            print(f"\nThe dashboard is at {stack.url}")
+            print(f"To follow the answers: .venv/bin/sameplace tail --brokers {stack.brokers}")
+            print("Ctrl-C stops the demo and removes its data.\n", flush=True)
             publish(stack, asked.rate)
     except subprocess.CalledProcessError as error:
         sys.exit(f"`{' '.join(error.cmd)}` failed.")

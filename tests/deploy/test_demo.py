@@ -1,5 +1,4 @@
-import re
-import secrets
+import os
 import subprocess
 import sys
 
@@ -8,19 +7,21 @@ from tests.support.waiting import wait_until
 from tests.support.web import Client
 
 
-def test_the_demo_prints_the_address_of_a_live_dashboard_and_stops_its_worker(brokers, redis_url):
-    options = ["--brokers", brokers, "--state", redis_url, "--name", f"demo-{secrets.token_hex(4)}"]
-    command = [sys.executable, "-m", "scripts.demo", *options]
-    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True) as demo:
+def test_the_demo_prints_the_address_of_a_live_dashboard_and_leaves_nothing_behind(tmp_path):
+    command = [sys.executable, "-m", "scripts.demo", "--no-docker"]
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    with subprocess.Popen(command, cwd=ROOT, env=environment, stdout=subprocess.PIPE, text=True) as demo:
         try:
-            line = next(line for line in demo.stdout if "dashboard" in line)
-            dashboard = Client(int(re.search(r":(\d+)$", line)[1]))
+            addresses = (line for line in demo.stdout if "127.0.0.1:" in line)
+            dashboard_port, kafka_port = (int(next(addresses).rpartition(":")[2]) for _ in range(2))
 
             def has_outcomes():
-                return all(map(dashboard.get("/v1/overview")["outcomes"].get, ("created", "joined", "rejected")))
+                outcomes = Client(dashboard_port).get("/v1/overview")["outcomes"]
+                return all(map(outcomes.get, ("created", "joined", "rejected")))
 
             wait_until(has_outcomes, "the stream")
+            assert list(tmp_path.glob("sameplace-demo-*"))
         finally:
             demo.terminate()
     assert demo.returncode == 0
-    assert not is_listening(dashboard.port)
+    assert not (is_listening(dashboard_port) or is_listening(kafka_port) or list(tmp_path.glob("sameplace-demo-*")))

@@ -171,7 +171,7 @@ def test_having_no_worker_is_a_failure_only_for_a_store_that_had_one(group):
 def test_health_warns_of_a_nearly_full_redis(private_redis, monkeypatch):
     with engine_on(open_store(private_redis.url)) as engine, redis.Redis.from_url(private_redis.url) as client:
         group = Group(engine, monkeypatch)
-        client.set("ballast", bytes(20_000_000))
+        client.setrange("ballast", 20_000_000, "x")  # sending it whole would fill buffers that Redis frees later
         client.config_set("maxmemory", int(engine.store.size() / 0.92))
         assert "% full" in group.overview().health.findings[0]
         use_for_a_stream(engine)
