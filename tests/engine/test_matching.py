@@ -37,6 +37,8 @@ SAME_PLACE = [
     ("FR", "21|rue Royale / 22 rue Bodin|Lyon", "21|rue Royale|Lyon"),
     ("PL", "9|ul. Ludomira Różyckiego|Lębork", "9|Różyckiego|Lębork"),
     ("TW", "5|臺灣大道二段|臺中市", "5|台灣大道2段|台中市"),
+    ("US", "60|Berry St|New York|11211", "60|Berry St|Brooklyn"),
+    ("US", "60|Berry St|Ingham County|48864", "60|Berry St|Okemos|48864"),
     ("NL", "8||Utrecht|3511 AB", "8|Oudegracht||3511AB"),
 ]
 DIFFERENT_PLACES = [
@@ -79,6 +81,8 @@ DIFFERENT_PLACES = [
     ("DE", "7|Am Bahnhof|Bonn", "7|Bahnhofstraße|Bonn"),
     ("DE", "5|Dorfstraße|Grabow, Kremmin|19300", "5|Dorfstraße|Grabow, Wanzlitz|19300"),
     ("FR", "3|rue des Lilas|Créancey|21320", "3|rue des Lilas|Chailly|21320"),
+    ("US", "350|5th Ave|New York|10018|NY", "350|5th Ave|New York|11215|NY"),
+    ("US", "7|Alder St|Ingham County", "7|Alder St|Wayne County"),
     ("CN", "88|南京东路|上海市", "88|南京西路|上海市"),
 ]
 

@@ -76,7 +76,7 @@ def _town_of_same_postcode(place: Place, leader: Leader) -> Finding:
     if alike is Likeness.SIMILAR:
         return TOWN_VARIANT
     # One postcode can cover several villages, each with its own Hauptstraße.
-    is_one_village = rules.villages_share_postcode and not _is_common_street(place, rules)
+    is_one_village = not (rules.postcode_spans_towns or _is_common_street(place, rules))
     return OTHER_NAME if rules.postcode_decides or is_one_village else DIFFERENT_TOWN
 
 

@@ -9,7 +9,7 @@ from rapidfuzz.distance import OSA
 from sameplace.core.normalising.vocabulary import Vocabulary
 
 _KEYBOARD_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
-_SOUND_ALIKE = ("iy", "ij", "ck", "cs", "sz", "vw", "fv", "yz", "ae", "ei", "ou")
+_SOUND_ALIKE = ("iy", "ij", "ck", "cs", "sz", "vw", "fv", "yz", "ae", "ao", "ei", "ou")
 _EASILY_CONFUSED = {frozenset(pair) for pair in _SOUND_ALIKE} | {
     frozenset(row[i : i + 2]) for row in _KEYBOARD_ROWS for i in range(len(row) - 1)
 }

@@ -22,19 +22,21 @@ class Rules(Struct, frozen=True):
     area_length: int
     postcode_digits: int
     hyphenated_numbers: tuple[str, ...]
+    boroughs: dict[str, dict[str, str]]
     number_first: bool
     dual_numbers: bool
     unit_before_slash: bool
     unit_before_hyphen: bool
     unit_after_slash: bool
     unit_after_hyphen: bool
+    sub_numbers: bool
     latin_suffixes: bool
     building_parts: bool
     block_numbers: bool
     named_houses: bool
     exact_names: bool
     postcode_decides: bool
-    villages_share_postcode: bool
+    postcode_spans_towns: bool
     postcode_names_street: bool
     inward_codes: bool
     telling_provinces: bool
@@ -52,6 +54,7 @@ def rules_of(country: str) -> Rules:
         int(listed("area_length", "2")),
         int(listed("postcode_digits", "0")),
         tuple(data["hyphenated_numbers"].get(country, "").split()),
+        {city[3:]: boroughs for city, boroughs in data["boroughs"].items() if city[:2] == country},
         **{rule: country in countries.split() for rule, countries in data["rules"].items()},
     )
 

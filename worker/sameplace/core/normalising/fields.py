@@ -47,6 +47,8 @@ class Fields:
         vocabulary, aliases = self.vocabulary(country), self._aliases(country)
         typed, district = areas.split_town(text)
         town = areas.read_town(typed, vocabulary)
+        if not vocabulary.regions.isdisjoint(town.split()):
+            return "", " ".join(word for word in town.split() if word not in vocabulary.regions)
         if district:
             return aliases.get(town, town), self._district(district, country)
         # Prague numbers its districts in two ways, postal and municipal.

@@ -52,6 +52,8 @@ class Normaliser:
             fields.unit(f"{number.unit} {typed('unit', '')}") if number.unit or "unit" in components else "",
             components,
         )
+        if town in rules.boroughs:
+            place.town = rules.boroughs[town].get(place.postcode[:3], town)
         if street.name and number.form.isdigit() and not (named or place.unit or rules.block_numbers):
             return place
         return self._with_special_cases(place, rules, number_leads)

@@ -134,7 +134,9 @@ def _form(written: str, rules: Rules) -> str:
         first, first_suffix, sign, second, second_suffix = two.groups()
         if rules.dual_numbers and (sign != "-" or not _range_end(first, second)):
             return f"{first}{first_suffix}/{second}{second_suffix}"
-        if (end := _range_end(first, second)) and (sign != "/" or rules.number_first):
+        end = "" if rules.sub_numbers else _range_end(first, second)
+        # 24/26 is a range, but 24/2 and 1/2 are houses behind 24 and 1.
+        if end and (sign != "/" or rules.number_first or (int(first) > 2 and int(end) - int(first) <= 4)):
             return f"{first}{first_suffix}-{end}{second_suffix}"
     return re.sub(r"[ /-]+", ".", re.sub(r"(?<=[a-z]) (?=\d)", "", written))
 

@@ -40,6 +40,7 @@ class Vocabulary:
         ]
         self.ordinal_endings = re.compile(rf"(?<=\d)(?:{'|'.join(ordinals)}| (?:{'|'.join(spaced)}))\b")
         self.motorways = self._words("motorways")
+        self.regions = self._words("regions")
         self.common_streets = self._words("common")
         self.town_endings = tuple(sorted(self._words("town_endings"), key=len, reverse=True))
         # In Canada "rue" leads even though English types trail.
