@@ -8,6 +8,7 @@ from itertools import repeat
 from typing import Any
 from zlib import crc32
 
+import msgpack
 import redis
 
 from sameplace.core.errors import Conflict, SameplaceError, StoreRefused, StoreUnavailable
@@ -29,6 +30,19 @@ _PASSING_ERRORS = ("OOM", "MISCONF", "BUSY", "LOADING", "READONLY", "MASTERDOWN"
 
 def _lua(name: str) -> str:
     return (files(__package__) / "lua" / f"{name}.lua").read_text(encoding="utf-8")
+
+
+def _pack(value: object) -> bytes:
+    """One argument in place of thousands, in the older MessagePack that Redis's Lua reads: it has no binary type."""
+    packed: bytes = msgpack.packb(value, use_bin_type=False)
+    return packed
+
+
+def _locate(table: Table, keys: Iterable[Any]) -> tuple[list[int], list[bytes]]:
+    """Each key's bucket, and its field there."""
+    fields = list(keys) if KEY_TYPES[table] is bytes else list(map(str.encode, map(str, keys)))
+    buckets = _BUCKETS[table]
+    return [checksum % buckets for checksum in map(crc32, fields)], fields
 
 
 class RedisStore:
@@ -57,22 +71,19 @@ class RedisStore:
 
     def read(self, table: Table, keys: list[Any]) -> dict[Any, bytes]:
         with self._errors():
-            values = self._read_script([self._head], [self._table_prefix(table), *self._locate(table, keys)])
+            packed = self._read_script([self._head], [self._table_prefix(table), *map(_pack, _locate(table, keys))])
+        values = msgpack.unpackb(packed, raw=True)
         return {key: value for key, value in zip(keys, values, strict=True) if value}
 
     def commit(self, change: Change) -> int:
         head, new = change.head, change.new_head or change.head
         args: list[Any] = [head.setup, head.life, head.commits, change.answers, *(change.outbox or ("", ""))]
         args += [int(change.new_head is not None), new.setup, new.life, new.version]
-        for table, keys in change.asked.items():
-            args += self._section("check", table, keys, map(change.found[table].get, keys, repeat(b"")))
-        for table, keys in change.deletes.items():
-            args += self._section("delete", table, keys, repeat(b"", len(keys)))
-        for action, tables in (("write", change.writes), ("append", change.appends)):
-            for table, rows in tables.items():
-                args += self._section(action, table, rows, rows.values())
-        counts = change.counts
-        args += ["count", "", len(counts), *repeat("", len(counts)), *counts, *counts.values()]
+        reads = [(table, keys, map(change.found[table].get, keys, repeat(b""))) for table, keys in change.asked.items()]
+        deletes = [(table, keys, ()) for table, keys in change.deletes.items()]
+        writes = [(table, rows, rows.values()) for table, rows in change.writes.items()]
+        appends = [(table, rows, rows.values()) for table, rows in change.appends.items()]
+        args += [*map(self._sections, (reads, deletes, writes, appends)), _pack(dict(change.counts))]
         with self._errors():
             version: int = self._commit_script(self._keys, args)
         if version < 0:
@@ -144,14 +155,10 @@ class RedisStore:
             names = sorted(set(self._redis.scan_iter(f"{prefix}*", count=10_000)))  # SCAN may repeat a key
         return [names[start : start + _BUCKETS_A_SCAN] for start in range(0, len(names), _BUCKETS_A_SCAN)]
 
-    def _section(self, action: str, table: Table, keys: Collection[Any], values: Iterable[bytes]) -> list[Any]:
-        return [action, self._table_prefix(table), len(keys), *self._locate(table, keys), *values] if keys else []
-
-    def _locate(self, table: Table, keys: Iterable[Any]) -> list[Any]:
-        """Each key's bucket, then each key's field."""
-        fields = list(keys) if KEY_TYPES[table] is bytes else list(map(str.encode, map(str, keys)))
-        buckets = _BUCKETS[table]
-        return [checksum % buckets for checksum in map(crc32, fields)] + fields
+    def _sections(self, parts: Iterable[tuple[Table, Collection[Any], Iterable[bytes]]]) -> bytes:
+        return _pack(
+            [[self._table_prefix(table), *_locate(table, keys), list(values)] for table, keys, values in parts if keys]
+        )
 
     @contextmanager
     def _errors(self) -> Iterator[None]:

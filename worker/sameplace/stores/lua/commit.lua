@@ -1,8 +1,8 @@
 -- Checks, then writes: a script is not rolled back, so nothing may fail after the first write.
 -- KEYS: head, counts, outbox versions, outbox payloads.
--- ARGV: the fields named below, then sections of: action, key prefix, n, n buckets, n fields, n values.
--- Sections that check come first. An empty value means no row.
 local setup, life, commits, answers, outbox_key, payload, sets_head, new_setup, new_life, new_version = unpack(ARGV, 1, 10)
+-- In MessagePack: four lists of sections {key prefix, buckets, fields, values}, and a map. An empty value is no row.
+local reads, deletes, writes, appends, counts = unpack(ARGV, 11, 15)
 
 local server = server_identity()
 local head = read_head(server)
@@ -12,28 +12,28 @@ if head[1] ~= setup or head[2] ~= life or (sets_head == '1' and not undisturbed)
 end
 
 local call = redis.call
-local at = 11
-while at <= #ARGV do
-  local action, prefix, n = ARGV[at], ARGV[at + 1], tonumber(ARGV[at + 2])
-  if action ~= 'check' or not undisturbed then
-    for i = at + 3, at + 2 + n do
-      local key, field, value = prefix .. ARGV[i], ARGV[i + n], ARGV[i + 2 * n]
-      if action == 'check' then
-        if (call('HGET', key, field) or '') ~= value then return -1 end
-      elseif action == 'write' then
-        call('HSET', key, field, value)
-      elseif action == 'append' then
-        call('HSET', key, field, (call('HGET', key, field) or '') .. value)
-      elseif action == 'delete' then
-        call('HDEL', key, field)
-      else
-        call('HINCRBY', KEYS[2], field, value)
-      end
+
+-- Stops at the first row for which `action` returns true, and says so.
+local function any_row(packed_sections, action)
+  for _, section in ipairs(cmsgpack.unpack(packed_sections)) do
+    local prefix, buckets, fields, values = unpack(section)
+    for i = 1, #fields do
+      if action(prefix .. buckets[i], fields[i], values[i]) then return true end
     end
   end
-  at = at + 3 + 3 * n
 end
 
+local function is_stale(key, field, value) return (call('HGET', key, field) or '') ~= value end
+if not undisturbed and any_row(reads, is_stale) then
+  return -1
+end
+
+any_row(deletes, function(key, field) call('HDEL', key, field) end)
+any_row(writes, function(key, field, value) call('HSET', key, field, value) end)
+any_row(appends, function(key, field, value) call('HSET', key, field, (call('HGET', key, field) or '') .. value) end)
+for name, count in pairs(cmsgpack.unpack(counts)) do
+  call('HINCRBY', KEYS[2], name, count)
+end
 if outbox_key ~= '' then
   call('ZADD', KEYS[3], head[4], outbox_key)
   call('HSET', KEYS[4], outbox_key, payload)

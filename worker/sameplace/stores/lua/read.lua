@@ -1,7 +1,7 @@
--- ARGV: the table's key prefix, n buckets, then n fields.
-local prefix, n = ARGV[1], (#ARGV - 1) / 2
-local values = {}
-for i = 1, n do
-  values[i] = redis.call('HGET', prefix .. ARGV[1 + i], ARGV[1 + n + i]) or ''
+-- ARGV: the table's key prefix, then the rows' buckets and their fields, each list in MessagePack.
+local prefix, buckets, fields = ARGV[1], cmsgpack.unpack(ARGV[2]), cmsgpack.unpack(ARGV[3])
+local call, values = redis.call, {}
+for i = 1, #fields do
+  values[i] = call('HGET', prefix .. buckets[i], fields[i]) or ''
 end
-return values
+return cmsgpack.pack(values)
