@@ -156,5 +156,7 @@ def test_a_state_that_names_no_store_says_why(tmp_path):
         open_store(tmp_path / "typo.db", create=False)
     with pytest.raises(StoreRefused, match="cannot create"):
         open_store(tmp_path / "no-folder" / "state.db")
-    with pytest.raises(SameplaceError, match="file path, or a redis"):
-        open_store("postgres://127.0.0.1/db")
+    for mistyped in ("postgres://127.0.0.1/db", "127.0.0.1:16379", "redis:/:hunter2@127.0.0.1"):
+        with pytest.raises(SameplaceError, match="file path, or a redis") as raised:
+            open_store(mistyped)
+        assert "hunter2" not in str(raised.value)

@@ -1,11 +1,14 @@
 """The two stores, and how a `--state` value names one."""
 
 import os
+import re
 
 from sameplace.core.errors import SameplaceError
 from sameplace.core.store import Store
 
 DEFAULT_NAMESPACE = "sameplace"
+
+_MEANT_AS_SERVER = re.compile(r"://|^redis\w*:|^[^/]*:\d+(/\d*)?$", re.IGNORECASE)
 
 
 def open_store(
@@ -13,11 +16,12 @@ def open_store(
 ) -> Store:
     """Open a Redis URL or a SQLite file; with no `state`, a store in memory."""
     name = None if state is None else os.fspath(state)
-    scheme, is_url, _ = (name or "").partition("://")
+    is_url = name and name.lower().startswith(("redis://", "rediss://", "redis+sentinel://", "rediss+sentinel://"))
+    if name and not is_url and isinstance(state, str) and _MEANT_AS_SERVER.search(name):
+        # The value is left out, as it may hold a password.
+        raise SameplaceError("the state must be a file path, or a redis:// or rediss:// URL")
     # Imported here so that a file needs no time to load the Redis client.
     if name and is_url:
-        if not scheme.startswith("redis"):
-            raise SameplaceError("the state must be a file path, or a redis:// or rediss:// URL")
         from sameplace.stores.redis_connection import connect
         from sameplace.stores.redis_store import RedisStore
 
