@@ -68,9 +68,12 @@ def checksums(files: dict[str, bytes]) -> dict[str, str]:
 
 def write_model(folder: Path, manifest: Manifest, files: dict[str, bytes]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    for name, content in files.items():
-        (folder / name).write_bytes(content)
-    (folder / FILE_NAME).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+    contents = {**files, FILE_NAME: msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"}
+    # All is written before anything is replaced, so that an interruption leaves the last checkpoint whole.
+    for name, content in contents.items():
+        (folder / f"{name}.new").write_bytes(content)
+    for name in contents:
+        (folder / f"{name}.new").replace(folder / name)
 
 
 def _read_manifest(path: Path) -> Manifest:

@@ -1,7 +1,7 @@
 """The parser: texts in, labelled components out."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, repeat
 from pathlib import Path
 
 import msgspec
@@ -48,13 +48,18 @@ class Parser:
         return self.parse_many([text], [country])[0]
 
     def parse_many(self, texts: Sequence[str], countries: Sequence[str | None] | None = None) -> list[Parse]:
-        """Parse many addresses, far faster than one by one. Countries are upper-case ISO 3166 alpha-2 codes."""
+        """Parse many addresses, far faster than one by one. Countries are ISO 3166 alpha-2 codes."""
         if isinstance(texts, str):
             raise TypeError("parse_many takes a sequence of addresses; parse takes one")
         if countries is None:
             countries = [None] * len(texts)
         elif len(countries) != len(texts):
             raise ValueError(f"{len(texts)} addresses came with {len(countries)} countries")
+        if not all(map(isinstance, texts, repeat(str))):
+            index = next(index for index, text in enumerate(texts) if not isinstance(text, str))
+            raise TypeError(f"the address at index {index} is {type(texts[index]).__name__}, not str")
+        codes = {country: _country_code(country) for country in set(countries)}
+        countries = [codes[country] for country in countries]
         parses = []
         for start in range(0, len(texts), _TEXTS_A_PASS):
             parses += self._parse(texts[start : start + _TEXTS_A_PASS], countries[start : start + _TEXTS_A_PASS])
@@ -80,6 +85,12 @@ class Parser:
         confidences[texts] = 1 / (1 + np.exp(-self._calibration.slope * log_odds - self._calibration.intercept))
         rounded: list[float] = _rounded(confidences).tolist()
         return rounded
+
+
+def _country_code(country: str | None) -> str | None:
+    if country and not (isinstance(country, str) and len(country) == 2 and country.isalpha()):
+        raise ValueError(f"a country must be a two-letter ISO code or None, not {country!r}")
+    return country.upper() if country else None
 
 
 def _rounded(probabilities: NDArray[np.floating]) -> NDArray[np.float64]:

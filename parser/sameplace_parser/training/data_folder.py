@@ -41,7 +41,7 @@ class DataFolder:
         for path in self._files("labelled/*_train.jsonl*"):
             for _, record in numbered_records(path):
                 with suppress(ValueError):
-                    if isinstance(example := labelled(record), Example):
+                    if isinstance(example := labelled(record, in_order=True), Example):
                         yield example
 
     def places(self, country: str) -> list[dict[str, str]]:

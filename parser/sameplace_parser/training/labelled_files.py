@@ -13,6 +13,7 @@ import msgspec
 
 from sameplace_parser.labels import LABELS
 from sameplace_parser.parser import join_parts
+from sameplace_parser.training import world
 from sameplace_parser.training.examples import Example, Row, Span, TrainingDataError
 
 _LONGEST_TEXT = 1000
@@ -20,12 +21,14 @@ _LONGEST_TEXT = 1000
 _ALIASES = {
     alias: label
     for label, aliases in {
-        "number": "house_number",
+        "number": "house_number housenumber",
         "street": "road",
         "unit": "level staircase entrance subaddress",
         "po_box": "rural_route",
         "district": "suburb city_district state_district",
+        "city": "town",
         "province": "state",
+        "postcode": "zip zip_code zipcode postal_code post_code",
         "name": "venue building house",
         "note": "other",
     }.items()
@@ -39,7 +42,7 @@ class _Line(msgspec.Struct):
     address: str | None = None
     country: str | None = None
     spans: list[Span] | None = None
-    components: dict[str, str | int | None] | None = None
+    components: dict[str, Any] | None = None
 
 
 def read_labelled(path: Path) -> list[Example | Row]:
@@ -55,7 +58,15 @@ def read_labelled(path: Path) -> list[Example | Row]:
     return found
 
 
+def ignored_fields(path: Path) -> list[str]:
+    """The keys or columns that are not read, among which a user may find a misspelled label."""
+    names = {name for _, record in numbered_records(path) for name in record}
+    return sorted(name for name in names if _key(name) not in _Line.__struct_fields__ and not _is_part(_key(name)))
+
+
 def numbered_records(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet"):
+        raise TrainingDataError(f"{path}: training reads JSON Lines and CSV; save the table as CSV")
     try:
         content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
         text = content.decode("utf-8-sig")
@@ -82,7 +93,7 @@ def _table_records(path: Path, text: str) -> Iterator[tuple[int, dict[str, Any]]
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator)
     rows = (row for row in reader if "".join(row).strip())
     try:
-        names = [name.strip().lower() for name in next(rows, [])]
+        names = next(rows, [])
         for row in rows:
             if "".join(row[len(names) :]).strip():
                 raise csv.Error("more cells than the header has; put quotes around a value that holds the separator")
@@ -91,13 +102,15 @@ def _table_records(path: Path, text: str) -> Iterator[tuple[int, dict[str, Any]]
         raise TrainingDataError(f"{path}, line {reader.line_num}: {error}") from error
 
 
-def labelled(record: dict[str, Any]) -> Example | Row:
+def labelled(record: dict[str, Any], in_order: bool = False) -> Example | Row:
+    """`in_order` says that the components are listed as they stand in the text."""
+    record = {_key(name): value for name, value in record.items()}
     line = msgspec.convert(record, _Line)
     country = (line.country or "").strip().upper() or None
-    if country and not re.fullmatch("[A-Z]{2}", country):
+    if country and country not in world.countries():
         raise ValueError('"country" must be a two-letter ISO code')
     fields = line.components or {key: value for key, value in record.items() if _is_part(key)}
-    components = {key: str(value) for key, value in fields.items() if value is not None and _WORD.search(str(value))}
+    components = {key: text for key, value in fields.items() if _WORD.search(text := _as_text(key, value))}
     text = line.text or line.address
     if max(map(len, [text or "", *components.values()])) > _LONGEST_TEXT:
         raise ValueError(f"longer than {_LONGEST_TEXT} characters")
@@ -105,15 +118,26 @@ def labelled(record: dict[str, Any]) -> Example | Row:
         raise ValueError(f'nothing is labelled: give "components", "spans", or fields named {", ".join(LABELS)}')
     if not text:
         return Row(join_parts([(_label(key), value) for key, value in components.items()]), country)
-    return Example(text, _checked(text, line.spans) if line.spans else _locate(text, components), country)
+    return Example(text, _checked(text, line.spans) if line.spans else _locate(text, components, in_order), country)
+
+
+def _key(name: str) -> str:
+    return name.strip().lower().replace(" ", "_")
 
 
 def _is_part(key: str) -> bool:
-    return key != "country" and _ALIASES.get(key.lower(), key.lower()) in LABELS
+    return key != "country" and _ALIASES.get(key, key) in LABELS
+
+
+def _as_text(name: str, value: object) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | float | None):
+        raise ValueError(f"the {name} must be text or a number")
+    # A table with gaps holds its whole numbers as floats.
+    return "" if value is None else str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def _label(name: str) -> str:
-    label = _ALIASES.get(name.lower(), name.lower())
+    label = _ALIASES.get(_key(name), _key(name))
     if label not in LABELS:
         raise ValueError(f"unknown label {name!r}; the labels are {', '.join(LABELS)}")
     return label
@@ -129,7 +153,7 @@ def _checked(text: str, spans: list[Span]) -> list[Span]:
     return checked
 
 
-def _locate(text: str, components: dict[str, str]) -> list[Span]:
+def _locate(text: str, components: dict[str, str], in_order: bool) -> list[Span]:
     """Find each value's words in the text: long values first, and in one piece if possible."""
     matches = list(_WORD.finditer(text))
     free: list[str | None] = [match[0].casefold() for match in matches]
@@ -137,12 +161,15 @@ def _locate(text: str, components: dict[str, str]) -> list[Span]:
     spans = []
     for name, words in sorted(wanted.items(), key=lambda entry: -len(entry[1])):
         label = _label(name)
+        # In "5 Main St 5" nothing tells the number from the unit, so neither is taught.
+        is_ambiguous = not in_order and list(wanted.values()).count(words) > 1
         while words:
             places = ((at, size) for size in range(len(words), 0, -1) for at in range(len(free) - size + 1))
             at, size = next(((at, size) for at, size in places if free[at : at + size] == words[:size]), (0, 0))
             if not size:
                 raise ValueError(f"the {name} is not in the text, or its words belong to another component")
-            spans.append((matches[at].start(), matches[at + size - 1].end(), label))
+            if not is_ambiguous:
+                spans.append((matches[at].start(), matches[at + size - 1].end(), label))
             free[at : at + size] = [None] * size
             words = words[size:]
     return sorted(spans)

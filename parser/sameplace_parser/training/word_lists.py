@@ -120,11 +120,12 @@ class WordLists:
     def _spliced_streets(self) -> list[str]:
         """Real streets with other rare words in them, so that long names are read by their form and not by rote."""
         random, streets = Random(0), self._own(self._data.streets)
-        rare = dict.fromkeys(self._street_words() if len(streets) > _FEWEST_TO_SPLICE else ())
+        if len(streets) <= _FEWEST_TO_SPLICE or not (rare := dict.fromkeys(self._street_words())):
+            return []
         words = [*rare, *self("last_name"), *random.sample(towns := self("invented_town"), min(len(towns), len(rare)))]
         return [
             " ".join(random.choice(words) if word in rare else word for word in street.title().split())
-            for street in random.choices(streets, k=30_000 if rare else 0)
+            for street in random.choices(streets, k=30_000)
         ]
 
     @cached_property

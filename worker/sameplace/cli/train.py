@@ -81,10 +81,13 @@ def _train(options: TrainingOptions, files: list[Path]) -> None:
     from sameplace_parser.training.fine_tuning import fine_tune, lines_for
     from sameplace_parser.training.from_scratch import train_from_scratch, validation_sets
     from sameplace_parser.training.generator import Generator
-    from sameplace_parser.training.labelled_files import read_labelled
+    from sameplace_parser.training.labelled_files import ignored_fields, read_labelled
     from sameplace_parser.training.own_data import OwnData
 
     records = [record for path in files for record in read_labelled(path)]
+    for path in files:
+        if ignored := ignored_fields(path):
+            say(f"{path}: not labels, so ignored: {', '.join(ignored)}")
     before = Parser(options.model)
     say("Gathering names of places and streets…")
     generator = Generator(DataFolder(options.data), options.country_codes(), options.seed)
