@@ -10,7 +10,7 @@ run: .venv/installed
 demo: .venv/installed
 	$(BIN)/python -m scripts.demo
 
-test: lint kafka redis test-programs
+test: kafka redis test-programs lint
 	$(BIN)/pytest
 
 lint: .venv/installed-for-tests
@@ -23,16 +23,17 @@ services: kafka redis
 	@$(PYTHON) -m scripts.services start
 
 services-stop:
+	@scripts/require.sh ps procps
 	@$(PYTHON) -m scripts.services stop
 
-$(BIN)/python:
+$(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
-.venv/installed: pyproject.toml | $(BIN)/python
+.venv/installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
 	@touch $@
 
-.venv/installed-for-tests: pyproject.toml | $(BIN)/python
+.venv/installed-for-tests: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable ".[test,train]"
 	@touch $@ .venv/installed
 

@@ -30,7 +30,7 @@ def test_publish_keys_events_by_id_and_passes_bad_lines_on(pipeline, tmp_path):
 
 def test_clients_name_a_missing_broker_or_topic(pipeline):
     assert "connection refused" in pipeline.run("tail", "--brokers", f"127.0.0.1:{free_port()}", fails=True)
-    assert "HOST:PORT" in pipeline.run("tail", "--brokers", "kafka://127.0.0.1", fails=True)
+    assert "HOST:PORT" in pipeline.run("tail", "--brokers", "a..b:9092", fails=True)
     assert "does not exist" in pipeline.run("tail", fails=True)
 
 

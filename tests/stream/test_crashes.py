@@ -58,6 +58,8 @@ def test_a_frozen_former_owner_decides_nothing_again(pipeline):
 
 
 def test_an_answer_in_flight_during_a_recovery_keeps_its_id_and_its_twin_is_listed(pipeline, private_redis):
+    pipeline.create_topic(pipeline.output)
+    pipeline.run("restore")
     saved = redis_faults.snapshot(private_redis)
     pipeline.send([event_at("in-flight", 7)])
     frozen = start_frozen(pipeline, "after_commit")

@@ -97,6 +97,7 @@ def test_the_alarm_is_for_a_flood_and_ends_a_minute_after_it():
         "redis://:12/hidden@127.0.0.1",
         "redis://:12#hidden@127.0.0.1",
         "redis://:hidden@127.0.0.1/one",
+        "redis://:hidden@a..b",
         "redis://127.0.0.1?password=hidden",
         "redis://:hidden@127.0.0.1?ssl_ca_certs=ca.pem",
         "redis+sentinel://:hidden@127.0.0.1",

@@ -1,9 +1,11 @@
 import json
 import resource
+import time
 
 import pytest
 import redis
 
+from sameplace.stream.batch_loop import CONFIRM_SECONDS
 from scripts.servers import RedisServer
 from tests.support import redis_faults
 from tests.support.checker import Evidence, check
@@ -128,16 +130,38 @@ def test_events_that_expired_unanswered_stop_the_worker_until_the_loss_is_accept
     assert pipeline.current().keys() == {"a", "b"}
 
 
-def test_an_input_topic_made_anew_is_read_from_its_start(pipeline):
+def test_an_input_topic_made_anew_under_a_running_worker_is_read_from_its_start(pipeline):
+    def delete_input():
+        with pipeline.admin() as admin:
+            admin.delete_topics([pipeline.input])
+            if worker.is_paused:
+                wait_until(lambda: pipeline.input not in admin.list_topics())
+
+    worker = pipeline.start_worker()
+    pipeline.send([event_at(f"old{n}", n) for n in range(12)])
+    pipeline.drain(worker)
+
+    worker.pause()
+    delete_input()
+    pipeline.send([event_at(f"new{n}", n) for n in range(60)])
+    time.sleep(CONFIRM_SECONDS)
+    worker.resume()
+    wait_until(lambda: len(pipeline.current()) == 72, "the events of the second topic")
+
+    joins = len(worker.logged("assigned"))
+    delete_input()
+    worker.wait_for("assigned", times=joins + 1)
+    pipeline.send([event_at("last", 1)])
+    wait_until(lambda: "last" in pipeline.current(), "the event of the third topic")
+
+
+def test_an_output_topic_that_begins_after_the_first_answer_does_not_pass_as_complete(pipeline, private_redis):
     answer_and_stop(pipeline, [event_at("a", 1)])
-    with pipeline.admin() as admin:
-        admin.delete_topics([pipeline.input])
-        wait_until(lambda: pipeline.input not in admin.list_topics())
+    pipeline.output += "-second"
+    answer_and_stop(pipeline, [event_at("b", 2)])
+    redis_faults.wipe(private_redis)
 
-    pipeline.send([event_at("a", 2)])
-    pipeline.start_worker()
-
-    wait_until(lambda: pipeline.current()["a"]["previous_cluster_id"])
+    assert "cannot refill the store" in pipeline.run("restore", fails=True)
 
 
 def test_a_backfill_goes_from_sqlite_to_redis_and_is_never_forgotten_in_silence(pipeline, private_redis, tmp_path):
@@ -145,14 +169,33 @@ def test_a_backfill_goes_from_sqlite_to_redis_and_is_never_forgotten_in_silence(
     old = json.loads(pipeline.run("cluster", "-", *sqlite, stdin=json.dumps(event_at("old", 1))))
     export = pipeline.run("export", *sqlite)
     pipeline.run("restore", "-", stdin=export, SAMEPLACE_BROKERS="")
+    before_any_answer = pipeline.start_worker()
+    before_any_answer.wait_for("running")
+    redis_faults.wipe(private_redis)
+    assert "cannot refill the store" in before_any_answer.last_line()
+
+    pipeline.run("restore", "-", stdin=export)
     answer_and_stop(pipeline, [event_at("new", 1)])
     assert pipeline.current()["new"]["cluster_id"] == old["cluster_id"]
 
     redis_faults.wipe(private_redis)
-    assert "held records before its first answer" in pipeline.start_worker().last_line()
+    assert "cannot refill the store" in pipeline.run("restore", fails=True)
 
     pipeline.run("restore", "-", stdin=export)
     assert all(f'"{id}"' in pipeline.run("export") for id in ("old", "new"))
+
+
+def test_a_worker_with_another_store_is_kept_out_of_the_group(pipeline):
+    rightful = pipeline.start_worker()
+    rightful.wait_for("running")
+    stranger = pipeline.start_worker("--namespace", "other")
+    assert "use another store" in stranger.wait_for("paused")["reason"]
+
+    pipeline.send([event_at(f"r{n}", 1) for n in range(20)])
+    pipeline.drain(rightful)
+
+    assert len({answer["cluster_id"] for answer in pipeline.answers()}) == 1
+    assert "holds another store's answers" in stranger.last_line()
 
 
 def test_an_output_topic_that_is_not_fit_for_the_store_is_refused(pipeline):

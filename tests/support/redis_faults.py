@@ -6,7 +6,7 @@ import redis
 
 
 def snapshot(server):
-    with redis.Redis.from_url(server.url) as client:
+    with redis.Redis.from_url(server.url, socket_timeout=None) as client:
         client.save()
     return (server.folder / "dump.rdb").read_bytes()
 

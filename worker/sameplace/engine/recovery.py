@@ -26,11 +26,20 @@ _TAIL_NOTE = "tail"
 _TURN_NOTE = "recovering"
 
 
+class Lineage(Struct, frozen=True, array_like=True, gc=False):
+    """Goes out with every answer."""
+
+    store: int  # random; a store that is refilled from the topic takes it over
+    base: int  # the store's version when it first met the topic, which holds nothing up to there
+
+
 class Tail(Struct, frozen=True):
     """Where the output topic's tail begins: the store holds every answer before these offsets."""
 
     topic: str
     offsets: dict[int, int]
+    lineage: Lineage
+    copy: str  # random; tells a store from another that was refilled from the same topic
 
 
 def standing(engine: Engine) -> tuple[Head, Tail | None]:
@@ -39,12 +48,26 @@ def standing(engine: Engine) -> tuple[Head, Tail | None]:
     return head, Ledger(engine.store, head).note(_TAIL_NOTE, None, Tail)
 
 
-def set_tail(engine: Engine, life: str, tail: Tail) -> None:
+def start_tail(engine: Engine, life: str, old: Tail | None, new: Tail) -> None:
     def work(decider: Decider) -> list[Notice]:
-        ledger_during(decider, life).put_note(_TAIL_NOTE, tail)
+        ledger = ledger_during(decider, life)
+        if ledger.note(_TAIL_NOTE, None, Tail) != old:  # another worker was quicker
+            raise Rewound
+        ledger.put_note(_TAIL_NOTE, new)
         return []
 
     engine.transact(work, engine.gate.for_recovery)
+
+
+def advance_tail(engine: Engine, life: str, topic: str, offsets: dict[int, int]) -> None:
+    def work(decider: Decider) -> list[Notice]:
+        ledger = ledger_during(decider, life)
+        tail: Tail | None = ledger.note(_TAIL_NOTE, None, Tail)
+        if tail and tail.topic == topic:
+            ledger.put_note(_TAIL_NOTE, replace(tail, offsets=offsets))
+        return []
+
+    engine.transact(work)
 
 
 def take_turn(engine: Engine, mine: str, replacing: str) -> str:

@@ -4,7 +4,6 @@ import re
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-import hiredis
 import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
@@ -21,25 +20,15 @@ _DIRECT_PATH = re.compile(r"(?:/(?P<db>[0-9]*))?")
 _SENTINEL_PATH = re.compile(r"/(?P<service>[^/@]+)(?:/(?P<db>[0-9]*))?")
 
 
-class _Packer:
-    """redis-py's own converts each argument in Python first: over a quarter of a worker's CPU time."""
-
-    def pack(self, command: str, *arguments: object) -> list[bytes]:
-        words: Any = (*command.split(), *arguments)
-        return [hiredis.pack_command(words)]
-
-
 def connect(url: str) -> redis.Redis:
     try:
-        client = _client(url)
+        return _client(url)
     except ValueError:
         # The URL is left out, as it may hold a password.
         raise SameplaceError(
             "the state URL is not valid: expected redis[s]://[user:password@]host[:port][/db] or "
             "redis[s]+sentinel://[user:password@]host:port,host:port/service[/db], with the password percent-encoded"
         ) from None
-    client.connection_pool.connection_kwargs["command_packer"] = _Packer()
-    return client
 
 
 def _client(url: str) -> redis.Redis:
@@ -75,6 +64,7 @@ def _address(host_and_port: str, default_port: int) -> tuple[str, int]:
     parts = urlsplit(f"//{host_and_port}")
     if not parts.hostname or "," in parts.hostname:
         raise ValueError
+    parts.hostname.encode("idna")  # raises a ValueError now, where connecting would later
     return parts.hostname, parts.port or default_port
 
 

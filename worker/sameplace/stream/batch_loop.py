@@ -2,8 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
+from dataclasses import dataclass
 
 from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, ConsumerRecord, TopicPartition, errors
 
@@ -16,15 +17,15 @@ from sameplace.stream.errors import StreamError
 from sameplace.stream.logs import log
 from sameplace.stream.outbox import Outbox
 from sameplace.stream.reader import Offsets, Reader
-from sameplace.stream.recovery import Recovery
 from sameplace.stream.reporter import Reporter
 from sameplace.stream.retry import Backoff
 from sameplace.stream.settings import WorkerSettings
-from sameplace.stream.topics import Topic, find_topics
+from sameplace.stream.topics import Admin, Topic
 
 POLL_MS = 200
 WATCH_SECONDS = 1
 UPKEEP_SECONDS = 0.5
+CONFIRM_SECONDS = 0.5  # too short to delete a topic, make it anew and fill it up to our offsets
 CHECKPOINT_SECONDS = 5
 # After a recovery the tail stays where it is for this long, so that answers which were in flight are still found.
 IN_FLIGHT_SECONDS = 60
@@ -32,27 +33,31 @@ IN_FLIGHT_SECONDS = 60
 Fetched = dict[TopicPartition, list[ConsumerRecord]]
 
 
+@dataclass(frozen=True)
+class Session:
+    """What lasts until Kafka fails, or a topic or the store is made anew."""
+
+    consumer: AIOKafkaConsumer
+    reader: Reader
+    admin: Admin
+    outbox: Outbox
+    input: Topic
+    output: Topic
+    catch_up: Callable[[], Awaitable[str]]  # recovers the store where needed, and returns its life
+
+
 class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
-    def __init__(
-        self,
-        settings: WorkerSettings,
-        call: EngineThread,
-        consumer: AIOKafkaConsumer,
-        reader: Reader,
-        outbox: Outbox,
-        reporter: Reporter,
-        topics: list[Topic],
-    ) -> None:
-        self._settings, self._call, self._consumer = settings, call, consumer
-        self._reader, self._outbox, self._reporter = reader, outbox, reporter
-        self._input, self._output = topics[:2]
+    def __init__(self, settings: WorkerSettings, call: EngineThread, reporter: Reporter, session: Session) -> None:
+        self._settings, self._call, self._reporter, self._session = settings, call, reporter, session
+        self._consumer, self._reader, self._outbox = session.consumer, session.reader, session.outbox
+        self._input, self._output = session.input, session.output
         self._batch_in_hand = asyncio.Lock()
         self._must_seek = self._is_rebalancing = True
         self._is_finished = False
         self._life = ""
         self._delivered: Offsets = {}  # for each partition owned: all events before it have had their answers
-        self._next_tail: recovery.Tail | None = None
-        self._upkeep_due = self._checkpoint_due = self._tail_held_until = 0.0
+        self._next_tail: Offsets | None = None
+        self._confirm_due = self._upkeep_due = self._checkpoint_due = self._tail_held_until = 0.0
 
     async def on_partitions_revoked(self, revoked: Collection[TopicPartition]) -> None:
         async with self._batch_in_hand:
@@ -90,13 +95,15 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
             self._is_finished = True
         await self._commit_offsets()
         if self._life and not self._must_seek:
-            await self._call(recovery.set_tail, self._life, await self._tail_now())
+            await self._advance_tail(await self._reader.end_offsets(self._output))
 
     async def _step(self) -> None:
         if self._must_seek:
             await self._seek()
             return
         fetched = await self._consumer.getmany(timeout_ms=POLL_MS, max_records=self._settings.batch_size)
+        if time.monotonic() >= self._confirm_due:
+            await self._confirm_topics()
         async with self._batch_in_hand:
             if self._must_seek or self._is_rebalancing or self._is_finished:
                 return
@@ -128,7 +135,10 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
     async def _seek(self) -> None:
         """Go on from where the store stands: after a start, a rebalance, an outage or a rollback."""
         self._must_seek = False
-        await self._recover()
+        await self._confirm_topics()
+        if (life := await self._session.catch_up()) != self._life:
+            self._life, self._next_tail = life, None
+            self._tail_held_until = time.monotonic() + IN_FLIGHT_SECONDS
         firsts = await self._reader.first_offsets(self._input)
         async with self._batch_in_hand:
             if self._must_seek or self._is_rebalancing:
@@ -141,22 +151,9 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
             for number, offset in self._delivered.items():
                 self._consumer.seek(TopicPartition(self._input.name, number), offset)
 
-    async def _recover(self) -> None:
-        job = Recovery(
-            self._call, self._reader, self._find_topics, self._input.name, on_start=self._reporter.recovering
-        )
-        life = await job.catch_up()
-        if job.replayed:
-            log.info("recovered", answers=job.replayed)
-        if life != self._life:
-            self._life, self._next_tail = life, None
-            self._tail_held_until = time.monotonic() + IN_FLIGHT_SECONDS
-
-    async def _find_topics(self) -> Topic:
-        """They may have been made anew, or given more partitions."""
-        names = [self._input.name, self._output.name]
-        self._input, self._output = await find_topics(self._settings.access, names, self._settings.partitions)
-        return self._output
+    async def _confirm_topics(self) -> None:
+        self._confirm_due = time.monotonic() + CONFIRM_SECONDS
+        await self._session.admin.confirm([self._input, self._output])
 
     def _refuse_hole(self, firsts: Offsets, ends: Offsets) -> None:
         for number, offset in self._delivered.items():
@@ -189,12 +186,12 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
             self._delivered = positions
         if 0 in self._delivered and time.monotonic() >= self._tail_held_until:
             if self._next_tail:
-                await self._call(recovery.set_tail, self._life, self._next_tail)
-            self._next_tail = await self._tail_now()
+                await self._advance_tail(self._next_tail)
+            self._next_tail = await self._reader.end_offsets(self._output)
 
-    async def _tail_now(self) -> recovery.Tail:
-        """An answer is committed before it is sent, so whatever the topic holds now is in the store."""
-        return recovery.Tail(self._output.identity, await self._reader.end_offsets(self._output))
+    async def _advance_tail(self, ends: Offsets) -> None:
+        """An answer is committed before it is sent, so whatever the topic held during this life is in the store."""
+        await self._call(recovery.advance_tail, self._life, self._output.identity, ends)
 
     async def _commit_offsets(self) -> None:
         offsets = {TopicPartition(self._input.name, number): offset for number, offset in self._delivered.items()}

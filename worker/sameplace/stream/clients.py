@@ -14,7 +14,7 @@ from sameplace.stream.field_map import FieldMap
 from sameplace.stream.logs import silence_libraries
 from sameplace.stream.reader import open_reader
 from sameplace.stream.sender import Compression, Message, open_sender
-from sameplace.stream.topics import find_topics
+from sameplace.stream.topics import find_topic
 
 T = TypeVar("T")
 
@@ -45,7 +45,7 @@ def publish(
     count, connected = 0, AsyncExitStack()
     # The event loop runs only while sending, so that Ctrl-C can end the wait for a silent pipe.
     with kafka_errors(), asyncio.Runner() as runner:
-        runner.run(find_topics(access, [topic], partitions))
+        runner.run(find_topic(access, topic, partitions))
         sender = runner.run(connected.enter_async_context(open_sender(access, compression)))
         try:
             for messages in batches:
@@ -58,7 +58,7 @@ def publish(
 
 async def tail(access: KafkaAccess, name: str, *, last: int | None, follow: bool) -> AsyncGenerator[list[bytes], None]:
     """The values of a topic, from the `last` few of each partition, or from its beginning."""
-    [topic] = await find_topics(access, [name])
+    topic = await find_topic(access, name)
     async with open_reader(access) as reader:
         starts, ends = await reader.first_offsets(topic), await reader.end_offsets(topic)
         if last is not None:

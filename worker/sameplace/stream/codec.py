@@ -10,6 +10,7 @@ from sameplace.core.answers import Answer, Rejected
 from sameplace.core.events import MAX_TEXT_LENGTH, Event, decode_event
 from sameplace.core.notices import Notice, Position
 from sameplace.core.rows import FORMAT, Record
+from sameplace.engine.recovery import Lineage
 from sameplace.engine.streaming import Delivery
 from sameplace.stream.dead_letters import dead_letter, keep_original
 from sameplace.stream.errors import StreamError
@@ -24,6 +25,7 @@ class Trace(Struct, gc=False, array_like=True):
     """Travels in a header of each answer: what it takes to put the answer back into a store that has lost it."""
 
     format: int
+    lineage: Lineage
     version: int
     record: Record | None
     position: Position | None
@@ -64,7 +66,9 @@ def _event_of(record: ConsumerRecord, fields: FieldMap | None) -> Event | Reject
     return event
 
 
-def messages_of(notices: Iterable[Notice], delivered_before: Mapping[str, int]) -> tuple[list[Message], list[Message]]:
+def messages_of(
+    notices: Iterable[Notice], lineage: Lineage, delivered_before: Mapping[str, int]
+) -> tuple[list[Message], list[Message]]:
     """The answers, and the dead letters."""
     answers: list[Message] = []
     letters: list[Message] = []
@@ -72,7 +76,7 @@ def messages_of(notices: Iterable[Notice], delivered_before: Mapping[str, int]) 
         answer, position = notice.answer, notice.position
         if not isinstance(answer, Rejected):
             before = delivered_before.get(position[0], 0) if position else 0
-            trace = _encode_trace(Trace(FORMAT, answer.version, notice.record, position, before))
+            trace = _encode_trace(Trace(FORMAT, lineage, answer.version, notice.record, position, before))
             answers.append((answer.id.encode(), _encode_answer(answer), [(RECOVERY_HEADER, trace)]))
         elif position:  # a reject from a file or the HTTP API was told to its sender
             letters.append((answer.id.encode(), dead_letter(answer, position, notice.original), []))

@@ -1,5 +1,6 @@
 """How to reach a Kafka cluster: addresses, TLS and SASL."""
 
+import re
 import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ SaslMechanism = Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"]
 CONNECT_TIMEOUT_MS = 10_000
 REQUEST_TIMEOUT_MS = 30_000
 
+_HOST = re.compile(r"(?:[\w-]{1,63}\.)*[\w-]{1,63}\.?|\[[\da-fA-F:.]+\]", re.ASCII)
 _REFUSED_LOGINS = (errors.AuthenticationFailedError, errors.SaslAuthenticationFailed)
 DENIALS = (
     errors.ClusterAuthorizationFailedError,
@@ -99,7 +101,7 @@ class KafkaAccess:
         addresses = [address.strip() for address in self.brokers.split(",")]
         for address in addresses:
             host, _, port = address.rpartition(":")
-            if not host or "/" in host or not port.isdecimal() or int(port) > 65535:
+            if not _HOST.fullmatch(host) or not port.isdecimal() or int(port) > 65535:
                 raise StreamError("--brokers takes HOST:PORT, or several of them separated by commas")
         return addresses
 
@@ -128,6 +130,6 @@ def kafka_errors() -> Iterator[None]:
     except errors.InvalidSessionTimeoutError:
         raise StreamError("Kafka does not allow this --session-timeout") from None
     except errors.InconsistentGroupProtocolError:
-        raise StreamError("another kind of consumer uses this group: choose another --group") from None
+        raise KafkaUnreachable("the group's members use another store: check --state and --group") from None
     except errors.KafkaError as error:
         raise KafkaUnreachable(f"Kafka failed: {type(error).__name__}") from None

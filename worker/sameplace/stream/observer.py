@@ -13,6 +13,7 @@ class Observer(Protocol):
     def on_lag(self, lag: Mapping[int, int]) -> None:
         """About once a second: the events that wait in each partition that this worker owns."""
 
-    def on_status(self, ready: bool, reason: str) -> None: ...
+    def on_status(self, ready: bool, reason: str) -> None:
+        """Comes after every step of the batch loop too, as its sign of life."""
 
     def on_reject_alarm(self, raised: bool) -> None: ...

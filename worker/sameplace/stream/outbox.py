@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from sameplace.core.notices import Dispatch
 from sameplace.engine.operations import finish_merges
+from sameplace.engine.recovery import Lineage
 from sameplace.engine.streaming import read_dispatch
 from sameplace.stream.codec import messages_of
 from sameplace.stream.engine_thread import EngineThread
@@ -15,14 +16,14 @@ OWNER_SECONDS = 60  # how long a batch is left to its partitions' owners
 
 
 class Outbox:
-    def __init__(self, call: EngineThread, sender: Sender, settings: WorkerSettings) -> None:
-        self._call, self._sender, self._settings = call, sender, settings
+    def __init__(self, call: EngineThread, sender: Sender, settings: WorkerSettings, lineage: Lineage) -> None:
+        self._call, self._sender, self._settings, self._lineage = call, sender, settings, lineage
         self._due: dict[str, float] = {}
         self._put_off: set[str] = set()
 
     async def deliver(self, dispatches: Sequence[Dispatch], delivered_before: Mapping[str, int]) -> None:
         notices = (notice for dispatch in dispatches for notice in dispatch.notices)
-        answers, letters = messages_of(notices, delivered_before)
+        answers, letters = messages_of(notices, self._lineage, delivered_before)
         await self._sender.send(self._settings.output_topic, answers)
         if letters:
             await self._sender.send(self._settings.dead_letter_topic, letters)

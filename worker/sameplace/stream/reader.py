@@ -56,10 +56,9 @@ class Reader:
     async def _offsets(
         self, ask: Callable[[list[TopicPartition]], Awaitable[dict[TopicPartition, int]]], topic: Topic
     ) -> Offsets:
-        numbers = {*range(topic.partitions), *(self._consumer.partitions_for_topic(topic.name) or ())}
         try:
             async with asyncio.timeout(ANSWER_SECONDS):
-                offsets = await ask([TopicPartition(topic.name, number) for number in numbers])
+                offsets = await ask([TopicPartition(topic.name, number) for number in range(topic.partitions)])
         except TimeoutError:
             raise KafkaUnreachable(f"Kafka has not answered for {ANSWER_SECONDS} s about {topic.name}") from None
         return {partition.partition: offset for partition, offset in offsets.items()}

@@ -54,8 +54,7 @@ class Reporter:
 
     def _set_status(self, ready: bool, status: str) -> bool:
         changed, self._status = status != self._status, status
-        if changed:
-            self._observer.on_status(ready, status)
+        self._observer.on_status(ready, status)
         return changed
 
     def _check_alarm(self) -> None:

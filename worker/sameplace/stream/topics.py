@@ -1,16 +1,19 @@
-"""The three topics, and the creation of those that are missing."""
+"""Finds topics, creates those that are missing, and notices when one is made anew."""
 
 import asyncio
-from collections.abc import Sequence
-from contextlib import closing, suppress
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from typing import TypeVar
 
 from kafka import KafkaAdminClient, errors
 from kafka.admin import ConfigResource
 
 from sameplace.engine.streaming import name_of_partition
-from sameplace.stream.connection import KafkaAccess
+from sameplace.stream.connection import CONNECT_TIMEOUT_MS, KafkaAccess
 from sameplace.stream.errors import KafkaUnreachable, StreamError
+
+T = TypeVar("T")
 
 DAY_MS = 24 * 60 * 60 * 1000
 
@@ -24,7 +27,6 @@ class Topic:
     name: str
     id: str  # tells a topic from a deleted one of the same name, whose offsets mean nothing in it
     partitions: int
-    is_compacted: bool
 
     @property
     def identity(self) -> str:
@@ -35,41 +37,78 @@ class Topic:
         return name_of_partition(self.name, self.id, partition)
 
 
-async def find_topics(access: KafkaAccess, names: Sequence[str], create_with: int | None = None) -> list[Topic]:
-    """Those that are missing are created with `create_with` partitions and the cluster's default replication."""
-    await access.check()
-    try:
-        return await asyncio.to_thread(_find_all, access, names, create_with)
-    except errors.KafkaError as error:
-        cause = f"cannot find or create the topics {', '.join(names)}: {type(error).__name__}"
-        raise (KafkaUnreachable if error.retriable else StreamError)(cause) from None
+class Admin:
+    def __init__(self, client: KafkaAdminClient) -> None:
+        self._client = client
 
-
-def _find_all(access: KafkaAccess, names: Sequence[str], create_with: int | None) -> list[Topic]:
-    with closing(KafkaAdminClient(**access.client_options())) as admin:
-        for name in set(names) - set(admin.list_topics()):
+    async def find(self, names: Sequence[str], create_with: int | None = None) -> list[Topic]:
+        """Those that are missing are created with `create_with` partitions and the cluster's default replication."""
+        for name in set(names) - set(await _ask(self._client.list_topics)):
             if create_with is None:
                 raise StreamError(f"the topic {name} does not exist, or this user may not see it")
-            try:
-                with suppress(errors.TopicAlreadyExistsError):  # another worker was quicker
-                    wanted = {name: {"num_partitions": create_with, "configs": TOPIC_SETTINGS}}
-                    admin.create_topics(wanted, wait_for_metadata=True)
-            except (ValueError, errors.InvalidTopicError):
-                raise StreamError(f"Kafka does not take {name!r} as a topic's name") from None
-        return [_describe(admin, name) for name in names]
+            await _ask(self._create, name, create_with)
+        return await _ask(self._describe, names)
+
+    async def confirm(self, topics: Sequence[Topic]) -> None:
+        """The clients go on at the same offsets in a topic that was made anew, so they must be made anew too."""
+        if await _ask(self._describe, [topic.name for topic in topics]) != list(topics):
+            raise KafkaUnreachable("a topic was made anew, or given more partitions")
+
+    async def refuse_compacted(self, topic: Topic) -> None:
+        if "compact" in await _ask(self._cleanup_policy, topic.name):
+            raise StreamError(
+                f"the topic {topic.name} is compacted, which drops answers that a recovery needs "
+                "and keeps erased addresses for ever: set its cleanup.policy to delete"
+            )
+
+    def _create(self, name: str, partitions: int) -> None:
+        try:
+            with suppress(errors.TopicAlreadyExistsError):  # another worker was quicker
+                wanted = {name: {"num_partitions": partitions, "configs": TOPIC_SETTINGS}}
+                self._client.create_topics(wanted, wait_for_metadata=True)
+        except (ValueError, errors.InvalidTopicError):
+            raise StreamError(f"Kafka does not take {name!r} as a topic's name") from None
+        except errors.TopicAuthorizationFailedError:
+            raise StreamError(f"this user may neither see nor create the topic {name}") from None
+
+    def _describe(self, names: Sequence[str]) -> list[Topic]:
+        topics = {}
+        for found in self._client.describe_topics(list(names)):
+            if found["error_code"]:
+                raise errors.for_code(found["error_code"])
+            topics[found["name"]] = Topic(found["name"], str(found.get("topic_id") or "")[:8], len(found["partitions"]))
+        return [topics[name] for name in names]
+
+    def _cleanup_policy(self, name: str) -> str:
+        resource = ConfigResource("TOPIC", name, {"cleanup.policy": None})
+        try:
+            settings = self._client.describe_configs([resource], config_filter="all")["topic"][name]
+        except errors.TopicAuthorizationFailedError:
+            return ""  # reading settings is a right of its own, which a worker can do without
+        return str(settings.get("cleanup.policy", {}).get("value"))
 
 
-def _describe(admin: KafkaAdminClient, name: str) -> Topic:
-    [found] = admin.describe_topics([name])
-    if found["error_code"]:
-        raise errors.for_code(found["error_code"])
-    return Topic(name, str(found.get("topic_id") or "")[:8], len(found["partitions"]), _is_compacted(admin, name))
-
-
-def _is_compacted(admin: KafkaAdminClient, name: str) -> bool:
-    resource = ConfigResource("TOPIC", name, {"cleanup.policy": None})
+@asynccontextmanager
+async def open_admin(access: KafkaAccess) -> AsyncIterator[Admin]:
+    await access.check()
+    limits = {"request_timeout_ms": CONNECT_TIMEOUT_MS, "bootstrap_timeout_ms": CONNECT_TIMEOUT_MS}
+    client = await _ask(lambda: KafkaAdminClient(**access.client_options() | limits))
     try:
-        settings = admin.describe_configs([resource], config_filter="all")["topic"][name]
-    except errors.TopicAuthorizationFailedError:
-        return False  # reading settings is a right of its own, which a worker can do without
-    return "compact" in settings.get("cleanup.policy", {}).get("value", "")
+        yield Admin(client)
+    finally:
+        await asyncio.to_thread(client.close)
+
+
+async def find_topic(access: KafkaAccess, name: str, create_with: int | None = None) -> Topic:
+    async with open_admin(access) as admin:
+        return (await admin.find([name], create_with))[0]
+
+
+async def _ask(request: Callable[..., T], *arguments: object) -> T:
+    try:
+        return await asyncio.to_thread(request, *arguments)
+    except errors.KafkaError as error:
+        # What the client itself raises, such as a time-out, is not always marked as retriable.
+        is_refusal = isinstance(error, errors.BrokerResponseError) and not error.retriable
+        cause = f"Kafka failed to find or create a topic: {type(error).__name__}"
+        raise (StreamError if is_refusal else KafkaUnreachable)(cause) from None
