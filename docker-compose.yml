@@ -9,7 +9,6 @@ x-sameplace: &sameplace
   build: .
   restart: unless-stopped
   read_only: true
-  tmpfs: [/tmp] # a long recovery sorts there
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   stop_grace_period: 30s
@@ -21,6 +20,7 @@ x-sameplace: &sameplace
   volumes:
     - http-secret:/secrets/http:ro
     - redis-secret:/secrets/redis:ro
+    - /tmp # a long recovery sorts there, on disk
   depends_on:
     <<: *after-secrets
     redis:

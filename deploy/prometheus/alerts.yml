@@ -12,6 +12,13 @@ groups:
         annotations:
           summary: No worker is deciding events. Their logs and the dashboard say why.
 
+      - alert: SameplaceNoPartitions
+        expr: max by (job) (sameplace_worker_ready) == 1 unless on (job) job:sameplace_lag:sum
+        for: 3m
+        labels: { severity: critical }
+        annotations:
+          summary: Workers run, but none owns a partition, so nothing reads the input topic.
+
       # Batches, not events: events that come through the HTTP API would hide a stall.
       - alert: SameplaceStalled
         expr: job:sameplace_lag:sum > 0 and sum by (job) (rate(sameplace_batch_seconds_count[2m])) == 0

@@ -28,7 +28,7 @@ tests:
     interval: 1m
     input_series:
       - *ready
-      - { series: 'sameplace_lag{job="s", partition="0"}', values: 0x30 }
+      - &caught-up { series: 'sameplace_lag{job="s", partition="0"}', values: 0x30 }
       - { series: 'sameplace_events_total{job="s", outcome="rejected"}', values: 0+1x20 20x10 }
       - { series: 'sameplace_rejects_total{job="s", cause="not_json"}', values: 0+1x30 }
       - { series: 'sameplace_batch_seconds_count{job="s"}', values: 7x30 }
@@ -79,6 +79,7 @@ tests:
     interval: 1m
     input_series:
       - *ready
+      - *caught-up
       - { series: 'sameplace_events_total{job="s", outcome="joined"}', values: 0+5400x30 }
       - { series: 'sameplace_events_total{job="s", outcome="rejected"}', values: 0+600x30 }
       - { series: 'sameplace_rejects_total{job="s", cause="wrong_type"}', values: 0+600x30 }
@@ -89,6 +90,7 @@ tests:
     interval: 1m
     input_series:
       - *ready
+      - *caught-up
       - { series: 'sameplace_store_largest_cluster{job="s"}', values: 0+1000x30 }
       - { series: 'sameplace_store_records{job="s"}', values: 500000x30 }
     promql_expr_test:
@@ -98,7 +100,16 @@ tests:
     interval: 1m
     input_series:
       - *ready
+      - *caught-up
       - { series: 'sameplace_store_bytes{job="s"}', values: 700+10x30 }
       - { series: 'sameplace_store_limit_bytes{job="s"}', values: 1000x30 }
     promql_expr_test:
       - { <<: *firing, exp_samples: [{ labels: '{alertname="SameplaceStoreNearlyFull"}', value: 1 }] }
+
+  - name: workers that lost all their partitions
+    interval: 1m
+    input_series:
+      - *ready
+      - { series: 'sameplace_lag{job="s", partition="0"}', values: 0x10 }
+    promql_expr_test:
+      - { <<: *firing, exp_samples: [{ labels: '{alertname="SameplaceNoPartitions"}', value: 1 }] }

@@ -66,13 +66,15 @@ def _succeeded(reply):
 
 
 @contextmanager
-def server_on(engine, token=None, observer=None, asker=None):
+def server_on(engine, token=None, observer=None, asker=None, port=0):
     loop, stack = asyncio.new_event_loop(), AsyncExitStack()
     thread = threading.Thread(target=loop.run_forever)
     thread.start()
     with ThreadPoolExecutor(1) as executor:
         try:
-            server = serving(engine, executor, observer or Observer(), Listener(HOST, 0, token), asker)
+            server = serving(
+                engine, executor, observer or Observer(), Listener(HOST, port, token, may_move=True), asker
+            )
             url = asyncio.run_coroutine_threadsafe(stack.enter_async_context(server), loop).result()
             client = Client(int(url.rpartition(":")[2]), token)
             client.executor = executor

@@ -13,7 +13,6 @@ from sameplace.core.notices import Notice
 from sameplace.engine import Engine, backup
 from sameplace.engine.gate import with_new_life
 from sameplace.stores import open_store
-from sameplace.stream.topics import Topic
 from sameplace.web import live, observer, overview
 from sameplace.web.observer import Observer
 from sameplace.web.tally import SECONDS_BOUNDS, Histogram
@@ -21,8 +20,8 @@ from tests.support.engines import assign, dump, engine_on
 
 MAIN = "12 Main Street, Dover, DE 19901"
 REJECTED = Notice(
-    Rejected("bad", "`address` has the wrong type", "wrong_type"),
-    position=(Topic("orders", "0a1b2c3d", 4, False).partition_name(3), 41),
+    Rejected(MAIN, "`address` has the wrong type", "wrong_type"),
+    position=("orders@0a1b2c3d:3", 41),
 )
 
 
@@ -45,7 +44,8 @@ class Group:
         """A busy worker answers five events at each step, 40 ms after they were published."""
         for _ in range(seconds // every):
             for worker in workers:
-                worker.on_lag(worker.worker().lag)
+                if worker.silence():
+                    worker.on_status(True, "running")
                 if busy:
                     worker.on_batch(self.notices, 0.01, [int(self.now * 1000) - 40] * 5)
                 assert live.save(self.engine, worker.take_report())
@@ -127,7 +127,7 @@ def test_figures_that_could_not_be_saved_go_with_the_next_report(group):
     group.run(1, worker, busy=False)
     assert group.overview().rejects == {"wrong_type": 1}
     (letter,) = live.dead_letters(group.engine.view(), group.now)
-    assert (letter.id, letter.topic, letter.partition, letter.offset) == ("bad", "orders", 3, 41)
+    assert (letter.cause, letter.topic, letter.partition, letter.offset) == ("wrong_type", "orders", 3, 41)
 
 
 @pytest.mark.parametrize(
@@ -144,6 +144,16 @@ def test_health_follows_lag_and_throughput(group, lag, busy, level, finding):
     health = group.overview().health
     assert health.level == level
     assert finding in "".join(health.findings)
+
+
+def test_workers_without_any_partition_fail_once_a_rebalance_would_be_over(group):
+    spare = group.worker("spare", {})
+    group.run(20, spare, busy=False)
+    assert group.overview().health.level == "healthy"
+    group.run(20, spare, busy=False)
+    assert "no worker owns a partition" in group.overview().health.findings[0]
+    group.run(1, spare, group.worker("owner", {0: 0}), busy=False)
+    assert group.overview().health.level == "healthy"
 
 
 def test_health_names_waiting_workers_and_floods_of_rejects(group):

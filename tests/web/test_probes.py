@@ -1,4 +1,6 @@
 import threading
+import time
+from types import SimpleNamespace
 
 from sameplace.stores import open_store
 from sameplace.web import observer, probes
@@ -30,17 +32,23 @@ def test_a_country_of_the_senders_invention_makes_no_new_series(api):
 
 
 def test_a_worker_in_an_outage_is_alive_and_only_a_stuck_one_is_not(engine, monkeypatch):
+    clock = SimpleNamespace(time=time.time, monotonic=lambda: 0)
+    monkeypatch.setattr(observer, "time", clock)
     worker = Observer("group")
+
+    def statuses_at(seconds):
+        clock.monotonic = lambda: seconds
+        worker.on_lag({0: 5})  # comes from a task of its own, whatever the batch loop does
+        return statuses(api)
+
     with server_on(engine, observer=worker) as api:
-        assert statuses(api) == (200, 503)
+        assert statuses_at(0) == (200, 503)
         worker.on_status(True, "running")
-        assert statuses(api) == (200, 200)
-        monkeypatch.setattr(observer, "UNREADY_SECONDS", 1e-9)
-        assert statuses(api) == (200, 503)
-        monkeypatch.setattr(probes, "STUCK_SECONDS", 1e-9)
-        assert statuses(api) == (503, 503)
+        assert [statuses_at(seconds) for seconds in (59, 61, 301)] == [(200, 200), (200, 503), (503, 503)]
+        worker.on_status(True, "running")
+        assert statuses_at(302) == (200, 200)
         worker.on_status(False, "Redis is unreachable")
-        assert statuses(api) == (200, 503)
+        assert statuses_at(9999) == (200, 503)
 
 
 def test_a_server_outlives_its_store(private_redis):

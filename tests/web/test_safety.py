@@ -20,7 +20,7 @@ def locked(engine):
 
 def test_the_default_is_loopback(monkeypatch):
     monkeypatch.delenv("SAMEPLACE_HTTP_TOKEN", raising=False)
-    assert HttpOptions().listener() == Listener("127.0.0.1", 8080)
+    assert HttpOptions().listener() == Listener("127.0.0.1", 8080, may_move=True)
     assert HttpOptions("off").listener() is None
 
 

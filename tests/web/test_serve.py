@@ -5,7 +5,7 @@ import sys
 from sameplace.stores import open_store
 from scripts.servers import HOST
 from tests.support.engines import engine_on, put
-from tests.support.web import TOKEN, client_of, start_serve
+from tests.support.web import TOKEN, client_of, server_on, start_serve
 
 
 def failure(*arguments):
@@ -36,3 +36,9 @@ def test_serve_names_a_missing_store_and_a_busy_port(tmp_path):
     with socket.create_server((HOST, 0)) as busy:
         address = f"{HOST}:{busy.getsockname()[1]}"
         assert f"cannot listen on {address}" in failure("--state", tmp_path / "places.db", "--http", address)
+
+
+def test_a_second_server_on_the_default_port_takes_a_free_one(engine, api):
+    with server_on(engine, port=api.port) as second:
+        assert second.port != api.port
+        assert second.send("GET", "/healthz").status == 200

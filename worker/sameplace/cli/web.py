@@ -13,14 +13,19 @@ from sameplace.core.events import Event
 from sameplace.secret import read_secret
 from sameplace.web.listener import Listener
 
-_HTTP_HELP = "HOST:PORT of the dashboard, API and metrics, or `off`. Any host but loopback needs SAMEPLACE_HTTP_TOKEN."
+_HTTP_HELP = (
+    "HOST:PORT of the dashboard, API and metrics, or `off`. By default 127.0.0.1:8080, or a free port if that is taken."
+    " Any host but loopback needs SAMEPLACE_HTTP_TOKEN."
+)
 
 
 @dataclasses.dataclass(frozen=True)
 class HttpOptions:
-    http: Annotated[str, setting("http", _HTTP_HELP)] = "127.0.0.1:8080"
+    http: Annotated[str | None, setting("http", _HTTP_HELP)] = None
 
     def listener(self) -> Listener | None:
+        if self.http is None:
+            return Listener("127.0.0.1", 8080, read_secret("HTTP_TOKEN"), may_move=True)
         return None if self.http.lower() == "off" else Listener.parse(self.http, read_secret("HTTP_TOKEN"))
 
 

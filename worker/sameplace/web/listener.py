@@ -14,6 +14,7 @@ class Listener:
     host: str
     port: int
     token: str | None = field(default=None, repr=False)
+    may_move: bool = False  # to a free port, where this one is taken
 
     def __post_init__(self) -> None:
         if self.token is None:

@@ -51,10 +51,9 @@ class WorkerState(Struct):
 
 
 class DeadLetter(Struct):
-    """Where to find a rejected event. Its text is only in the dead-letter topic."""
+    """Where to find a rejected event. Its text and its id, which may be any Kafka key, are only in Kafka."""
 
     time: float
-    id: str
     cause: str
     reason: str
     topic: str

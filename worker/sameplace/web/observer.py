@@ -15,8 +15,6 @@ from sameplace.web.tally import SECONDS_BOUNDS, Histogram, Tally
 UNREADY_SECONDS = 60
 STUCK_SECONDS = 300
 
-_LONGEST_ID = 120
-
 
 class Observer:
     """`group` is a worker's consumer group; a server that reads no topic has none."""
@@ -44,9 +42,10 @@ class Observer:
             )
 
     def on_lag(self, lag: Mapping[int, int]) -> None:
-        self._lag, self._heartbeat = dict(lag), time.monotonic()
+        self._lag = dict(lag)
 
     def on_status(self, ready: bool, reason: str) -> None:
+        """Also the batch loop's heartbeat. The lag is none: it is reported even while the loop hangs."""
         self._ready, self._status, self._heartbeat = ready, reason, time.monotonic()
 
     def on_reject_alarm(self, raised: bool) -> None:
@@ -88,4 +87,4 @@ class Observer:
 
 def _dead_letter(answer: Rejected, position: Position) -> DeadLetter:
     (topic, partition), offset = partition_of_name(position[0]), position[1]
-    return DeadLetter(time.time(), answer.id[:_LONGEST_ID], answer.cause, answer.reason, topic, partition, offset)
+    return DeadLetter(time.time(), answer.cause, answer.reason, topic, partition, offset)

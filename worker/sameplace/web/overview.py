@@ -14,6 +14,7 @@ from sameplace.web.tally import SCORE_BOUNDS, SECONDS_BOUNDS, Outcome, Tally
 
 RECENT_SECONDS = 15
 STALL_SECONDS = 60
+REBALANCE_SECONDS = 30
 BEHIND_SECONDS = 60
 BEHIND_EVENTS = 1000
 NEARLY_FULL = 0.85
@@ -79,6 +80,9 @@ def _judge(workers: list[WorkerState], now: Point, finest: list[Slot], store: qu
     warnings: list[str] = []
     if any(worker.ready for worker in workers):
         failures, warnings = [], failures
+        lately = finest[-REBALANCE_SECONDS // FINEST.step :]
+        if now.lag is None and all(slot.store_bytes and slot.lag is None for slot in lately):
+            failures.append("Nothing reads the input topic: no worker owns a partition")
     elif not workers and (setup := setup_of(head)) and setup.announces:
         failures.append(_why_no_reports(head, store))
 

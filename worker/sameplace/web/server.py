@@ -4,6 +4,7 @@ import logging
 from collections.abc import AsyncIterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
 from functools import cache
 
 import structlog
@@ -57,19 +58,23 @@ async def _listening(backend: Backend, listener: Listener) -> AsyncIterator[str]
     )
     await runner.setup()
     try:
-        try:
-            await web.TCPSite(runner, listener.host, listener.port).start()
-        except OSError as error:
-            problem = error.strerror or str(error)
-            raise SameplaceError(
-                f"cannot listen on {listener.host}:{listener.port} ({problem}): change --http"
-            ) from None
+        await _bind(runner, listener)
         host, port = runner.addresses[0][:2]
         url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         structlog.get_logger().info("dashboard", url=url)
         yield url
     finally:
         await runner.cleanup()
+
+
+async def _bind(runner: web.AppRunner, listener: Listener) -> None:
+    try:
+        await web.TCPSite(runner, listener.host, listener.port).start()
+    except OSError as error:
+        if not listener.may_move:
+            problem = f"cannot listen on {listener.host}:{listener.port} ({error.strerror or error})"
+            raise SameplaceError(f"{problem}: change --http") from None
+        await _bind(runner, replace(listener, port=0, may_move=False))
 
 
 def _application(backend: Backend, token: str | None) -> web.Application:
