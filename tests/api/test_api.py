@@ -120,3 +120,26 @@ def test_what_is_no_frame_or_has_no_address_is_refused(places):
         places.cluster(pl.LazyFrame(OBJECTS))
     with pytest.raises(sameplace.SameplaceError, match=r"among 'where'.*columns=\{"):
         places.cluster(pl.DataFrame({"where": [MAPLE]}))
+
+
+def test_a_frames_rows_as_dicts_are_read_by_their_column_names(places):
+    rows = [
+        {"address": "7 Elm St", "City": "Boston", "zip": 2101.0},
+        {"address": "7 Elm St", "City": "Denver", "zip": pd.NaT},
+    ]
+    boston, denver = places.assign_many(rows)
+    assert boston.cluster_id != denver.cluster_id
+    assert (boston.components["postcode"], "postcode" in denver.components) == ("2101", False)
+    assert places.assign(MAPLE, id=pd.Series([3])[0]).id == "3"
+
+
+def test_a_frame_with_numbered_or_repeated_columns(places):
+    assert list(places.cluster(pd.DataFrame([[MAPLE, "x"]]), {"address": 0})["status"]) == ["assigned"]
+    with pytest.raises(sameplace.SameplaceError, match="have one name"):
+        places.cluster(pd.DataFrame([[MAPLE, "x"]], columns=["address", "address"]))
+
+
+def test_a_frame_that_reuses_ids_is_warned_of(places, caplog):
+    for address in (MAPLE, "1 Elm St"):
+        places.cluster(pl.DataFrame({"id": [1], "address": [address]}))
+    assert caplog.messages == ["1 row replaced the earlier text of a record with the same id."]

@@ -99,8 +99,8 @@ def test_the_held_out_half_has_no_say_and_can_fail_the_limit(table):
     verdicts = set()
     for label in ("x", "y", "z", "w", "v", "u"):  # one stray record, which falls in either half
         result = sameplace("tune", table([*rows, [label, f"1 Washingtan Avenue, {TOWN}"]]), "--max-wrong", "0")
-        verdicts.add(("Threshold 0.75 " in result.out.decode(), "OVER the limit" in result.out.decode()))
-    assert verdicts == {(True, True), (False, False)}
+        verdicts.add(("Threshold 0.75 " in result.out.decode(), "OVER the limit" in result.out.decode(), result.code))
+    assert verdicts == {(True, True, 1), (False, False, 0)}
 
 
 def test_tune_says_when_no_threshold_will_do(table, tmp_path):

@@ -24,6 +24,12 @@ def used(header, **chosen):
         ("Улица,Дом,Квартира,Город,Индекс", "street number unit city postcode"),
         ("streetAddress,postal_code,City/Town,country_code", "address postcode city country"),
         ("Property Address (full),Property City,Zip", "address city postcode"),
+        ("Ship Address,ShipToCity,Ship-to ZIP", "address city postcode"),
+        ("Address,Town / Suburb,Post/Zip Code", "address city postcode"),
+        ("Address 1,City 1,Zip 1", "address city postcode"),
+        ("Billing Street,Street #,City", "street number city"),
+        ("Rue,N°,Ville", "street number city"),
+        ("Lieferadresse,Lieferort", "address city"),
         ("customer_street,customer_city", "street city"),
         ("BillingStreet,BillingCity,BillingPostalCode", "street city postcode"),
     ],
@@ -33,8 +39,8 @@ def test_usual_names_are_recognised(header, fields):
 
 
 def test_other_addresses_and_numbers_are_left_alone():
-    header = "Customer ID,E-mail address,IP Address,Phone number,Order state,Birth city,Line,Unit price,Address"
-    assert used(header) == {"address": "Address"}
+    header = "Customer ID,E-mail address,IP Address,Phone number,Order state,Birth city,Line,Unit price,Address,Zip"
+    assert used(header) == {"address": "Address", "postcode": "Zip"}
 
 
 def test_a_usual_name_outranks_a_vague_one():
@@ -67,6 +73,8 @@ def test_a_number_keeps_its_second_part(read):
             "'Billing address', 'Shipping address'.*--column address=\"Billing address\"",
         ),
         ("address,City,Town", "'City', 'Town' could be the city.*--column city="),
+        ("Address,Billing City,Billing Zip", '--column city="Billing City" --column postcode="Billing Zip" if so'),
+        ("Address,City of delivery", "--column city= if not"),
         ("address,address", "--column address=1"),
         ("name,where", "'name', 'where'.*--column address=NAME"),
     ],
@@ -96,7 +104,7 @@ def test_columns_are_chosen_by_name_or_number_or_turned_off():
 def test_a_column_named_no_is_a_house_number_only_where_it_can_be(read):
     assert read("a.csv", "Street,No.\nElm St,1\nElm St,2\n")[1] == {"street": "Elm St", "number": "2"}
     assert read("a.csv", "No.,Street\n1,7 Elm St\n2,7 Elm St\n")[1] == {"street": "7 Elm St"}
-    with pytest.raises(SameplaceError, match="may or may not hold house numbers"):
+    with pytest.raises(SameplaceError, match="may or may not be part of the address"):
         read("a.csv", "No.,Street\n5012,7 Elm St\n880,7 Elm St\n")
 
 
@@ -113,3 +121,21 @@ def test_events_ignore_unknown_keys_as_a_worker_does_unless_they_are_chosen(save
     assert "postcode" not in ignored.answers[0]["components"] and '--column postcode="zip"' in ignored.err
     [chosen] = sameplace("parse", path, "--column", "postcode=zip").answers
     assert (chosen["components"]["postcode"], chosen["meta"]) == ("19901", [1])
+
+
+def test_a_web_forms_second_line_is_read():
+    assert used("Street Address,Street Address Line 2") == {"address": "Street Address+Street Address Line 2"}
+
+
+def test_streets_with_no_numbers_beside_a_column_of_them_stop_the_run(read):
+    table = "Row,Street,Building,City\n1,Mill Lane,12,Bath\n2,Mill Lane,14a,Bath\n"
+    with pytest.raises(SameplaceError, match='--column number="Building" if so'):
+        read("a.csv", table)
+    assert read("a.csv", table, columns={"number": ["Building"]})[1]["number"] == "14a"
+    assert read("a.csv", table, columns={"number": []})[1] == {"street": "Mill Lane", "city": "Bath"}
+
+
+def test_a_table_with_no_header_loses_no_row(save):
+    arguments = "cluster", save("a.csv", "Ann;12 Elm St;Dover\nBob;14 Elm St;Dover\n"), "--column", "address=2"
+    sameplace(*arguments).fails_with("--no-header")
+    assert [row["column_1"] for row in sameplace(*arguments, "--no-header", "--to", "jsonl").answers] == ["Ann", "Bob"]

@@ -7,6 +7,7 @@ import json
 
 import pyarrow as pa
 import pytest
+import xlsxwriter
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -184,6 +185,8 @@ def test_a_code_page_is_read_when_it_is_named(read):
         ("a.csv", "address\n" + "x" * 9_000_000, "line 2 of .* limit of 8 MB"),
         ("a.csv", "1 Elm St,Dover\n2 Elm St,Dover\n", "--column address=NAME.*--format lines"),
         ("a", "ref,where\n1,1 Elm St\n", "'ref', 'where'.*--column"),
+        ("a.csv", "Address,City\n1 Elm St,Dover\n\nAddress,City,Zip\n2 Elm St,Dover,1\n", "row 4 is a second header"),
+        ("a.csv", "Address,City\n1 Elm St,Dover\nCity,Address\nDover,2 Elm St\n", "row 3 is a second header"),
         ("a.csv", "", "is empty"),
         ("a.xlsx", workbook([]), "is empty"),
         ("a.csv.gz", gzip.compress(delimited().encode())[:-20], "unfinished gzip"),
@@ -226,3 +229,22 @@ def test_no_value_moves_a_row_or_a_column(read, notes, separator, batch_size):
     rows = [[before, f"{number} Elm St", after] for number, (before, after) in enumerate(notes)]
     table = delimited([["before", "address", "after"], *rows], separator, "\r\n")
     assert read("a.csv", table, batch_size=batch_size) == [{"address": row[1]} for row in rows]
+
+
+def test_a_value_that_only_starts_with_quotes_keeps_them(read):
+    table = 'address,city\n"The Elms" 3 Mill Lane,"Bath"\n"1, ""Elm"" St","Kew" Green\n'
+    assert read("a.csv", table) == [
+        {"address": '"The Elms" 3 Mill Lane', "city": "Bath"},
+        {"address": '1, "Elm" St', "city": '"Kew" Green'},
+    ]
+
+
+def test_a_formula_is_its_saved_result_and_with_none_is_rejected_and_kept(read, save, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "saved.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["address", "1 Elm St", None, None, "3 Elm St"])
+        sheet.write_formula(3, 0, '="2 Elm "&"St"', None, "2 Elm St")
+    assert read("a.xlsx", (tmp_path / "saved.xlsx").read_bytes()) == [{"address": f"{n} Elm St"} for n in (1, 2, 3)]
+    rows = sameplace("cluster", save("a.xlsx", workbook([["address", "sum"], ["=B9", 1], ["1 Elm St", "=1+1"]]))).rows
+    assert "formula with no saved result" in rows[0]["reason"]
+    assert (rows[1]["status"], rows[1]["sum"]) == ("assigned", "'=1+1")

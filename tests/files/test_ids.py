@@ -33,7 +33,7 @@ def test_a_repeated_id_overwrites_nothing_and_a_rerun_changes_nothing(save, tmp_
 
 def test_the_summary_tells_when_a_second_file_reuses_ids(save, tmp_path):
     for name, address in (("a.csv", "1 Elm St"), ("b.csv", "2 Oak St")):
-        result = sameplace("cluster", save(name, f"id,address\n1,{address}\n"), "--state", tmp_path / "s.db")
+        result = sameplace("cluster", save(name, f"id,address\n1,{address}\n"), "--quiet", "--state", tmp_path / "s.db")
     assert "1 row replaced the earlier text of a record with the same id" in result.err
 
 

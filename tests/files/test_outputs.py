@@ -69,7 +69,7 @@ def test_rows_stay_in_order_across_batches(clustered, monkeypatch, ending):
 def test_events_become_a_table_with_every_key(clustered):
     lines = json_lines(EVENTS) + 'broken\n{"address": "1 Elm St", "late": {"a": 1}}\n'
     rows = LOADERS[".csv"](clustered("a.jsonl", lines, ".csv"))
-    assert list(rows[0]) == [*EVENTS[0], "late", *ADDED]
+    assert list(rows[0]) == [*EVENTS[0], "unread_line", "late", *ADDED] and rows[-2]["unread_line"] == "broken"
     assert [(row["status"], row["late"]) for row in rows[-2:]] == [("rejected", ""), ("assigned", '{"a":1}')]
 
 
@@ -198,3 +198,11 @@ def test_a_date_past_pythons_range_passes_through_parquet_and_is_named_elsewhere
     table = pa.table({"address": ["1 Elm St"], "until": pa.array([5_000_000], pa.date32())})
     assert pq.read_table(clustered("a.parquet", parquet(table), ".parquet"))["until"].equals(table["until"])
     sameplace("cluster", tmp_path / "a.parquet", "-o", tmp_path / "o.csv").fails_with("'until'")
+
+
+@pytest.mark.parametrize(("name", "ending"), [("a.jsonl", ".csv"), ("a.json", ".json")])
+def test_json_numbers_are_kept_digit_for_digit(clustered, name, ending):
+    text = clustered(
+        name, '{"address": "1 Elm St", "a": 1.10, "b": 0.12345678901234567890123, "c": 1e999}', ending
+    ).read_text()
+    assert all(number in text for number in ("1.10,", "0.12345678901234567890123,", "1E+999,"))

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import count, islice
+from pathlib import Path
 from types import TracebackType
 from typing import Any, Self, TypeVar, cast
 
@@ -18,6 +19,7 @@ from sameplace.engine import operations, queries
 from sameplace.engine.engine import BATCH_SIZE, Engine
 from sameplace.engine.queries import ClusterInfo, Explanation, Lookup, Stats
 from sameplace.files.parsing import EventParser, Parsed
+from sameplace.files.records import as_event
 
 __all__ = [
     "Assigned",
@@ -40,7 +42,7 @@ __all__ = [
 ]
 
 Address = str | Mapping[str, Any]  # free text, or the keys of an address event
-ColumnNames = Mapping[str, str | Sequence[str] | None]
+ColumnNames = Mapping[str, str | int | Sequence[str | int] | None]
 Frame = TypeVar("Frame")
 
 
@@ -72,7 +74,7 @@ class Places:
         """A copy of a pandas or polars frame with our columns added. `columns` maps a field to its column's name."""
         from sameplace.files.frames import with_clusters
 
-        chosen = {field: [names] if isinstance(names, str) else names or [] for field, names in (columns or {}).items()}
+        chosen = {field: _names(names) for field, names in (columns or {}).items()}
         return cast(Frame, with_clusters(frame, chosen, self._assign, BATCH_SIZE))
 
     def lookup(self, address: Address) -> Lookup:
@@ -136,6 +138,8 @@ def open_store(
     namespace: str = stores.DEFAULT_NAMESPACE,
 ) -> Places:
     """Open a SQLite file, which is made if need be, or a Redis URL. With no `state`, the store is in memory."""
+    if state is not None and os.fspath(state).startswith("~"):
+        state = Path(state).expanduser()
     return Places(Engine(stores.open_store(state, namespace), settings))
 
 
@@ -145,8 +149,12 @@ def cluster(frame: Frame, columns: ColumnNames | None = None, settings: Settings
         return places.cluster(frame, columns)
 
 
+def _names(names: str | int | Sequence[str | int] | None) -> list[str]:
+    return [] if names is None else [str(names)] if isinstance(names, str | int) else list(map(str, names))
+
+
 def _fields(address: Address) -> Mapping[str, Any]:
-    return dict(address) if isinstance(address, Mapping) else {"address": address}
+    return as_event(address) if isinstance(address, Mapping) else {"address": address}
 
 
 def _valid_event(address: Address) -> Event:

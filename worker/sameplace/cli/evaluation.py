@@ -94,4 +94,6 @@ def tune(
         stream.write(
             config_file.config_text(replace(trials.settings, threshold=found.chosen.threshold), max_wrong).encode()
         )
+    if not found.holds:
+        raise SameplaceError(f"wrote {output} and {plot}, but the held-out half is over the limit: label more rows")
     say(f"Wrote {output} and {plot}. Use it with --config {output}.")

@@ -82,7 +82,7 @@ def cluster(
     from sameplace.engine.engine import BATCH_SIZE
     from sameplace.files.added import CLUSTER_COLUMNS
     from sameplace.files.places import open_places
-    from sameplace.files.summary import Summary
+    from sameplace.files.summary import Summary, corrections_note
     from sameplace.files.writing import open_output
 
     target = writing.target(file, options.state)
@@ -96,6 +96,8 @@ def cluster(
         except KeyboardInterrupt:
             say(f"Stopped after {summary.rows:,} rows. {_how_to_resume(file, options.state)}")
             raise
+    if writing.quiet and source.table and summary.corrected:  # two tables may share ids by accident
+        say(corrections_note(summary.corrected))
     writing.conclude(summary, summary.of_clustering(place_count, is_stored=bool(options.state)))
 
 

@@ -30,6 +30,9 @@ class InputOptions:
     format: Annotated[Format | None, setting("format", "Where the ending and content do not tell.", "Input")] = None
     encoding: Annotated[str | None, setting("encoding", "Of text that is not UTF-8, such as cp1252.", "Input")] = None
     sheet: Annotated[str | None, setting("sheet", "The sheet of an Excel workbook.", "Input")] = None
+    no_header: Annotated[
+        bool, setting("no_header", "The first row is data. Give --column the columns' numbers, from 1.", "Input")
+    ] = False
 
     def settings(self) -> InputSettings:
         columns: dict[str, list[str]] = {}
@@ -38,7 +41,7 @@ class InputOptions:
             if not has_sign:
                 raise SameplaceError('--column takes FIELD=COLUMN, as in --column address="Ship to"')
             columns.setdefault(field.strip().lower(), []).extend(filter(None, [name.strip()]))
-        return InputSettings(self.format, self.encoding, self.sheet, columns)
+        return InputSettings(self.format, self.encoding, self.sheet, columns, not self.no_header)
 
     def open(self, path: str, batch_size: int) -> AbstractContextManager[Input]:
         from sameplace.files.reading import open_input

@@ -9,11 +9,16 @@ from typing import Any
 
 import msgspec
 
+JSON_ENCODER = msgspec.json.Encoder(enc_hook=str, decimal_format="number")
 # What databases, spreadsheets, R and pandas write for a missing value.
 _MISSING = frozenset(["NULL", "null", "N/A", "n/a", "#N/A", "\\N", "nan", "NaN", "<NA>", "-", "NA", "None"])
 _REAL_NAMES = {"country": {"NA"}, "province": {"NA"}, "city": {"None"}}  # Namibia, Naples, and a town near Turin
 _NUMBER_FIELDS = ("number", "unit", "postcode")
 _SPOILT_NUMBER = re.compile(r'^(?:(\d+)[.,]00?|="(.*)")$', re.MULTILINE)
+
+
+class Formula(str):
+    """A spreadsheet's formula whose result was never saved."""
 
 
 def text_of(value: Any) -> str:
@@ -22,10 +27,10 @@ def text_of(value: Any) -> str:
     if value is None:
         return ""
     if isinstance(value, bool | dict | list):
-        return msgspec.json.encode(value, enc_hook=str).decode()
+        return JSON_ENCODER.encode(value).decode()
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
-    if isinstance(value, datetime.datetime) and value.time() == datetime.time() and not value.tzinfo:
+    if type(value) is datetime.datetime and value.time() == datetime.time() and not value.tzinfo:
         return str(value.date())  # a spreadsheet's dates are all midnights
     return str(value)
 
@@ -51,12 +56,14 @@ def field_texts(field: str, values: Sequence[Any]) -> tuple[list[str], dict[int,
 
 
 def _field_text(field: str, value: Any, position: int, faults: dict[int, str]) -> str:
-    if value is None:
+    if value is None or (isinstance(value, datetime.date) and value != value):  # pandas' NaT equals nothing
         return ""
     if isinstance(value, float | Decimal):
         return "" if not math.isfinite(value) else str(int(value) if value == int(value) else value)
     if isinstance(value, datetime.date | datetime.time) and field != "id":
         faults[position] = f"`{field}` is a date or a time, which a spreadsheet may have made of what was typed"
+    elif isinstance(value, Formula):
+        faults[position] = f"`{field}` is a formula with no saved result: open the workbook in Excel and save it"
     elif isinstance(value, bool | dict | list):
         faults[position] = f"`{field}` has the wrong type: expected text, got {type(value).__name__}"
     return text_of(value)

@@ -11,6 +11,8 @@ from anyascii import anyascii
 
 _REMARK = re.compile(r"\([^()]*\)\W*$")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_ALTERNATIVES = re.compile(r"/| or ")
+_GERMAN_OWNER = re.compile(r"\b(Liefer|Rechnungs|Versand)(?=[a-z])", re.IGNORECASE)
 _LONGEST_NAME = 80
 _LINE_FIELDS = ("address", "street")
 
@@ -33,13 +35,24 @@ def key_of(name: str) -> str:
 def meanings_of(header: Sequence[str]) -> dict[int, Meaning]:
     """By position, the columns whose names are known."""
     found = {index: meaning for index, name in enumerate(header) if (meaning := _meaning(name))}
-    owners = [meaning.owner for meaning in found.values()]
-    # "Depot street" beside "Depot city" is a column's name. "Baker Street" alone is an address.
-    return {i: m for i, m in found.items() if m.field != "street" or not m.owner or owners.count(m.owner) > 1}
+    # "Depot street" beside "Depot city" or "City" is a column's name. "Baker Street" alone is an address.
+    owners = {meaning.owner for meaning in found.values() if meaning.field != "street"}
+    return {i: m for i, m in found.items() if m.field != "street" or not m.owner or owners & {m.owner, ""}}
+
+
+def hinted_field(name: str) -> str | None:
+    """The town or the postcode, where a name holds a word for it among others."""
+    words = set(_words(name[:_LONGEST_NAME]))
+    return next((field for field, hints in _table()["hints"].items() if words & set(_words(hints))), None)
 
 
 def _meaning(name: str) -> Meaning | None:
-    words = _words(_REMARK.sub("", name)) if len(name) <= _LONGEST_NAME else []
+    if len(name) > _LONGEST_NAME:
+        return None
+    name = _REMARK.sub("", name)
+    if len(alternatives := _ALTERNATIVES.split(name)) > 1 and key_of(name) not in _names():  # "Town / Suburb"
+        return next(filter(None, map(_meaning, alternatives)), None)
+    words = _words(name)
     if whole := _names().get("".join(words)):
         return None if words == ["line"] else whole
     part = int(words.pop()) if words and words[-1] in ["1", "2", "3", "4", "5"] else 0
@@ -47,18 +60,20 @@ def _meaning(name: str) -> Meaning | None:
         owner, tail = "".join(words[:start]), "".join(words[start:])
         if not (meaning := _names().get(tail)):
             continue
-        if (part and meaning.field not in _LINE_FIELDS) or (tail == "line" and (owner or not part)):
+        if (part > 1 and meaning.field not in _LINE_FIELDS) or (tail == "line" and (owner or not part)):
             return None
         if owner and (meaning.field == "id" or (meaning.field == "number" and meaning.is_fallback)):
             return None
         if any(map(str.isdigit, owner)) or _listed("not_postal") & {owner, *words[:start]}:
             return None
-        return meaning._replace(part=part or meaning.part, owner="" if owner in _listed("own") else owner)
+        owner = "" if owner in _listed("own") else owner.removesuffix("to")  # "Ship to" is "Ship"
+        return meaning._replace(part=part or meaning.part, owner=owner)
     return None
 
 
 def _words(name: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(anyascii(name))]
+    spelt_out = _GERMAN_OWNER.sub(r"\1 ", name).replace("#", " no ").replace("°", "o")
+    return [word.lower() for word in _WORD.findall(anyascii(spelt_out))]
 
 
 @cache

@@ -1,15 +1,15 @@
-"""Which row of a table is its header, and which columns hold the fields of an event."""
+"""Which columns of a table hold the fields of an event."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 
 from sameplace.core.errors import SameplaceError
-from sameplace.files.column_names import Meaning, key_of, meanings_of
+from sameplace.files.column_names import Meaning, hinted_field, key_of, meanings_of
 
 FIELDS = ("id", "address", "country", "street", "number", "unit", "city", "province", "postcode")  # as in Event
-HEADER_ROWS = 50  # how far down a header is looked for
 _MOST_NAMES_LISTED = 40
+_IS_HOUSE_NUMBER = re.compile(r"[1-9]\d{0,3} ?[^\W\d]?(?:[/-]\w{1,4})?").fullmatch
 _HAS_DIGIT = re.compile(r"\d").search
 
 Chosen = Mapping[str, Sequence[str]]
@@ -19,26 +19,6 @@ Sample = Callable[[int], Sequence[str]]  # a column's first values
 
 class UnclearColumns(SameplaceError):
     """The user must say which columns to read."""
-
-
-def find_header(rows: Sequence[Sequence[str]], chosen: Chosen) -> tuple[int, tuple[int, int]] | None:
-    """The position of the row that is most like a header, and a measure of how like one it is."""
-    wanted = {key_of(name) for names in chosen.values() for name in names if not name.isdigit()} - {""}
-    best: tuple[int, tuple[int, int]] | None = None
-    widest_above = 0
-    for position, row in enumerate(rows[:HEADER_ROWS]):
-        cells, meanings = [cell.strip() for cell in row if cell.strip()], meanings_of(row)
-        owners = {"", *(meaning.owner for meaning in meanings.values() if meaning.is_line)}
-        named = sum(key_of(cell) in wanted for cell in cells) if wanted else 0
-        known = 2 * named + sum(meaning.owner in owners for meaning in meanings.values())
-        # One known name could be a value, as Street in Somerset is, and the rows above it would be lost.
-        lines = {meaning.field for meaning in meanings.values() if meaning.is_line}
-        may_be_values = (lines == {"street"} or widest_above) and any(cell[0].isdigit() for cell in cells)
-        is_safe = known > 1 or (len(cells) >= widest_above and not may_be_values)
-        if (named or lines) and is_safe and (best is None or (known, len(cells)) > best[1]):
-            best = position, (known, len(cells))
-        widest_above = max(widest_above, len(cells))
-    return best
 
 
 def recognise(header: Sequence[str], chosen: Chosen, sample: Sample) -> Layout:
@@ -69,6 +49,16 @@ def recognise(header: Sequence[str], chosen: Chosen, sample: Sample) -> Layout:
         raise no_address_column(header)
     if "number" not in chosen and layout["number"] and meanings[layout["number"][0]].is_fallback:
         layout["number"] = _if_house_numbers(header, layout, sample)
+    # A town or a house number that is left unread would merge different places.
+    others = {meaning.owner for meaning in meanings.values() if meaning.is_line} - {owner}
+    taken = {index for indexes in layout.values() for index in indexes}
+    unread = [
+        i for i in range(len(header)) if i not in taken and (i not in meanings or meanings[i].owner not in others)
+    ]
+    if not (layout["city"] or layout["postcode"]):
+        _check_no_town_is_unread(header, unread, chosen)
+    if "number" not in chosen and not layout["number"] and _lacks_numbers(layout, sample):
+        _check_no_number_is_unread(header, unread, sample)
     return {field: layout[field] for field in FIELDS if layout[field]}
 
 
@@ -80,7 +70,7 @@ def described(header: Sequence[str], layout: Layout) -> str:
 def no_address_column(header: Sequence[str]) -> UnclearColumns:
     return UnclearColumns(
         f"no column of addresses was recognised among {listed(header)}: name it with --column address=NAME, "
-        "or give --format lines for one address a line and no header"
+        "or, if there is no header, give --format lines, or --no-header and the column's number"
     )
 
 
@@ -122,17 +112,46 @@ def _columns_of(field: str, header: Sequence[str], meanings: Mapping[int, Meanin
 def _if_house_numbers(header: Sequence[str], layout: Layout, sample: Sample) -> list[int]:
     """A column named "No." may count the rows, or number the customers."""
     column = layout["number"][0]
-    lines = list(filter(None, sample((layout.get("street") or layout["address"])[0])))
-    if 2 * sum(bool(_HAS_DIGIT(line)) for line in lines) <= len(lines):
-        return layout["number"]
     values = list(filter(None, sample(column)))
-    if len(values) > 1 and all(map(str.isdecimal, values)) and all(int(b) == int(a) + 1 for a, b in pairwise(values)):
-        return []
-    if not values or header[column] == "number":  # the event's own name for the field
+    if not values or _lacks_numbers(layout, sample):
         return layout["number"]
-    raise UnclearColumns(
-        f"the column {header[column]!r} may or may not hold house numbers: "
-        f'give --column number="{header[column]}" if it does, and --column number= if not'
+    if _counts_rows(values):
+        return []
+    if header[column] == "number":  # the event's own name for the field
+        return layout["number"]
+    raise _doubt({"number": header[column]})
+
+
+def _check_no_town_is_unread(header: Sequence[str], unread: Sequence[int], chosen: Chosen) -> None:
+    hinted = {field: header[i] for i in reversed(unread) if (field := hinted_field(header[i])) and field not in chosen}
+    if hinted:
+        raise _doubt(dict(sorted(hinted.items())))
+
+
+def _check_no_number_is_unread(header: Sequence[str], unread: Sequence[int], sample: Sample) -> None:
+    for column in unread:
+        values = list(filter(None, sample(column)))
+        if 2 * sum(bool(_IS_HOUSE_NUMBER(value)) for value in values) > len(values) and not _counts_rows(values):
+            raise _doubt({"number": header[column].strip() or str(column + 1)})
+
+
+def _lacks_numbers(layout: Layout, sample: Sample) -> bool:
+    rows = zip(*map(sample, layout["street"] + layout["address"]), strict=True)
+    lines = list(filter(None, map("".join, rows)))
+    return bool(lines) and 2 * sum(bool(_HAS_DIGIT(line)) for line in lines) < len(lines)
+
+
+def _counts_rows(values: Sequence[str]) -> bool:
+    is_whole = len(values) > 1 and all(value.isdecimal() and len(value) < 20 for value in values)
+    return is_whole and all(int(after) == int(before) + 1 for before, after in pairwise(values))
+
+
+def _doubt(columns: Mapping[str, str]) -> UnclearColumns:
+    to_read = " ".join(f'--column {field}="{name.strip()}"' for field, name in columns.items())
+    to_leave = " ".join(f"--column {field}=" for field in columns)
+    return UnclearColumns(
+        f"{listed(list(columns.values()))} may or may not be part of the address: "
+        f"give {to_read} if so, and {to_leave} if not"
     )
 
 

@@ -11,9 +11,10 @@ from typing import IO, Any
 
 from sameplace.core.errors import SameplaceError
 from sameplace.files.cells import text_of
-from sameplace.files.columns import HEADER_ROWS, Chosen, find_header
+from sameplace.files.columns import Chosen
 from sameplace.files.grids import Row, grid_table
-from sameplace.files.inputs import Columns, Table
+from sameplace.files.header import HEADER_ROWS, find_header
+from sameplace.files.inputs import Columns, InputSettings, Table
 from sameplace.files.source import ByteSource
 
 SEPARATORS = ",;\t|"
@@ -39,12 +40,12 @@ def header_separator(head: bytes, chosen: Chosen, separators: str = SEPARATORS) 
     return max(likeness, key=likeness.__getitem__, default=None)
 
 
-def read_delimited(source: ByteSource, chosen: Chosen, batch_size: int, likely: str) -> Table | None:
+def read_delimited(source: ByteSource, settings: InputSettings, batch_size: int, likely: str) -> Table | None:
     separators = likely + SEPARATORS
     first_line = source.head.lstrip().partition(b"\n")[0].decode(errors="replace")
-    separator = header_separator(source.head, chosen, separators) or max(separators, key=first_line.count)
+    separator = header_separator(source.head, settings.columns, separators) or max(separators, key=first_line.count)
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
-    table = grid_table(_Rows(source, separator, batch_size).runs(), chosen, separator)
+    table = grid_table(_Rows(source, separator, batch_size).runs(), settings, separator)
     if table and first_line.endswith("\r"):
         table.newline = "\r\n"
     return table
@@ -55,6 +56,10 @@ class _Rows:
         self._source, self._separator, self._batch_size = source, separator, batch_size
         # Spaces before a value are kept, unless they would hide its opening quote.
         self._skips_spaces = re.search(rf'(?:^|[{separator}]) +"(?!")'.encode(), source.head, re.MULTILINE) is not None
+        # As in: "The Elms" 3 Mill Lane. The reader would drop those quotes.
+        self._partly_quoted = re.compile(
+            rf'"(?<![^{separator}]")[^"{separator}]+" *[^"{separator}\s][^{separator}\r\n]*'
+        )
         self._lines_given = 0
         self._row_lines: list[str] = []
 
@@ -93,6 +98,8 @@ class _Rows:
                     text = line.decode()
                 except UnicodeDecodeError:
                     raise source.not_text(number) from None
+                if '"' in text and not self._row_lines:
+                    text = self._partly_quoted.sub(_quoted, text)
                 remember(text)
                 yield text
 
@@ -101,6 +108,10 @@ class _Rows:
         tidy = [re.sub(rf'" +(?=[{self._separator}\r\n])', '"', line) for line in self._row_lines]
         if len(tidy) > 1 or tidy[0].count('"') % 2:
             list(csv.reader(tidy, delimiter=self._separator, skipinitialspace=True, strict=True))
+
+
+def _quoted(value: re.Match[str]) -> str:
+    return '"' + value[0].replace('"', '""') + '"'
 
 
 class DelimitedWriter:

@@ -7,9 +7,10 @@ import tempfile
 import warnings
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from decimal import Decimal
+from functools import cache, partial
 from itertools import islice
 from typing import IO, Any
 
@@ -18,9 +19,10 @@ import xlsxwriter
 from openpyxl.utils.escape import unescape
 
 from sameplace.core.errors import SameplaceError
-from sameplace.files.cells import text_of
-from sameplace.files.columns import HEADER_ROWS, UnclearColumns
+from sameplace.files.cells import Formula, text_of
+from sameplace.files.columns import UnclearColumns
 from sameplace.files.grids import Row, grid_table, header_position, is_filled
+from sameplace.files.header import HEADER_ROWS
 from sameplace.files.inputs import Columns, InputSettings, Table
 from sameplace.files.source import ByteSource
 
@@ -35,14 +37,21 @@ def read_excel(source: ByteSource, settings: InputSettings, batch_size: int, sta
     with _errors(source.name):
         if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > _MAX_UNZIPPED_BYTES:
             raise SameplaceError(f"{source.name} unpacks to over 4 GB, the limit for a workbook: save it as CSV")
-        book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
-        stack.callback(book.close)
+        book = _opened(file, stack, results=False)
+        results = cache(partial(_opened, file, stack, results=True))
         row_counts = {sheet.title: sheet.max_row for sheet in book.worksheets}
-        sheet = _sheet(book.worksheets, settings)
-    if table := grid_table(_runs(sheet, batch_size, source.name), settings.columns):
+        sheet = _sheet(book.worksheets, settings, results)
+    if table := grid_table(_runs(_rows(sheet, results), batch_size, source.name), settings):
         table.row_count, table.for_spreadsheets = row_counts[sheet.title] or 0, True
         table.sheet = sheet.title if len(row_counts) > 1 else None
     return table
+
+
+def _opened(file: IO[bytes], stack: ExitStack, *, results: bool) -> Any:
+    """The library gives either formulas or their saved results."""
+    book = openpyxl.load_workbook(file, read_only=True, data_only=results, keep_links=False)
+    stack.callback(book.close)
+    return book
 
 
 @contextmanager
@@ -55,13 +64,15 @@ def _errors(name: str) -> Iterator[None]:
             raise SameplaceError(f"{name} is damaged or not an Excel workbook: save it as .xlsx or CSV") from None
 
 
-def _sheet(sheets: Sequence[Any], settings: InputSettings) -> Any:
+def _sheet(sheets: Sequence[Any], settings: InputSettings, results: Callable[[], Any]) -> Any:
     if settings.sheet is not None:
         for sheet in sheets:
             if sheet.title.strip().casefold() == settings.sheet.strip().casefold():
                 return sheet
         raise SameplaceError(f"there is no sheet {settings.sheet!r} among {_titles(sheets)}")
-    tops = [(sheet, list(islice(_rows(sheet), HEADER_ROWS))) for sheet in sheets if sheet.sheet_state == "visible"]
+    tops = [
+        (sheet, list(islice(_rows(sheet, results), HEADER_ROWS))) for sheet in sheets if sheet.sheet_state == "visible"
+    ]
     fitting = [sheet for sheet, rows in tops if header_position(rows, settings.columns) is not None]
     if len(fitting) > 1:
         raise UnclearColumns(f"each of the sheets {_titles(fitting)} holds addresses: choose one with --sheet")
@@ -72,8 +83,7 @@ def _titles(sheets: Sequence[Any]) -> str:
     return ", ".join(repr(sheet.title) for sheet in sheets)
 
 
-def _runs(sheet: Any, batch_size: int, name: str) -> Iterator[list[Row]]:
-    rows = _rows(sheet)
+def _runs(rows: Iterator[Row], batch_size: int, name: str) -> Iterator[list[Row]]:
     while True:
         with _errors(name):
             run = list(islice(rows, batch_size))
@@ -82,14 +92,30 @@ def _runs(sheet: Any, batch_size: int, name: str) -> Iterator[list[Row]]:
         yield run
 
 
-def _rows(sheet: Any) -> Iterator[Row]:
-    sheet.reset_dimensions()  # some programs state too small a size, and rows would be lost
-    for number, cells in enumerate(sheet.iter_rows(), 1):
-        values = list(map(_value, cells))
+def _rows(sheet: Any, results: Callable[[], Any]) -> Iterator[Row]:
+    """A sheet is read a second time, for its results, only once a formula turns up."""
+    result_rows = None
+    for number, cells in _numbered(sheet):
+        if any(cell.data_type == "f" for cell in cells):
+            result_rows = result_rows or _numbered(results()[sheet.title])
+            values = list(map(_result, cells, next(row for at, row in result_rows if at == number)))
+        else:
+            values = list(map(_value, cells))
         while values and values[-1] is None:
             values.pop()
         if is_filled(values):
             yield number, values
+
+
+def _numbered(sheet: Any) -> Iterator[tuple[int, Sequence[Any]]]:
+    sheet.reset_dimensions()  # some programs state too small a size, and rows would be lost
+    return enumerate(sheet.iter_rows(), 1)
+
+
+def _result(cell: Any, saved: Any) -> Any:
+    if cell.data_type == "f" and saved.value is None and saved.data_type == "n":
+        return Formula(getattr(cell.value, "text", cell.value))
+    return _value(saved)
 
 
 def _value(cell: Any) -> Any:
@@ -154,4 +180,5 @@ class ExcelWriter:
 def _is_exact_in_excel(number: int | float | Decimal) -> bool:
     if isinstance(number, float):
         return math.isfinite(number)
-    return len(Decimal(number).as_tuple().digits) <= _MOST_DIGITS
+    exact = Decimal(number)
+    return len(exact.as_tuple().digits) <= _MOST_DIGITS and abs(exact.adjusted()) < 300

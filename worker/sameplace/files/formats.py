@@ -4,8 +4,9 @@ import re
 from pathlib import PurePath
 
 from sameplace.core.errors import SameplaceError
-from sameplace.files.columns import Chosen, find_header
+from sameplace.files.columns import Chosen
 from sameplace.files.delimited import SEPARATORS, first_rows, header_separator
+from sameplace.files.header import find_header
 from sameplace.files.inputs import Format
 
 ENDINGS: dict[str, Format] = {

@@ -8,12 +8,16 @@ import narwhals as nw
 from xxhash import xxh3_64
 
 from sameplace.core.answers import EventAnswer, Rejected
+from sameplace.core.errors import SameplaceError
 from sameplace.core.events import Event
 from sameplace.files.added import CLUSTER_COLUMNS
 from sameplace.files.cells import texts_of
 from sameplace.files.columns import Chosen, Layout, UnclearColumns
 from sameplace.files.inputs import Block, Table
+from sameplace.files.summary import corrections_note
 from sameplace.files.tables import table_batches, table_layout
+
+_log = logging.getLogger("sameplace")
 
 Assign = Callable[[Sequence[Event | Rejected]], Sequence[EventAnswer]]
 
@@ -33,7 +37,10 @@ class _FrameColumns(Sequence[Sequence[Any]]):
 
 def with_clusters(native: Any, chosen: Chosen, assign: Assign, batch_size: int) -> Any:
     """A new frame of the same kind, with our columns added."""
-    frame = nw.from_native(native, eager_only=True, pass_through=True)
+    try:
+        frame = nw.from_native(native, eager_only=True, pass_through=True)
+    except nw.exceptions.DuplicateError:
+        raise SameplaceError("several columns of the frame have one name: rename them") from None
     if not isinstance(frame, nw.DataFrame):
         raise TypeError(f"expected a pandas or polars DataFrame, got {type(native).__name__}")
     runs = [range(start, min(start + batch_size, len(frame))) for start in range(0, len(frame), batch_size)]
@@ -44,10 +51,15 @@ def with_clusters(native: Any, chosen: Chosen, assign: Assign, batch_size: int) 
     except UnclearColumns as error:
         raise UnclearColumns(f'{error}. In Python, --column FIELD=NAME is columns={{"FIELD": "NAME"}}') from None
     added: list[list[Any]] = [[] for _ in CLUSTER_COLUMNS.types]
+    corrected = 0
     for batch in table_batches(table, layout, _fingerprint(blocks, layout), notes):
-        for column, values in zip(added, CLUSTER_COLUMNS.columns(assign(batch.events)), strict=True):
+        answers = assign(batch.events)
+        corrected += sum(getattr(answer, "previous_cluster_id", None) is not None for answer in answers)
+        for column, values in zip(added, CLUSTER_COLUMNS.columns(answers), strict=True):
             column += values
-    logging.getLogger("sameplace").info(" ".join(notes))
+    _log.info(" ".join(notes))
+    if corrected:
+        _log.warning(corrections_note(corrected))
     types = [nw.Float64 if kind is float else nw.String for kind in CLUSTER_COLUMNS.types.values()]
     columns = zip(CLUSTER_COLUMNS.names_beside(frame.columns), added, types, strict=True)
     return frame.with_columns(nw.new_series(*column, backend=frame.implementation) for column in columns).to_native()

@@ -6,8 +6,10 @@ from itertools import chain
 from typing import Any
 
 from sameplace.files.cells import text_of
-from sameplace.files.columns import HEADER_ROWS, Chosen, find_header
-from sameplace.files.inputs import Block, Table
+from sameplace.files.column_names import meanings_of
+from sameplace.files.columns import Chosen, UnclearColumns
+from sameplace.files.header import HEADER_ROWS, find_header
+from sameplace.files.inputs import Block, InputSettings, Table
 
 Row = tuple[int, list[Any]]  # its number, and its values
 
@@ -21,7 +23,7 @@ def header_position(rows: Sequence[Row], chosen: Chosen) -> int | None:
     return found[0] if found else None
 
 
-def grid_table(runs: Iterator[list[Row]], chosen: Chosen, separator: str | None = None) -> Table | None:
+def grid_table(runs: Iterator[list[Row]], settings: InputSettings, separator: str | None = None) -> Table | None:
     """`runs` holds the rows that are not empty. None where there are none.
 
     With a `separator`, a value beyond the header means that the row's values have shifted.
@@ -33,11 +35,12 @@ def grid_table(runs: Iterator[list[Row]], chosen: Chosen, separator: str | None 
             break
     if not rows:
         return None
-    position = header_position(rows, chosen)
-    if position is None:  # its names will be listed to the user, or columns were chosen by number
-        widths = [sum(is_filled([value]) for value in row) for _, row in rows[:HEADER_ROWS]]
-        position = next(index for index, width in enumerate(widths) if width > 1 or max(widths) == 1 or separator)
-    header, body = list(map(text_of, rows[position][1])), rows[position + 1 :]
+    if settings.has_header:
+        position = _header_or_first_row(rows, settings.columns, separator)
+        header, body = list(map(text_of, rows[position][1])), rows[position + 1 :]
+    else:
+        width = len(rows[0][1]) if separator else max(len(row) for _, row in rows)
+        position, header, body = 0, [f"column_{number}" for number in range(1, width + 1)], rows
     lengths = Counter(len(row) for _, row in body)
     if not separator:
         header += [""] * (max(lengths, default=0) - len(header))
@@ -46,9 +49,24 @@ def grid_table(runs: Iterator[list[Row]], chosen: Chosen, separator: str | None 
     return Table(header, blocks, title_rows=position, separator=separator)
 
 
+def _header_or_first_row(rows: Sequence[Row], chosen: Chosen, separator: str | None) -> int:
+    """Where no header is recognised, the first row that could be one: its names will be listed to the user."""
+    if (position := header_position(rows, chosen)) is not None:
+        return position
+    if any(name.isdecimal() for names in chosen.values() for name in names):
+        raise UnclearColumns("if the first row is data, give --no-header; if it is a header, give --column its names")
+    widths = [sum(is_filled([value]) for value in row) for _, row in rows[:HEADER_ROWS]]
+    return next(index for index, width in enumerate(widths) if width > 1 or max(widths) == 1 or separator)
+
+
 def _block(run: list[Row], header: list[str], separator: str | None, usual_length: int) -> Block:
-    width, faults = len(header), {}
-    for position, (_, row) in enumerate(run):
+    width, faults, names = len(header), {}, set(header) - {""}
+    line_names = {header[index] for index, meaning in meanings_of(header).items() if meaning.is_line}
+    for position, (number, row) in enumerate(run):
+        if not line_names.isdisjoint(row) and row != header and len(names.intersection(row)) > 1:
+            raise UnclearColumns(
+                f"row {number:,} is a second header, with other columns: give each table a file of its own"
+            )
         if len(row) < width:
             row += [None] * (width - len(row))
         elif len(row) > width:

@@ -17,6 +17,7 @@ class InputSettings:
     encoding: str | None = None
     sheet: str | None = None
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)  # an event's field: the columns that hold it
+    has_header: bool = True
 
 
 @dataclass

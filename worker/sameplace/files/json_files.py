@@ -1,6 +1,7 @@
 """JSON documents, which hold an array of objects, and JSON as an output."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
 from typing import IO, Any
 
 import msgspec
@@ -8,14 +9,14 @@ from msgspec import Raw
 
 from sameplace.core.errors import SameplaceError
 from sameplace.core.events import MAX_DEPTH, is_too_deep
+from sameplace.files.cells import JSON_ENCODER
 from sameplace.files.inputs import Block, Columns, Table
 from sameplace.files.source import ByteSource
 
 _MOST_KEYS = 2000
 _ADDRESS_KEYS = {"address", "street", "op"}
-_decode_object = msgspec.json.Decoder(dict[str, Any]).decode
+_decode_object = msgspec.json.Decoder(dict[str, Any], float_hook=Decimal).decode  # 1.10 stays 1.10
 _decode_keys = msgspec.json.Decoder(dict[str, Raw]).decode
-_encoder = msgspec.json.Encoder(enc_hook=str)
 
 
 def json_items(source: ByteSource) -> list[Raw]:
@@ -50,7 +51,7 @@ def object_in(item: bytes | Raw) -> dict[str, Any] | None:
     raw = bytes(item)
     try:
         return None if is_too_deep(raw) else _decode_object(raw)
-    except (msgspec.DecodeError, UnicodeDecodeError):
+    except (msgspec.DecodeError, UnicodeDecodeError, ArithmeticError):
         return None
 
 
@@ -90,7 +91,7 @@ class JsonWriter:
         self.write_values([dict(zip(self._header, row, strict=True)) for row in zip(*theirs, *ours, strict=True)])
 
     def write_values(self, values: Sequence[object]) -> None:
-        lines = _encoder.encode_lines(values)
+        lines = JSON_ENCODER.encode_lines(values)
         if self._as_array and values:
             lines = (b"[\n" if self._is_empty else b",\n") + lines[:-1].replace(b"\n", b",\n")
             self._is_empty = False

@@ -3,17 +3,15 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-import msgspec
-
 from sameplace.core.answers import Rejected
 from sameplace.core.events import MAX_EVENT_BYTES, decode_event
-from sameplace.files.cells import field_texts
+from sameplace.files.cells import JSON_ENCODER, field_texts
 from sameplace.files.column_names import meanings_of
 from sameplace.files.columns import FIELDS, Chosen, Layout, UnclearColumns, described, recognise
 from sameplace.files.inputs import Batch, Block, Table
 from sameplace.files.json_files import columns_of, keys_of, object_in
+from sameplace.files.records import renamed
 from sameplace.files.source import ByteSource
-from sameplace.files.tables import joined
 
 Lines = tuple[Sequence[int], list[bytes]]
 _SAMPLE_LINES = 200
@@ -89,9 +87,4 @@ def _renamed(line: bytes, renaming: dict[str, list[str]]) -> bytes:
     item = object_in(line) if len(line) <= MAX_EVENT_BYTES else None
     if item is None:
         return line
-    event = {key: item[key] for key in (*FIELDS, "op", "meta") if key in item and renaming.get(key) != []}
-    for field, keys in renaming.items():
-        if values := [item[key] for key in keys if key in item]:
-            texts, faults = field_texts(field, values)
-            event[field] = values[min(faults)] if faults else joined(field, texts)
-    return msgspec.json.encode(event)
+    return JSON_ENCODER.encode(renamed(item, renaming))

@@ -50,7 +50,7 @@ def _content(
         case "lines":
             return plain_table(source, batch_size)
         case "csv" | "tsv":
-            return read_delimited(source, settings.columns, batch_size, "\t" if kind == "tsv" else ",")
+            return read_delimited(source, settings, batch_size, "\t" if kind == "tsv" else ",")
         case "xlsx":
             from sameplace.files.excel import read_excel
 

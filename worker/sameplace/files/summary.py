@@ -10,12 +10,16 @@ from sameplace.files.tables import counted
 _MOST_REASONS = 10
 
 
+def corrections_note(count: int) -> str:
+    return f"{counted(count, 'row')} replaced the earlier text of a record with the same id."
+
+
 class Summary:
     def __init__(self, source: Input) -> None:
         self.rows = self.rejected = 0
         self._source = source
         self._kinds: Counter[type] = Counter()
-        self._created = self._corrected = 0
+        self._created = self.corrected = 0
         self._rejections: Counter[str] = Counter()
         self._first_rejection: dict[str, tuple[int, str]] = {}
 
@@ -24,7 +28,7 @@ class Summary:
         self._kinds.update(map(type, answers))
         placed = [answer for answer in answers if type(answer) is Assigned]
         self._created += sum(answer.created for answer in placed)
-        self._corrected += sum(answer.previous_cluster_id is not None for answer in placed)
+        self.corrected += sum(answer.previous_cluster_id is not None for answer in placed)
         if self._kinds[Rejected] > self.rejected:
             self.rejected = self._kinds[Rejected]
             for number, answer in zip(batch.numbers, answers, strict=True):
@@ -41,8 +45,8 @@ class Summary:
             else counted(places, "place")
         )
         lines = [*self._source.notes, f"{counted(self.rows, 'row')}: {', '.join(counts)}. {outcome}."]
-        if self._corrected:
-            lines.append(f"{counted(self._corrected, 'row')} replaced the earlier text of a record with the same id.")
+        if self.corrected:
+            lines.append(corrections_note(self.corrected))
         return lines + self.rejections()
 
     def of_parsing(self) -> list[str]:

@@ -1,6 +1,7 @@
 """Answers, or the user's table with our columns added, in the format that the output's name asks for."""
 
 import gzip
+import pickle
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -9,11 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Protocol, cast
 
-import msgspec
-
 from sameplace.core.errors import SameplaceError
 from sameplace.files.added import Added, distinct_names
 from sameplace.files.atomic import atomic_file
+from sameplace.files.cells import text_of
 from sameplace.files.delimited import DelimitedWriter
 from sameplace.files.formats import named_format
 from sameplace.files.inputs import Batch, Columns, Format, Input, Table
@@ -122,13 +122,19 @@ def _events_as_rows(writer: Writer, added: Added) -> Iterator[Write]:
     with tempfile.TemporaryFile() as waiting:
 
         def hold(batch: Batch, answers: Sequence[Any]) -> None:
-            objects = list(map(object_in, batch.lines or ()))
-            keys.update({key: None for item in objects for key in item or ()})
-            waiting.write(msgspec.json.encode([objects, added.columns(answers)]) + b"\n")
+            keys.update({key: None for item in _objects(batch.lines or []) for key in item})
+            pickle.dump((batch.lines, added.columns(answers)), waiting)
 
         yield hold
         header = distinct_names(list(keys))
         writer.start([*header, *added.names_beside(header)])
+        end = waiting.tell()
         waiting.seek(0)
-        for objects, ours in map(msgspec.json.decode, waiting):
-            writer.write(columns_of(objects, list(keys)), ours)
+        while waiting.tell() < end:
+            lines, ours = pickle.load(waiting)
+            writer.write(columns_of(_objects(lines), list(keys)), ours)
+
+
+def _objects(lines: list[bytes]) -> list[dict[str, Any]]:
+    found = map(object_in, lines)
+    return [{"unread_line": text_of(line)} if item is None else item for item, line in zip(found, lines, strict=True)]
