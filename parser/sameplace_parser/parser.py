@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from sameplace_parser.decoding import decode
+from sameplace_parser.decoding import decode, mark_emails
 from sameplace_parser.labels import LABELS
 from sameplace_parser.manifest import FILE_NAME, SHIPPED_MODEL, ModelError, read_model
 from sameplace_parser.spans import find_spans
@@ -69,6 +69,7 @@ class Parser:
         tokens = tokenise(texts)
         numbers = np.array([self._country_numbers.get(code, 0) for code in given], np.intp)
         scores = self._tagger.score(tokens, numbers)
+        mark_emails(tokens, scores.labels)
         tags = decode(tokens, scores.labels)
         components, spans = _components_and_spans(tokens, tags)
         confidences = self._confidences(tokens, scores.labels[np.arange(len(tags)), tags])

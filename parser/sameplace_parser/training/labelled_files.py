@@ -110,7 +110,7 @@ def labelled(record: dict[str, Any], in_order: bool = False) -> Example | Row:
     if country and country not in world.countries():
         raise ValueError('"country" must be a two-letter ISO code')
     fields = line.components or {key: value for key, value in record.items() if _is_part(key)}
-    components = {key: text for key, value in fields.items() if _WORD.search(text := _as_text(key, value))}
+    components = {key: part for key, value in fields.items() if _WORD.search(part := _as_text(key, value))}
     text = line.text or line.address
     if max(map(len, [text or "", *components.values()])) > _LONGEST_TEXT:
         raise ValueError(f"longer than {_LONGEST_TEXT} characters")
