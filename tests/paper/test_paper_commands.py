@@ -66,6 +66,7 @@ def test_the_worker_runs_one(pipeline, trained):
         (["--network", "bert"], "one of fasttext, fasttext-attention"),
         (["--network", "bpemb", "--recipe", "slow"], "paper or quick"),
         (["--network", "fasttext", "--vectors", "absent.bin"], "absent.bin: no such file"),
+        (["--network", "bpemb", "--countries", "uk"], "no addresses of UK"),
         (["--hidden-size", 8], "--hidden-size is for the paper's models"),
     ],
 )

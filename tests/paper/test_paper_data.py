@@ -107,6 +107,12 @@ def test_adann_makes_each_country_a_source_and_pairs_it_with_a_random_other(vect
     assert pairs == {(source, target) for source in countries for target in countries if source != target}
 
 
+def test_a_rare_country_is_drawn_no_more_often_than_any_other_address(vectors):
+    data = Dataset([addresses.complete(Row(PARTS, country)) for country in ["CA", None, *["US"] * 98]], vectors)
+    (batch,) = data.batches(1, 100, np.random.default_rng(0), paired=False)
+    assert sorted(batch.source) == list(range(100))
+
+
 def test_accuracy_is_the_share_of_an_addresss_words_that_are_right():
     right = Example("1200 main st", [(0, 4, "number"), (5, 12, "street")], "US")
     wrong = Example("12a main st", [(0, 3, "postcode"), (4, 11, "street")], "US")

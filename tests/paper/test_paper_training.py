@@ -57,6 +57,7 @@ def test_the_rate_falls_after_ten_idle_epochs_and_training_ends_at_the_best_afte
         rates.append(learner.optimiser.param_groups[0]["lr"])
         weights.append(learner.network.seq2seq.head.weight.clone())
 
+    (tmp_path / CHECKPOINT_FILE).touch()
     fit(learner, data, tmp_path / CHECKPOINT_FILE, "run", record)
     assert rates == pytest.approx([0.1] * 12 + [0.01] * 5)
     assert torch.equal(learner.network.seq2seq.head.weight, weights[1])

@@ -52,6 +52,7 @@ def test_fasttext_gives_unknown_words_vectors_of_their_own(vector_folders):
     [
         ("fasttext", "fasttext.bin", lambda content: b"2 2\nnot fastText", "not a fastText .bin file"),
         ("fasttext", "fasttext.bin", lambda content: content[: len(content) // 2], "cut short"),
+        ("fasttext", "fasttext.bin", lambda content: content[:200], "cut short"),
         ("bpemb", "bpemb.model", lambda content: b"nonsense", "not a sentencepiece model"),
         ("bpemb", "bpemb.w2v.bin", lambda content: content[:-20], "cut short"),
         ("bpemb", "bpemb.w2v.bin", lambda content: b"1 1\na 1234", "has 1 vectors"),

@@ -13,6 +13,8 @@ from sameplace_parser.paper.words import Words
 from sameplace_parser.tokens import Indexes, tokenise
 from sameplace_parser.training.examples import Example, true_tags
 
+_RARE = 0.1  # of the mean size of a country
+
 
 class Batch(NamedTuple):
     """Numbers of texts, the longest first."""
@@ -27,8 +29,7 @@ class Dataset:
         tokens = tokenise([example.text for example in examples])
         self.texts = Texts.of(tokens, vectors)
         self.tags = _paper_tags(self.texts.words, true_tags(examples, tokens)[self.texts.words.tokens.firsts])
-        countries = np.array([example.country or "" for example in examples])
-        self.by_country = [np.flatnonzero(countries == country) for country in np.unique(countries)]
+        self.by_country = _by_country(examples)
 
     def __len__(self) -> int:
         return len(self.texts.words.texts.counts)
@@ -51,6 +52,13 @@ class Dataset:
                 for source, count in enumerate(np.bincount(sources))
             ]
         )
+
+
+def _by_country(examples: Sequence[Example]) -> list[Indexes]:
+    """A rare country counts with the largest, since an equal share would repeat its few texts without end."""
+    _, countries, sizes = np.unique([one.country or "" for one in examples], return_inverse=True, return_counts=True)
+    countries[sizes[countries] < _RARE * sizes.mean()] = sizes.argmax()
+    return [np.flatnonzero(countries == country) for country in np.unique(countries)]
 
 
 def _draw(texts: Indexes, count: int, random: np.random.Generator) -> Indexes:

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 import torch
 
+from sameplace_parser.manifest import FORMAT
 from sameplace_parser.paper import arrays
 from sameplace_parser.paper.dataset import Dataset
 from sameplace_parser.paper.learner import Learner
@@ -23,7 +24,7 @@ Weights = dict[str, torch.Tensor]
 
 class Progress(msgspec.Struct):
     run: str  # a digest of the settings and data
-    format: int = 1
+    format: int = FORMAT
     epoch: int = 0
     loss: float = 0.0
     accuracy: float = 0.0
@@ -46,9 +47,9 @@ class Progress(msgspec.Struct):
 def fit(
     learner: Learner, validation: Dataset, checkpoint: Path, run: str, report: Callable[[Progress], None]
 ) -> Progress:
-    """Train to the end, going on from the checkpoint if there is one. The result is the same either way."""
+    """Train to the end, going on from the checkpoint unless it is empty. The result is the same either way."""
     recipe, on_plateau = learner.recipe, learner.recipe.schedule == "plateau"
-    progress, best = _resume(checkpoint, learner, run) if checkpoint.exists() else (Progress(run), {})
+    progress, best = _resume(checkpoint, learner, run) if checkpoint.stat().st_size else (Progress(run), {})
     _save(checkpoint, learner, progress, best)
     while progress.epoch < recipe.epochs and not (on_plateau and progress.stalled):
         _run_epoch(learner, progress)
@@ -93,6 +94,8 @@ def _resume(path: Path, learner: Learner, run: str) -> tuple[Progress, Weights]:
         progress = msgspec.json.decode(groups.pop("progress")["json"].numpy().tobytes(), type=Progress)
     except (KeyError, ValueError):
         raise TrainingDataError(f"{path}: damaged: name a new folder to start again") from None
+    if progress.format != FORMAT:
+        raise TrainingDataError(f"{path} has format {progress.format}, and this release reads format {FORMAT}")
     if progress.run != run:
         raise TrainingDataError(f"{path} is of a run with other settings or data: repeat them, or name a new folder")
     learner.network.load_state_dict(groups.pop("network"))

@@ -32,15 +32,17 @@ def train_paper_model(
 ) -> float:
     """Return the accuracy on held-out streets. With no `vector_path`, stand-in vectors are trained first."""
     variant, checkpoint = VARIANTS[name], folder / CHECKPOINT_FILE
-    if variant.adversarial and len(corpus.countries) < 2:
-        raise TrainingDataError(f"{name} pairs countries, so it needs addresses of two or more, each with its country")
     folder.mkdir(parents=True, exist_ok=True)
     examples = corpus.training(noisy=variant.noisy)
-    if vector_path is None and not checkpoint.exists():
+    checkpoint.touch()  # empty until training starts, it marks the folder as this run's
+    if vector_path is None and not checkpoint.stat().st_size:
         train_stand_in(variant.embedding, [example.text for example in corpus.training()], recipe.word_size, folder)
     vectors = _open(variant.embedding, vector_path or folder)
     settings = Settings.of(Architecture(variant, vectors.width, recipe.word_size, recipe.hidden_size), vectors)
-    learner = Learner(settings.architecture, recipe, Dataset(examples, vectors))
+    data = Dataset(examples, vectors)
+    if variant.adversarial and len(data.by_country) < 2:
+        raise TrainingDataError(f"{name} pairs countries, so it needs a fair share of addresses from two or more")
+    learner = Learner(settings.architecture, recipe, data)
     validation = Dataset(corpus.validation(recipe.validation_size, noisy=variant.noisy), vectors)
     run = hashlib.sha256(msgspec.json.encode([settings, recipe, examples])).hexdigest()
 

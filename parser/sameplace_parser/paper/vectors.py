@@ -1,6 +1,7 @@
 """The fixed vectors under the two embeddings, read from files in their published formats."""
 
 import re
+import struct
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
@@ -19,6 +20,8 @@ from sameplace_parser.tokens import Indexes
 FASTTEXT_FILE = "fasttext.bin"
 PIECES_FILE = "bpemb.model"
 PIECE_VECTORS_STEM = "bpemb.w2v"
+_FASTTEXT_MAGIC = 793712314
+_FASTTEXT_HEADER = struct.Struct("<i4xi28xi24xi")  # magic, width, n-gram buckets, words
 _CACHED_WORDS = 20_000
 _DIGIT = re.compile(r"\d")
 
@@ -45,16 +48,16 @@ class FastTextVectors:
 
     def __init__(self, path: Path) -> None:
         path = _only_file(path, "*.bin") if path.is_dir() else path
-        try:
-            model = fasttext.load_model(str(path))
-        except ValueError:
-            raise ValueError(f"{path} is not a fastText .bin file") from None
-        self.width: int = model.get_dimension()
+        _check_fasttext_header(path)
+        self._model = fasttext.load_model(str(path))
+        self.width: int = self._model.get_dimension()
         self.files = {FASTTEXT_FILE: path}
-        # The library reads past the end of a broken download without a word.
-        if not model.is_quantized() and path.stat().st_size < memoryview(model.f.getInputMatrix()).nbytes:
-            raise ValueError(f"{path} is cut short")
-        self._vector = lru_cache(_CACHED_WORDS)(model.get_word_vector)
+        self._vector = lru_cache(_CACHED_WORDS)(self._unit_vector)
+
+    def _unit_vector(self, word: str) -> NDArray[np.float32]:
+        """Builds of the library differ in whether they scale it, and a saved model must not depend on that."""
+        vector: NDArray[np.float32] = self._model.get_word_vector(word)
+        return vector / np.float32(np.linalg.norm(vector) or 1)
 
     def normalise(self, word: str) -> str:
         return word
@@ -100,6 +103,17 @@ def open_vectors(embedding: Embedding, path: Path) -> Vectors:
     if not path.exists():
         raise ValueError(f"{path}: no such file or folder")
     return FastTextVectors(path) if embedding == "fasttext" else BytePairVectors(path)
+
+
+def _check_fasttext_header(path: Path) -> None:
+    """The library reads past the end of a broken download: into nonsense vectors, or until memory runs out."""
+    with path.open("rb") as file:
+        header = file.read(_FASTTEXT_HEADER.size).ljust(_FASTTEXT_HEADER.size)
+    magic, width, buckets, words = _FASTTEXT_HEADER.unpack(header)
+    if magic != _FASTTEXT_MAGIC:
+        raise ValueError(f"{path} is not a fastText .bin file")
+    if path.stat().st_size < 4 * width * (words + buckets):
+        raise ValueError(f"{path} is cut short, or quantised")
 
 
 def _only_file(folder: Path, *patterns: str) -> Path:

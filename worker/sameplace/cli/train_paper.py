@@ -54,11 +54,16 @@ def train_paper(options: "TrainingOptions", paper: PaperOptions, files: list[Pat
         say("Going on from the checkpoint.")
     else:
         options.require_empty_output()
+    if options.model:
+        say("--model is not used: the paper's networks are always trained from scratch.")
     if not paper.vectors:
         say("No --vectors: using stand-ins trained on these addresses, not the paper's published vectors.")
     folder = DataFolder(options.data)
     records = [record for path in files for record in read_labelled(path)]
-    records += [row for country in options.country_codes() or COUNTRIES for row in folder.rows(country)]
+    rows = {country: folder.rows(country) for country in options.country_codes() or COUNTRIES}
+    if options.countries and (absent := [country for country, own in rows.items() if not own]):
+        raise SameplaceError(f"--data holds no addresses of {', '.join(absent)}")
+    records += [row for own in rows.values() for row in own]
     accuracy = train_paper_model(name, recipe, Corpus(records), paper.vectors, options.output, _report)
     print(f"{name}: {100 * accuracy:.2f}% of words tagged right on held-out streets")
 
