@@ -1,10 +1,14 @@
+import shutil
 import threading
 import time
 from types import SimpleNamespace
 
+from sameplace.core.settings import Settings
+from sameplace.engine import Engine
 from sameplace.stores import open_store
 from sameplace.web import observer, probes
 from sameplace.web.observer import Observer
+from sameplace_parser.manifest import SHIPPED_MODEL
 from tests.support.engines import engine_on
 from tests.support.web import server_on
 
@@ -82,3 +86,12 @@ def test_questions_do_not_wait_for_a_workers_batch(redis_url):
         seen = found["cluster_id"], places, api.metrics()["sameplace_store_up"], batch.done()
         released.set()
     assert seen == (stored["cluster_id"], 1, 1, False)
+
+
+def test_questions_keep_the_model_that_the_worker_started_with(redis_url, tmp_path):
+    settings = Settings(model=shutil.copytree(SHIPPED_MODEL, tmp_path / "model"))
+    engine, asker = (Engine(open_store(redis_url), settings) for _ in range(2))
+    with server_on(engine, asker=asker) as api:
+        (stored,) = api.assign(a=MAIN)
+        shutil.rmtree(settings.model)
+        assert api.post("/v1/lookup", {"address": MAIN})["cluster_id"] == stored["cluster_id"]

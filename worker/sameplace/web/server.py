@@ -38,8 +38,9 @@ async def serving(
     """
     async with AsyncExitStack() as stack:
         change = ask = Lane(engine, executor)
-        if asker:
+        if asker and listener:
             ask = Lane(asker, stack.enter_context(ThreadPoolExecutor(1)))
+            await ask(lambda engine: engine.read)  # now, since the model on disk may be replaced while a worker runs
         backend = Backend(change, ask, observer)
         await stack.enter_async_context(reporting(backend))
         yield await stack.enter_async_context(_listening(backend, listener)) if listener else None
