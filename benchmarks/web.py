@@ -1,0 +1,177 @@
+"""What the dashboard and metrics cost a worker, and how soon pages answer on a large store. Linux only.
+
+    make services && python -m benchmarks.web EVENTS.jsonl
+
+One worker drains the events into a new Redis, watched in every other window. Then the pages are timed on that store.
+"""
+
+import argparse
+import json
+import os
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from itertools import count, islice
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from sameplace.core.events import decode_event
+from sameplace.core.notices import Notice
+from sameplace.engine import Engine
+from sameplace.stores import open_store
+from sameplace.web.observer import Observer
+from scripts.servers import HOST, RedisServer
+from scripts.services import KAFKA_PORT
+from tests.support.browser import chromium
+from tests.support.pipeline import Pipeline
+from tests.support.web import Client, client_of, start_serve, start_worker
+
+WINDOW_SECONDS = 4
+POLL_SECONDS = 2  # the dashboard's pace, and that of a worker's reports
+SCRAPE_SECONDS = 15
+REPEATS = 20
+
+
+def cpu_seconds(*pids: int) -> float:
+    stats = [Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in pids]
+    return sum(int(fields[11]) + int(fields[12]) for fields in stats) / os.sysconf("SC_CLK_TCK")
+
+
+def milliseconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return 1000 * (time.perf_counter() - start)
+
+
+def show(name: str, times: list[float], more: str = "") -> None:
+    print(f"  {name:<34} median {median(times):6.1f} ms   worst {max(times):6.1f} ms{more}", flush=True)
+
+
+def drain(worker: Client, pids: list[int], state: str, total: int) -> float:
+    """Returns the CPU seconds that an event costs."""
+    store, waits = open_store(state), []
+    costs: dict[bool, list[float]] = {False: [], True: []}
+
+    def decided() -> int:
+        return sum(store.counts().get(name, 0) for name in ("records", "unplaced"))
+
+    def watch() -> None:
+        for _ in range(WINDOW_SECONDS // POLL_SECONDS):
+            waits.append(milliseconds(partial(worker.get, "/v1/overview")))
+            time.sleep(max(0, POLL_SECONDS - waits[-1] / 1000))
+        worker.send("GET", "/metrics")
+
+    for window in count():
+        events, cpu, watched = decided(), cpu_seconds(*pids), window % 4 in (1, 2)  # cancels a steady drift
+        watch() if watched else time.sleep(WINDOW_SECONDS)
+        if (now := decided()) >= total:
+            break
+        if window and now > events:
+            costs[watched].append((cpu_seconds(*pids) - cpu) / (now - events))
+    print("CPU time an event, worker and Redis")
+    for watched, some in costs.items():
+        spread = f"{1e6 * min(some):.1f} to {1e6 * max(some):.1f} in {len(some)} windows"
+        print(f"  {'watched' if watched else 'unwatched':<10} median {1e6 * median(some):.1f} µs ({spread})")
+    show("overview, worker flat out", waits)
+    return median(costs[False])
+
+
+def price_each_part(worker: Client, pids: list[int], lines: list[bytes], event_seconds: float) -> None:
+    """Windows differ by more than the cost that is sought, so each part of it is also measured alone."""
+
+    def cpu_of(work: Callable[[], object], times: int) -> float:
+        start = cpu_seconds(*pids)
+        for _ in range(times):
+            work()
+        return (cpu_seconds(*pids) - start) / times
+
+    with Engine(open_store(None)) as engine:
+        notices = [Notice(answer) for answer in engine.assign([decode_event(line, "") for line in lines])]
+    observer, times = Observer("group"), [int(1000 * time.time()) - number // 10 for number in range(len(notices))]
+    start = time.process_time()
+    for _ in range(REPEATS):
+        observer.on_batch(notices, 0.1, times)
+    shares = {
+        "counting events": (time.process_time() - start) / REPEATS / len(notices) / event_seconds,
+        "an open dashboard": cpu_of(partial(worker.get, "/v1/overview"), 200) / POLL_SECONDS,
+        "scrapes": cpu_of(partial(worker.send, "GET", "/metrics"), 200) / SCRAPE_SECONDS,
+        "an idle worker, with its reports": cpu_of(partial(time.sleep, 1), 10),
+    }
+    print("Share of a busy worker's time")
+    for name, share in (shares | {"in all": sum(shares.values())}).items():
+        print(f"  {name:<34} {share:.2%}")
+
+
+def time_requests(server: Client, pids: list[int], events: list[dict[str, Any]]) -> None:
+    def measure(name: str, requests: list[Callable[[], object]]) -> None:
+        start = cpu_seconds(*pids)
+        times = list(map(milliseconds, requests))
+        show(name, times, f"   CPU {1000 * (cpu_seconds(*pids) - start) / len(times):6.1f} ms")
+
+    largest = server.get("/v1/stats")["largest"][0]
+    print(f"Requests; the largest cluster has {largest['records']:,} records")
+    paths = ["overview", "overview?span=24h", "review", "dead-letters", f"clusters/{largest['cluster_id']}?limit=1000"]
+    for path in paths:
+        measure(path.partition("/")[0], [partial(server.get, f"/v1/{path}")] * REPEATS)
+    some, fresh = events[:REPEATS], ({**event, "id": None} for _ in count() for event in events)
+    measure("evidence", [partial(server.get, f"/v1/records/{event['id']}/evidence") for event in some])
+    measure("find", [partial(server.post, "/v1/find", {"text": event["address"]}) for event in some])
+    for name in ("parse", "lookup", "assign"):
+        for size, repeats in ((1, REPEATS), (1000, 5)):
+            bodies = [list(islice(fresh, size)) for _ in range(repeats)]
+            measure(f"{name}, {size:,}", [partial(server.post, f"/v1/{name}", body) for body in bodies])
+
+
+def time_pages(server: Client) -> None:
+    """From the start of a full page load to the page's content. Only the very first finds nothing cached."""
+    cluster = server.get("/v1/stats")["largest"][0]["cluster_id"]
+    stopwatch = """new MutationObserver(() => {
+        if (document.querySelector("main h1, #health")) window.drawnAt ??= performance.now();
+    }).observe(document, {childList: true, subtree: true})"""
+    print("Pages in Chromium")
+    with chromium() as browser:
+        page = browser.new_page()
+        page.add_init_script(stopwatch)
+        for name in ("overview", "try", f"cluster/{cluster}", "review", "dead-letters"):
+            times = []
+            for _ in range(7):
+                page.goto("about:blank")
+                page.goto(f"{server.url}/#/{name}")
+                page.wait_for_selector("main h1, #health")
+                times.append(page.evaluate("window.drawnAt"))
+            show(name.partition("/")[0], times)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("events", type=Path, help="JSON Lines of valid events, each with an id of its own")
+    parser.add_argument("--state", help="only time `sameplace serve` on this store of those events; it gains records")
+    asked = parser.parse_args()
+    with asked.events.open("rb") as file:
+        lines = list(islice(file, 5000))
+        total = len(lines) + sum(1 for _ in file)
+
+    def time_all(server: Client, pids: list[int]) -> None:
+        time_requests(server, pids, list(map(json.loads, lines)))
+        time_pages(server)
+
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        if asked.state:
+            server = start_serve(asked.state, folder / "log")
+            try:
+                return time_all(client_of(server), [server.process.pid])
+            finally:
+                server.stop()
+        with RedisServer(folder) as redis, Pipeline(f"{HOST}:{KAFKA_PORT}", redis.url, folder, 12) as pipeline:
+            pipeline.run("publish", asked.events)
+            worker = start_worker(pipeline)
+            pids = [process.pid for process in (pipeline.workers[0].process, redis.process) if process]
+            price_each_part(worker, pids, lines, drain(worker, pids, redis.url, total))
+            return time_all(worker, pids)
+
+
+if __name__ == "__main__":
+    main()
