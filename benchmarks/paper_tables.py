@@ -57,7 +57,7 @@ def _options() -> argparse.Namespace:
     parser.add_argument("--twin", type=Path, help="the default parser, trained on the paper's 20 countries alone")
     parser.add_argument("--recipe", choices=RECIPES, default="quick")
     parser.add_argument("--seeds", type=int, choices=range(1, len(SEEDS) + 1), default=1, help="how many")
-    parser.add_argument("--addresses", type=int, default=500, help="the most test addresses of one country")
+    parser.add_argument("--addresses", type=int, default=250, help="the most test addresses of one country")
     parser.add_argument("--fasttext", type=Path, help="the published vectors, in place of a stand-in")
     parser.add_argument("--bpemb", type=Path, help="likewise")
     return parser.parse_args()
