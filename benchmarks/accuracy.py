@@ -10,11 +10,14 @@ import csv
 import gzip
 import json
 import random
+from collections import defaultdict
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 from benchmarks.timing import print_header, print_row
-from sameplace.core.events import Event
+from sameplace.core.events import Event, Source
+from sameplace.core.matching.leaders import new_leader
 from sameplace.core.settings import Settings
 from sameplace.engine import Engine
 from sameplace.evaluation.measures import Agreement
@@ -39,6 +42,16 @@ def score(template: Engine, rows: list[Row], key: str, form: str = "line") -> tu
     return found.f1, found.wrongly_merged_percent
 
 
+def ceiling(engine: Engine, rows: list[Row]) -> float:
+    """The F1 of an oracle that merges nothing wrongly, and joins every pair of one place that no veto forbids."""
+    places = defaultdict(list)
+    for row, reading in zip(rows, engine.read([Source(row["address"], row["country"]) for row in rows]), strict=True):
+        places[row["place"]].append(reading.place)
+    pairs = [pair for members in places.values() for pair in combinations(members, 2)]
+    allowed = sum(bool(a and b and engine.method.compare(a, new_leader(b, "")).score) for a, b in pairs)
+    return 2 * allowed / (allowed + len(pairs))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
@@ -48,7 +61,7 @@ def main() -> None:
     with PEERS.open(encoding="utf-8") as lines:
         peers = {row["set"]: row for row in csv.DictReader(lines)}
     names = ("set", "rows", "sameplace", "Splink 4", "dedupe 3", "jaro-winkler", "from fields", "with no country")
-    print_header(*names, "F1 range over shuffles")
+    print_header(*names, "F1 range over shuffles", "most F1 under the vetoes")
     for path in sorted(options.folder.glob("*.jsonl.gz")):
         with gzip.open(path) as lines:
             rows = [json.loads(line) for line in lines]
@@ -61,7 +74,7 @@ def main() -> None:
         shuffles = (random.Random(seed).sample(rows, len(rows)) for seed in range(options.shuffles))
         f1s = [runs[0][0], *(score(default, shuffled, key)[0] for shuffled in shuffles)]
         cells = f"**{ours}**", peer.get("splink", ""), peer.get("dedupe", ""), *others, f"{max(f1s) - min(f1s):.3f}"
-        print_row(name, f"{len(rows):,}", *cells)
+        print_row(name, f"{len(rows):,}", *cells, f"{ceiling(default, rows):.3f}")
 
 
 if __name__ == "__main__":

@@ -144,6 +144,7 @@ def test_postcodes_are_canonical(country, typed, postcode):
     [
         {"city": "Praha"},
         {"street": "n/a"},
+        {"street": "Same as above", "city": "Leeds"},
         {"number": "12"},
         {"name": "Acme Ltd", "city": "Leeds"},
         {"name": "John Smith", "city": "Leeds"},

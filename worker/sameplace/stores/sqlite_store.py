@@ -40,7 +40,9 @@ class SqliteStore:
         self._is_file, self._has_committed = path is not None, False
         target = ":memory:" if path is None else _state_file(Path(path), create)
         with self._errors():
-            self._db = sqlite3.connect(target, _LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+            self._db = sqlite3.connect(
+                target, timeout=_LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+            )
             tables, application = self._one("SELECT count(*), (SELECT * FROM pragma_application_id) FROM sqlite_schema")
             if tables and application != _APPLICATION_ID:
                 self._db.close()

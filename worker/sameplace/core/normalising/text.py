@@ -11,7 +11,9 @@ Fold = Callable[[str], str]
 _WORDS = re.compile(r"[a-z0-9]+")
 # An apostrophe parts the words of l'Église, but not those of Mary's, nor a romanised soft sign from its word.
 _INNER_APOSTROPHE = re.compile(r"(?<![^a-z][dl])(?<!^[dl])(?<!dell)(?<!sant)['`]")
-PLACEHOLDERS = frozenset(("n a", "na", "null", "none", "nan", "unknown", "x", "xx", "xxx", "tbd", "tba", "undefined"))
+_BLANKS = ("n a", "na", "null", "none", "nan", "unknown", "x", "xx", "xxx", "tbd", "tba", "undefined")
+_EXCUSES = ("same", "same as above", "same as billing", "as above", "see above", "ditto", "no address", "not provided")
+PLACEHOLDERS = frozenset(_BLANKS + _EXCUSES)
 
 
 class _Romanised(dict[int, str]):
