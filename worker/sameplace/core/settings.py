@@ -9,7 +9,7 @@ from sameplace.core.errors import SameplaceError
 
 MethodName = Literal["evidence", "jaro-winkler"]
 
-DEFAULT_THRESHOLDS: dict[MethodName, float] = {"evidence": 0.75, "jaro-winkler": 0.95}
+DEFAULT_THRESHOLDS: dict[MethodName, float] = {"evidence": 0.75, "jaro-winkler": 0.98}
 WEIGHTED_FIELDS = ("number", "street", "town", "postcode")
 
 

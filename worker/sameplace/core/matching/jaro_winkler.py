@@ -13,8 +13,8 @@ from sameplace.core.normalising.place import Place
 from sameplace.core.rows import Leader
 from sameplace.core.settings import Settings
 
-# The street is the whole street line here, so the number has no weight of its own unless one is given.
-_WEIGHTS = {"street": 3.0, "number": 0.0, "town": 1.0, "postcode": 1.0}
+# The street is the whole street line here, with its number.
+_WEIGHTS = {"street": 3.0, "number": 1.0, "town": 1.0, "postcode": 1.0}
 
 
 class JaroWinklerMethod:
