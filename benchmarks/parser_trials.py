@@ -51,7 +51,7 @@ def start_from_fasttext(network: FastNetwork, tokens: Tokens, scratch: Path) -> 
 def main() -> None:
     cli = argparse.ArgumentParser(description=__doc__)
     cli.add_argument("data", type=Path)
-    cli.add_argument("--lines", type=int, default=200_000)
+    cli.add_argument("--lines", type=int, default=150_000)
     options = cli.parse_args()
     torch.set_num_threads(1)
     generator = Generator(DataFolder(options.data))
