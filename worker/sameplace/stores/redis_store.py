@@ -83,7 +83,8 @@ class RedisStore:
         deletes = [(table, keys, ()) for table, keys in change.deletes.items()]
         writes = [(table, rows, rows.values()) for table, rows in change.writes.items()]
         appends = [(table, rows, rows.values()) for table, rows in change.appends.items()]
-        args += [*map(self._sections, (reads, deletes, writes, appends)), _pack(dict(change.counts))]
+        args += [self._sections(reads), self._sections(deletes), self._sections(writes), self._sections(appends)]
+        args.append(_pack(dict(change.counts)))
         with self._errors():
             version: int = self._commit_script(self._keys, args)
         if version < 0:
