@@ -109,9 +109,10 @@ def test_little_is_imported_until_it_is_needed():
     script = """
 import sys, sameplace
 assert [name for name in sys.modules if name.startswith("sameplace")] == ["sameplace"]
-import sameplace.cli
-sameplace.cli.app(["parse", "--text", "12 Maple Avenue"], standalone_mode=False)
+from sameplace import cli
+cli.app(["parse", "--text", "12 Maple Avenue"], standalone_mode=False)
 heavy = {"pyarrow", "openpyxl", "narwhals", "redis", "faust", "torch", "rapidfuzz", "sameplace.engine.engine"}
+heavy |= {"pydantic", "rich", "sameplace.cli.stream", "sameplace.cli.train"}
 assert not heavy & set(sys.modules), heavy & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True, timeout=120)

@@ -1,5 +1,6 @@
 """The `sameplace` command. Command modules import what is slow to load inside their functions."""
 
+import atexit
 import gc
 import io
 import os
@@ -8,25 +9,11 @@ from typing import Annotated
 
 import typer
 
-from sameplace.cli import changes, evaluation, files, questions, stream, topics, train, web
-from sameplace.cli.endings import errors_as_one_line, quiet_on_closed_pipe
-from sameplace.cli.options import expanded
-
-_COMMANDS = {
-    "Files": (files.cluster, files.parse),
-    "Kafka": (stream.worker, topics.publish, topics.tail, topics.republish, stream.restore),
-    "HTTP": (web.serve, web.schema),
-    "Questions": (questions.lookup, questions.explain, questions.show, questions.stats, questions.review),
-    "Changes": (changes.merge, changes.split, changes.keep_apart, changes.erase, changes.export, changes.reindex),
-    "Quality": (evaluation.evaluate, evaluation.tune),
-    "Parser": (train.train,),
-}
+from sameplace.cli.commands import LazyGroup
+from sameplace.cli.endings import errors_as_one_line
 
 # Tracebacks with local variables would print addresses and passwords.
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for panel, commands in _COMMANDS.items():
-    for command in commands:
-        app.command(rich_help_panel=panel)(quiet_on_closed_pipe(expanded(command)))
+app = typer.Typer(cls=LazyGroup, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 
 def _print_version(asked: bool) -> None:
@@ -49,6 +36,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A batch makes many objects and no cycles, and the default would scan them over and over.
     gc.set_threshold(200_000, 20, 100)
+    # Nor need Python scan every loaded module as it ends, which is a tenth of a short run.
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a report may hold letters that the locale lacks
     with errors_as_one_line():
