@@ -4,55 +4,18 @@ The names of `sameplace.api` are loaded when one is first used, so that importin
 """
 
 from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
-TYPE_CHECKING = False  # type checkers take it as true, and `typing` need not be loaded
 if TYPE_CHECKING:
-    from sameplace.api import (
-        Assigned,
-        ClusterInfo,
-        Explanation,
-        Lookup,
-        NotFound,
-        Parsed,
-        Places,
-        Rejected,
-        Removed,
-        SameplaceError,
-        Settings,
-        Stats,
-        StoreRefused,
-        StoreUnavailable,
-        Unplaced,
-        cluster,
-        open_store,
-    )
-
-__all__ = [
-    "Assigned",
-    "ClusterInfo",
-    "Explanation",
-    "Lookup",
-    "NotFound",
-    "Parsed",
-    "Places",
-    "Rejected",
-    "Removed",
-    "SameplaceError",
-    "Settings",
-    "Stats",
-    "StoreRefused",
-    "StoreUnavailable",
-    "Unplaced",
-    "cluster",
-    "open_store",
-]
-
-if not TYPE_CHECKING:
+    from sameplace.api import *  # noqa: F403
+else:
 
     def __getattr__(name: str) -> object:
-        if name not in __all__:
+        is_module = find_spec(f"sameplace.{name}")  # `from sameplace import stores` asks here first
+        if is_module or name not in ("__all__", *__dir__()):
             raise AttributeError(f"module 'sameplace' has no attribute {name!r}")
         return getattr(import_module("sameplace.api"), name)
 
     def __dir__() -> list[str]:
-        return __all__
+        return import_module("sameplace.api").__all__

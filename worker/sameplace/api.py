@@ -17,7 +17,7 @@ from sameplace.core.events import Event, convert_event
 from sameplace.core.settings import Settings
 from sameplace.engine import operations, queries
 from sameplace.engine.engine import BATCH_SIZE, Engine
-from sameplace.engine.queries import ClusterInfo, Explanation, Lookup, Stats
+from sameplace.engine.results import ClusterInfo, Explanation, Lookup, Stats
 from sameplace.files.parsing import EventParser, Parsed
 from sameplace.files.records import as_event
 

@@ -13,7 +13,7 @@ from sameplace.core.events import Event, convert_event, decode_event
 from sameplace.stores import open_store
 
 if TYPE_CHECKING:
-    from sameplace.engine.queries import Explanation
+    from sameplace.engine.results import Explanation
 
 Address = Annotated[str, typer.Argument(help="An address as text, or an event as JSON.")]
 

@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from itertools import chain, islice
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from sameplace.core import review
-from sameplace.core.answers import Level
 from sameplace.core.clusters import resolve, unit_id_of, unit_key
 from sameplace.core.decision import unit_in
 from sameplace.core.errors import NotFound
@@ -22,92 +20,20 @@ from sameplace.core.rows import Leader, Record
 from sameplace.engine.engine import Engine
 from sameplace.engine.gate import setup_of
 from sameplace.engine.housekeeping import cluster_size, largest_clusters
+from sameplace.engine.results import (
+    ClusterInfo,
+    ClusterSummary,
+    Evidence,
+    Explanation,
+    Lookup,
+    Match,
+    RecordInfo,
+    ReviewPair,
+    Stats,
+)
 from sameplace.stores import open_store
 
 _MOST_CANDIDATES = 10
-
-
-class Evidence(Struct):
-    field: str
-    ours: str  # the address's value, as it is compared
-    theirs: list[str]  # all that the leader holds
-    similarity: float
-    veto: bool
-    note: str
-
-
-class Match(Struct):
-    cluster_id: str
-    leader: str
-    score: float
-    reason: str
-    evidence: list[Evidence]
-
-
-class Lookup(Struct):
-    """`cluster_id` is null where the address would found a cluster, and `unit_id` where it would be a new unit."""
-
-    cluster_id: str | None
-    unit_id: str | None
-    score: float | None
-    level: Level | None  # null where the text names no place
-    leader: str | None
-    reason: str
-    components: dict[str, str]
-    country: str | None
-    candidates: list[Match]
-
-
-class Explanation(Struct):
-    same_place: bool
-    same_unit: bool
-    score: float
-    threshold: float
-    reason: str
-    evidence: list[Evidence]
-    components: tuple[dict[str, str], dict[str, str]]
-
-
-class RecordInfo(Struct):
-    id: str
-    cluster_id: str | None
-    unit_id: str | None
-    unit: str | None
-    pinned: bool
-    source: dict[str, str]
-
-
-class ClusterSummary(Struct):
-    cluster_id: str
-    leader: str
-    records: int
-
-
-class ClusterInfo(ClusterSummary):
-    country: str
-    known: dict[str, list[str]]  # what the leader holds, as it is compared
-    merged_ids: list[str]
-    members: list[RecordInfo]
-
-
-class ReviewPair(Struct):
-    kind: review.Kind
-    first: ClusterSummary
-    second: ClusterSummary
-
-
-class Stats(Struct):
-    places: int
-    records: int  # in a place
-    units: int
-    unplaced: int
-    largest: list[ClusterSummary]
-    version: int
-    undelivered_batches: int
-    bytes: int
-    limit_bytes: int  # 0 for none
-    method: str | None
-    keys: str | None
 
 
 def lookup(engine: Engine, events: Sequence[Event]) -> list[Lookup]:

@@ -11,7 +11,7 @@ from sameplace.core.answers import Answer, EventAnswer, Rejected, Removed
 from sameplace.core.errors import NotFound
 from sameplace.core.events import Event, Text
 from sameplace.engine import Engine, operations, queries
-from sameplace.engine.queries import ClusterInfo, Explanation, Lookup, RecordInfo, ReviewPair, Stats
+from sameplace.engine.results import ClusterInfo, Explanation, Lookup, RecordInfo, ReviewPair, Stats
 from sameplace.files.parsing import Parsed
 from sameplace.web import live
 from sameplace.web.backend import Backend

@@ -11,7 +11,7 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
 from sameplace.core.answers import Rejected
-from sameplace.engine.queries import Stats
+from sameplace.engine.results import Stats
 from sameplace.web.backend import Backend
 from sameplace.web.live import WorkerState
 from sameplace.web.tally import SCORE_BOUNDS, SECONDS_BOUNDS, Histogram, Outcome

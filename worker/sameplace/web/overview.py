@@ -8,6 +8,7 @@ from msgspec import Struct
 from sameplace.core.store import Head
 from sameplace.engine import Engine, queries
 from sameplace.engine.gate import setup_of
+from sameplace.engine.results import Stats
 from sameplace.web import live
 from sameplace.web.live import FINEST, RINGS, Ring, Slot, Span, WorkerState
 from sameplace.web.tally import SCORE_BOUNDS, SECONDS_BOUNDS, Outcome, Tally
@@ -43,7 +44,7 @@ class Overview(Struct):
 
     health: Health
     workers: list[WorkerState]
-    store: queries.Stats
+    store: Stats
     now: Point
     step: int
     points: list[Point]
@@ -75,7 +76,7 @@ def overview(engine: Engine, span: Span, own: WorkerState | None) -> Overview:
     )
 
 
-def _judge(workers: list[WorkerState], now: Point, finest: list[Slot], store: queries.Stats, head: Head) -> Health:
+def _judge(workers: list[WorkerState], now: Point, finest: list[Slot], store: Stats, head: Head) -> Health:
     failures = [f"{worker.name}: {worker.status}" for worker in workers if not worker.ready]
     warnings: list[str] = []
     if any(worker.ready for worker in workers):
@@ -102,7 +103,7 @@ def _judge(workers: list[WorkerState], now: Point, finest: list[Slot], store: qu
     return Health("healthy" if workers else "idle", [])
 
 
-def _why_no_reports(head: Head, store: queries.Stats) -> str:
+def _why_no_reports(head: Head, store: Stats) -> str:
     """Workers report through the store, so they also fall silent while it takes no writes."""
     if not head.life:
         return "The store is new or was restarted, and no worker has recovered it yet"

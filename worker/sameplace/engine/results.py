@@ -1,0 +1,89 @@
+"""What the questions of `queries` answer."""
+
+from msgspec import Struct
+
+from sameplace.core import review
+from sameplace.core.answers import Level
+
+
+class Evidence(Struct):
+    field: str
+    ours: str  # the address's value, as it is compared
+    theirs: list[str]  # all that the leader holds
+    similarity: float
+    veto: bool
+    note: str
+
+
+class Match(Struct):
+    cluster_id: str
+    leader: str
+    score: float
+    reason: str
+    evidence: list[Evidence]
+
+
+class Lookup(Struct):
+    """`cluster_id` is null where the address would found a cluster, and `unit_id` where it would be a new unit."""
+
+    cluster_id: str | None
+    unit_id: str | None
+    score: float | None
+    level: Level | None  # null where the text names no place
+    leader: str | None
+    reason: str
+    components: dict[str, str]
+    country: str | None
+    candidates: list[Match]
+
+
+class Explanation(Struct):
+    same_place: bool
+    same_unit: bool
+    score: float
+    threshold: float
+    reason: str
+    evidence: list[Evidence]
+    components: tuple[dict[str, str], dict[str, str]]
+
+
+class RecordInfo(Struct):
+    id: str
+    cluster_id: str | None
+    unit_id: str | None
+    unit: str | None
+    pinned: bool
+    source: dict[str, str]
+
+
+class ClusterSummary(Struct):
+    cluster_id: str
+    leader: str
+    records: int
+
+
+class ClusterInfo(ClusterSummary):
+    country: str
+    known: dict[str, list[str]]  # what the leader holds, as it is compared
+    merged_ids: list[str]
+    members: list[RecordInfo]
+
+
+class ReviewPair(Struct):
+    kind: review.Kind
+    first: ClusterSummary
+    second: ClusterSummary
+
+
+class Stats(Struct):
+    places: int
+    records: int  # in a place
+    units: int
+    unplaced: int
+    largest: list[ClusterSummary]
+    version: int
+    undelivered_batches: int
+    bytes: int
+    limit_bytes: int  # 0 for none
+    method: str | None
+    keys: str | None
