@@ -87,11 +87,34 @@ def test_a_flag_outranks_a_variable_which_outranks_the_config_file(tmp_path):
     assert json.loads(run("explain", *towns, "--json", "--config", config))["same_place"]
 
 
-@pytest.mark.parametrize(("text", "cause"), [("treshold = 1", "unknown setting 'treshold'"), ("= 1", "not valid TOML")])
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("treshold = 1", "unknown setting 'treshold'"),
+        ("= 1", "not valid TOML"),
+        ('country = ["US"]', "'country' takes one value"),
+        ("[threshold]", "'threshold' takes one value"),
+        ("weight = 2", "two values joined by '='"),
+    ],
+)
 def test_a_wrong_config_file_is_named(tmp_path, text, cause):
     (tmp_path / "settings.toml").write_text(text)
     with pytest.raises(SameplaceError, match=cause):
         run("explain", *NEAR_MISS, "--config", tmp_path / "settings.toml")
+
+
+@pytest.mark.parametrize("text", ["threshold = true", "threshold = 2020-01-01", "town-letters = 2.5"])
+def test_a_config_value_is_checked_as_a_flag_is(tmp_path, text):
+    (tmp_path / "settings.toml").write_text(text)
+    result = CliRunner().invoke(app, ["explain", *NEAR_MISS, "--config", str(tmp_path / "settings.toml")])
+    assert (result.exit_code, "is not a valid" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("value", ['"street=0"', '["street=0"]', "{ street = 0 }"])
+def test_a_repeatable_setting_takes_a_text_a_list_or_a_table(tmp_path, value):
+    (tmp_path / "settings.toml").write_text(f"weight = {value}")
+    weighted = run("explain", *NEAR_MISS, "--config", tmp_path / "settings.toml")
+    assert weighted == run("explain", *NEAR_MISS, "--weight", "street=0") != run("explain", *NEAR_MISS)
 
 
 def test_an_unreachable_redis_gets_one_line():

@@ -8,7 +8,7 @@ import dataclasses
 import inspect
 import tomllib
 from collections.abc import Callable
-from functools import wraps
+from functools import cache, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -129,14 +129,28 @@ def _apply_config(context: typer.Context, path: Path | None) -> None:
         raise SameplaceError(f"cannot read {path}: {error.strerror}") from None
     except ValueError as error:
         raise SameplaceError(f"{path} is not valid TOML in UTF-8: {error}") from None
-    commands = getattr(context.find_root().command, "commands", {}).values()
-    known = {option.name for command in commands for option in command.params if option.envvar}
+    own = {option.name: option for option in context.command.params if option.envvar}
     context.default_map = {}
     for key, value in values.items():
-        name = key.replace("-", "_")
-        if name not in known:
+        if option := own.get(name := key.replace("-", "_")):
+            if isinstance(value, dict | list) and not option.multiple:
+                raise SameplaceError(f"{path}: {key!r} takes one value, not a list or a table")
+            texts = _as_texts(value)
+            context.default_map[name] = texts if option.multiple else texts[0]
+        elif name not in _every_setting(context.find_root().command):
             raise SameplaceError(f"{path} has the unknown setting {key!r}")
-        context.default_map[name] = [f"{k}={v}" for k, v in value.items()] if isinstance(value, dict) else value
+
+
+def _as_texts(value: object) -> list[str]:
+    """As they would be typed after a flag, so that they are checked in the same way."""
+    if isinstance(value, dict):
+        return [f"{key}={item}" for key, item in value.items()]
+    return list(map(str, value)) if isinstance(value, list) else [str(value)]
+
+
+@cache
+def _every_setting(group: Any) -> set[str]:
+    return {option.name for command in group.commands.values() for option in command.params if option.envvar}
 
 
 def _pairs(options: list[str] | None, flag: str) -> dict[str, str]:
