@@ -86,6 +86,13 @@ def test_wrong_use_names_its_cause_and_overwrites_nothing(tmp_path):
             train(*arguments)
 
 
+def test_the_command_ends_on_its_own_last_line(tmp_path):
+    lines, model = write_odd_layout(tmp_path / "lines.jsonl", 5, 0), tmp_path / "model"
+    command = [sys.executable, "-m", "sameplace", "train", lines, "-o", model, "--countries", "NO", "--lines", "100"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert done.stderr.splitlines()[-1] == f"Use it with --model {model}"
+
+
 def test_without_torch_the_error_names_the_extra(tmp_path):
     code = "import sys; sys.modules['torch'] = None; from sameplace.cli import main; main()"
     command = [sys.executable, "-c", code, "train", "--from-scratch", "-o", tmp_path]

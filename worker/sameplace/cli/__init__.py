@@ -31,13 +31,18 @@ def _sameplace(
     """Group raw postal addresses into places, in one pass, from Kafka or a file."""
 
 
+def _skip_last_collection() -> None:
+    """Scanning every loaded module as Python ends is a tenth of a short run."""
+    if "torch" not in sys.modules:  # its compiler would report what is left as leaks
+        gc.freeze()
+
+
 def main() -> None:
     # The parser's arrays are small: a thread pool would only burn CPU time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A batch makes many objects and no cycles, and the default would scan them over and over.
     gc.set_threshold(200_000, 20, 100)
-    # Nor need Python scan every loaded module as it ends, which is a tenth of a short run.
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a report may hold letters that the locale lacks
     with errors_as_one_line():
