@@ -8,6 +8,7 @@ import typer
 from sameplace.cli.options import EngineOptions
 from sameplace.cli.output import print_json_lines, say
 from sameplace.core.errors import SameplaceError
+from sameplace.wording import counted
 
 ClusterId = Annotated[str, typer.Argument(help="A cluster's id.")]
 RecordIds = Annotated[list[str], typer.Argument(help="The ids that the records were sent with.")]
@@ -71,4 +72,4 @@ def reindex(options: EngineOptions) -> None:
     from sameplace.engine.reindex import reindex
 
     with options.open(create=False) as engine:
-        say(f"Rebuilt {reindex(engine):,} leaders.")
+        say(f"Rebuilt {counted(reindex(engine), 'leader')}.")

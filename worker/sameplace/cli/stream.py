@@ -10,6 +10,7 @@ from sameplace.cli.options import EngineOptions, setting
 from sameplace.cli.output import say
 from sameplace.cli.web import HttpOptions
 from sameplace.core.errors import SameplaceError
+from sameplace.wording import counted
 
 
 def worker(
@@ -102,13 +103,14 @@ def restore(
     access = cluster.access() if uses_kafka else None
     with options.open(announces=uses_kafka) as engine:
         if file is not None:
-            say(f"Restored {backup.restore(engine, file):,} records from the export.")
+            say(f"Restored {counted(backup.restore(engine, file), 'record')} from the export.")
         if access is None:
             return
         from sameplace.stream.clients import run_command
         from sameplace.stream.restore import pass_over_expired, replay_output
 
         replayed = run_command(replay_output(engine, access, output_topic, accept_loss=accept_loss))
-        say(f"Replayed {replayed:,} answers from {output_topic}.")
+        say(f"Replayed {counted(replayed, 'answer')} from {output_topic}.")
         if accept_loss:
-            say(f"Passed over {run_command(pass_over_expired(engine, access, input_topic)):,} expired events.")
+            expired = run_command(pass_over_expired(engine, access, input_topic))
+            say(f"Passed over {counted(expired, 'expired event')}.")

@@ -11,6 +11,7 @@ from sameplace.cli.inputs import InputOptions, InputPath
 from sameplace.cli.kafka_options import KafkaOptions
 from sameplace.cli.output import say
 from sameplace.core.answers import Rejected
+from sameplace.wording import counted
 
 if TYPE_CHECKING:
     from sameplace.files.inputs import Input
@@ -41,7 +42,7 @@ def publish(
         count = clients.publish(access, input_topic, partitions, compression, _messages(source, fields))
     for note in source.notes:
         say(note)
-    say(f"Published {count:,} events to {input_topic}.")
+    say(f"Published {counted(count, 'event')} to {input_topic}.")
 
 
 def republish(
@@ -59,7 +60,7 @@ def republish(
     from sameplace.stream.dead_letters import events_of_letters
 
     count = clients.publish(cluster.access(), input_topic, partitions, compression, [events_of_letters(file)])
-    say(f"Published {count:,} events to {input_topic}.")
+    say(f"Published {counted(count, 'event')} to {input_topic}.")
 
 
 def tail(
@@ -114,4 +115,4 @@ def _messages(source: "Input", fields: "FieldMap | None") -> Iterator[list["Mess
     if len(unsent) > _INVALID_ROWS_NAMED:
         source.notes.append(f"{len(unsent):,} rows in all were not sent.")
     if invalid:
-        source.notes.append(f"{invalid:,} events are not valid: `sameplace tail --dead-letters` will say why.")
+        source.notes.append(f"{counted(invalid, 'invalid event')}: `sameplace tail --dead-letters` will say why.")

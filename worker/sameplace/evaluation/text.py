@@ -3,7 +3,7 @@
 from sameplace.evaluation.measures import Measures
 from sameplace.evaluation.report import Error, Example, Report
 from sameplace.evaluation.tuning import Tuning
-from sameplace.files.tables import counted
+from sameplace.wording import counted
 
 _FEWEST_EXPECTED_ERRORS = 3  # with none seen in n records, the rate may still be 3 in n
 

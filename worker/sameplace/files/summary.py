@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from sameplace.core.answers import Assigned, Rejected, Removed, Unplaced
 from sameplace.files.inputs import Batch, Input
-from sameplace.files.tables import counted
+from sameplace.wording import counted
 
 _MOST_REASONS = 10
 

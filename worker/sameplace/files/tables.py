@@ -11,6 +11,7 @@ from sameplace.files.cells import field_texts
 from sameplace.files.columns import FIELDS, Chosen, Layout, described, recognise
 from sameplace.files.inputs import Batch, Block, Table
 from sameplace.files.repeats import RepeatedIds
+from sameplace.wording import counted
 
 _SAMPLE_ROWS = 200
 _HAS_SURROGATE = re.compile("[\ud800-\udfff]").search
@@ -50,10 +51,6 @@ def joined(field: str, parts: Sequence[str]) -> str:
     if field == "number":  # 12 and A; 1200 and 46
         return "".join(f"/{part}" if i and part[0].isdigit() else part for i, part in enumerate(present))
     return {"id": "-", "address": ", ", "street": ", "}.get(field, " ").join(present)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _events(block: Block, layout: Layout, fingerprint: str, repeats: RepeatedIds) -> list[Event | Rejected]:
