@@ -53,3 +53,51 @@ test-programs:
 	@scripts/require.sh chromium chromium
 	@scripts/require.sh prometheus prometheus
 	@scripts/require-compose.sh
+
+# SHARED holds tools/make_stream.py and the real sets. Each part runs alone too, as in `make bench-peers EVENTS=100000`.
+SHARED ?= ../shared
+SEED ?= 21
+EVENTS ?= 1000000
+LARGE ?= 6000000
+SMALL ?= 300000
+WORKERS ?= 1 2 4
+IMAGES ?= docs/images
+stream = .streams/$(SEED)-$(1).jsonl
+
+BENCH_PARTS := $(addprefix bench-,peers commands scale workers worker-scale stages hot-keys latency)
+.PHONY: bench $(BENCH_PARTS)
+
+bench: $(BENCH_PARTS)
+
+bench-peers: $(call stream,$(EVENTS)) .venv/installed-for-bench
+	@$(BIN)/python -m benchmarks.peers $<
+
+bench-commands: $(call stream,$(EVENTS)) .venv/installed-for-bench redis
+	@$(BIN)/python -m benchmarks.commands $< --events 1 1000 $(EVENTS) --sets $(SHARED)/data/clusters/*.jsonl.gz
+
+bench-scale: $(call stream,$(LARGE)) .venv/installed-for-bench
+	@$(BIN)/python -m benchmarks.scale $< --plot $(IMAGES)/scale.png
+
+bench-workers: $(call stream,$(SMALL)) .venv/installed-for-bench kafka redis
+	@$(BIN)/python -m benchmarks.worker $< --workers $(WORKERS) --truth
+
+bench-worker-scale: $(call stream,$(LARGE)) .venv/installed-for-bench kafka redis
+	@$(BIN)/python -m benchmarks.worker $< --workers 2 --truth --plot $(IMAGES)/worker.png
+
+bench-stages: $(call stream,$(SMALL)) .venv/installed-for-bench kafka redis
+	@$(BIN)/python -m benchmarks.stages $<
+
+bench-hot-keys: $(call stream,$(SMALL)) .venv/installed-for-bench
+	@$(BIN)/python -m benchmarks.hot_keys $<
+
+bench-latency: $(call stream,$(SMALL)) .venv/installed-for-bench kafka redis
+	@$(BIN)/python -m benchmarks.latency $<
+
+.venv/installed-for-bench: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable ".[bench]"
+	@touch $@ .venv/installed
+
+.DELETE_ON_ERROR:
+.streams/$(SEED)-%.jsonl: | $(BIN)/pip
+	@mkdir -p $(@D)
+	$(BIN)/python $(SHARED)/tools/make_stream.py $* $@ --seed $(SEED)

@@ -1,68 +1,174 @@
-"""CPU time of each command beside the yardstick U, as whole processes with default settings.
+"""Every interface beside the yardstick U, as whole processes with default settings.
 
-    python -m benchmarks.commands EVENTS.jsonl --events 1 1000 1000000 [--only parse cluster] [--redis URL]
+    python -m benchmarks.commands EVENTS.jsonl [--events 1 1000 1000000] [--sets SET.jsonl.gz ...] [--only parse Excel]
 
-With --redis, the stores are namespaces of that server, and stay there.
+The sets are timed as one more input, all together. A table is written back in its own format, and a frame is loaded
+from Parquet, which counts. HTTP counts the server's time once it is ready. Commands on a store need `cluster` first.
 """
 
-import argparse
+import gzip
 import json
-import secrets
+import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from functools import partial
+from http.client import HTTPConnection
 from itertools import islice
 from pathlib import Path
 
-from benchmarks.timing import SAMEPLACE, print_header, print_row, sample_addresses, timed
+import pyarrow
+import xlsxwriter
+from pyarrow import csv, parquet
 
+from benchmarks.timing import (
+    SAMEPLACE,
+    Timing,
+    Watch,
+    argument_parser,
+    count_lines,
+    print_header,
+    print_row,
+    sample_addresses,
+    timed,
+)
+from scripts.servers import HOST, RedisServer
+from tests.support.web import client_of, start_serve
+
+COLUMNS = ("id", "address", "country")
+EVENTS_A_REQUEST = 1000
+MOST_SINGLE_REQUESTS = 10_000
 PYTHON_API = """
 import itertools, json, sys, sameplace
 with sameplace.open_store(sys.argv[2]) as places, open(sys.argv[1], "rb") as lines:
     while batch := [json.loads(line) for line in itertools.islice(lines, 20_000)]:
         places.assign_many(batch)
 """
+CLUSTER_FRAME = """
+import importlib, sys, sameplace
+frame = importlib.import_module(sys.argv[1]).read_parquet(sys.argv[2])
+with sameplace.open_store(sys.argv[3]) as places:
+    assert len(places.cluster(frame)) == len(frame)
+"""
 
 
-def commands(folder: Path, redis_url: str | None) -> Iterator[tuple[str, list[object]]]:
-    """Later commands work on what earlier ones left."""
-    events, state, export = folder / "events.jsonl", ("--state", folder / "state.db"), folder / "export.jsonl"
-    yield "parse", [*SAMEPLACE, "parse", events, "--quiet"]
-    yield "cluster", [*SAMEPLACE, "cluster", events, "--quiet", *state, "-o", folder / "answers.jsonl"]
-    yield "cluster in memory", [*SAMEPLACE, "cluster", events, "--quiet"]
-    if redis_url:
-        in_redis = ("--state", redis_url, "--namespace", f"bench-{secrets.token_hex(4)}")
-        yield "cluster on Redis", [*SAMEPLACE, "cluster", events, "--quiet", *in_redis]
-    yield "Python", [SAMEPLACE[0], "-c", PYTHON_API, events, folder / "python.db"]
-    yield "export", [*SAMEPLACE, "export", *state, "-o", export]
-    yield "restore", [*SAMEPLACE, "restore", export, "--state", folder / "restored.db"]
-    yield "reindex", [*SAMEPLACE, "reindex", *state]
-    if (folder / "answers.jsonl").exists():
-        with (folder / "answers.jsonl").open("rb") as lines:
-            clusters = [json.loads(line)["cluster_id"] for line in islice(lines, 2)]
-        yield "merge", [*SAMEPLACE, "merge", clusters[0], clusters[-1], *state]
+def write_excel(table: pyarrow.Table, path: Path) -> None:
+    with xlsxwriter.Workbook(path, {"strings_to_formulas": False}) as book:
+        sheet = book.add_worksheet()
+        for number, name in enumerate(COLUMNS):
+            sheet.write_column(0, number, [name, *table[name].to_pylist()])
+
+
+WRITERS = {".csv": csv.write_csv, ".parquet": parquet.write_table, ".xlsx": write_excel}
+
+
+class Interfaces:
+    """Ways to time one input, each into a store of its own."""
+
+    def __init__(self, events: Path, addresses: list[str]) -> None:
+        self.events, self.addresses, self.count = events, addresses, count_lines(events)
+        self.folder = events.parent
+
+    def all(self) -> Iterator[tuple[str, Callable[[], Timing]]]:
+        state, export = ("--state", self.folder / "state.db"), self.folder / "export.jsonl"
+        answers = self.folder / "answers.jsonl"
+        yield "parse", partial(self.command, "parse", self.events, "--quiet")
+        yield "cluster", partial(self.command, "cluster", self.events, "--quiet", *state, "-o", answers)
+        yield "cluster in memory", partial(self.command, "cluster", self.events, "--quiet")
+        yield "cluster on Redis", self.on_redis
+        for name, suffix in (("CSV", ".csv"), ("Parquet", ".parquet"), ("Excel", ".xlsx")):
+            yield name, partial(self.table, suffix)
+        yield "Python", partial(self.python, PYTHON_API, self.events, self.folder / "python.db")
+        for library in ("pandas", "polars"):
+            yield library, partial(self.frame, library)
+        yield "HTTP", partial(self.http, EVENTS_A_REQUEST)
+        if self.count <= MOST_SINGLE_REQUESTS:
+            yield "HTTP, one by one", partial(self.http, 1)
+        yield "export", partial(self.command, "export", *state, "-o", export)
+        yield "restore", partial(self.command, "restore", export, "--state", self.folder / "restored.db")
+        yield "reindex", partial(self.command, "reindex", *state)
+        if len(clusters := first_clusters(answers)) > 1:
+            yield "merge", partial(self.command, "merge", *clusters[:2], *state)
+
+    def command(self, *arguments: object) -> Timing:
+        return timed([*SAMEPLACE, *arguments], self.addresses)
+
+    def python(self, program: str, *arguments: object) -> Timing:
+        return timed([sys.executable, "-c", program, *arguments], self.addresses)
+
+    def on_redis(self) -> Timing:
+        with RedisServer(self.folder / "redis") as redis:
+            return self.command("cluster", self.events, "--quiet", "--state", redis.url)
+
+    def table(self, suffix: str) -> Timing:
+        state, output = self.folder / f"{suffix[1:]}.db", self.folder / f"answers{suffix}"
+        return self.command("cluster", self.saved_as(suffix), "--quiet", "--state", state, "-o", output)
+
+    def frame(self, library: str) -> Timing:
+        return self.python(CLUSTER_FRAME, library, self.saved_as(".parquet"), self.folder / f"{library}.db")
+
+    def http(self, events_a_request: int) -> Timing:
+        server = start_serve(self.folder / f"http-{events_a_request}.db", self.folder / "serve.log")
+        try:
+            with (
+                closing(HTTPConnection(HOST, client_of(server).port)) as connection,
+                self.events.open("rb") as lines,
+                Watch(self.addresses, [server.process.pid]) as watch,
+            ):
+                while batch := list(islice(lines, events_a_request)):
+                    body = b"[%b]" % b",".join(batch)
+                    connection.request("POST", "/v1/assign", body, {"Content-Type": "application/json"})
+                    text = (reply := connection.getresponse()).read()
+                    if reply.status != 200:
+                        sys.exit(f"the server answered {reply.status}: {text.decode()}")
+        finally:
+            server.stop()
+        return watch.timing
+
+    def saved_as(self, suffix: str) -> Path:
+        if not (path := self.events.with_suffix(suffix)).exists():
+            with self.events.open("rb") as lines:
+                WRITERS[suffix](pyarrow.Table.from_pylist(list(map(json.loads, lines))).select(COLUMNS), path)
+        return path
+
+
+def first_clusters(answers: Path) -> list[str]:
+    if not answers.exists():
+        return []
+    with answers.open("rb") as lines:
+        return sorted({json.loads(line).get("cluster_id") for line in islice(lines, 10)} - {None})
+
+
+def lines_of_sets(paths: list[Path]) -> Iterator[bytes]:
+    for path in paths:
+        with gzip.open(path) as lines:
+            for row in map(json.loads, lines):
+                yield json.dumps({name: row[name] for name in COLUMNS}, ensure_ascii=False).encode() + b"\n"
+
+
+def time_input(name: str, lines: Iterable[bytes], addresses: list[str], only: list[str] | None) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        with (events := Path(folder, "events.jsonl")).open("wb") as copy:
+            copy.writelines(lines)
+        interfaces = Interfaces(events, addresses)
+        print_header(f"{name}, n = {interfaces.count:,}", *Timing.COLUMNS)
+        for label, run in interfaces.all():
+            if not only or label in only:
+                print_row(label, *run().cells(interfaces.count))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("file", type=Path)
-    parser.add_argument("--events", nargs="+", type=int, default=[1, 1000, 1_000_000])
-    parser.add_argument("--only", nargs="+", help="the names of the commands to run")
-    parser.add_argument("--redis")
+    parser = argument_parser(__doc__)
+    parser.add_argument("--events", nargs="*", type=int, default=[1, 1000, 1_000_000])
+    parser.add_argument("--sets", nargs="*", type=Path, help="lines with id, address and country")
+    parser.add_argument("--only", nargs="+", help="the rows to run, by their names in the table")
     options = parser.parse_args()
     addresses = sample_addresses(options.file)
-    print_header("command", "events", "CPU s", "µs an event", "U, µs", "in U", "peak MB")
     for count in options.events:
-        with tempfile.TemporaryDirectory() as name:
-            folder = Path(name)
-            with options.file.open("rb") as lines, (folder / "events.jsonl").open("wb") as copy:
-                copy.writelines(islice(lines, count))
-            for label, command in commands(folder, options.redis):
-                if options.only and label not in options.only:
-                    continue
-                run = timed(command, addresses)
-                costs = f"{run.cpu_seconds:.2f}", f"{1e6 * run.cpu_seconds / count:,.0f}"
-                ratio = f"{1e6 * run.yardstick_seconds:.0f}", f"{run.in_yardsticks(count):,.2f}"
-                print_row(label, f"{count:,}", *costs, *ratio, f"{run.megabytes:.0f}")
+        with options.file.open("rb") as lines:
+            time_input("stream", islice(lines, count), addresses, options.only)
+    if options.sets:
+        time_input("real sets", lines_of_sets(options.sets), addresses, options.only)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What the dashboard and metrics cost a worker, and how soon pages answer on a large store. Linux only.
+"""What the dashboard and metrics cost a worker, and how soon pages answer on a large store.
 
     make services && python -m benchmarks.web EVENTS.jsonl
 
@@ -7,7 +7,6 @@ One worker drains the events into a new Redis, watched in every other window. Th
 
 import argparse
 import json
-import os
 import tempfile
 import time
 from collections.abc import Callable
@@ -17,6 +16,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from benchmarks.timing import usage
 from sameplace.core.events import decode_event
 from sameplace.core.notices import Notice
 from sameplace.engine import Engine
@@ -32,11 +32,6 @@ WINDOW_SECONDS = 4
 POLL_SECONDS = 2  # the dashboard's pace, and that of a worker's reports
 SCRAPE_SECONDS = 15
 REPEATS = 20
-
-
-def cpu_seconds(*pids: int) -> float:
-    stats = [Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in pids]
-    return sum(int(fields[11]) + int(fields[12]) for fields in stats) / os.sysconf("SC_CLK_TCK")
 
 
 def milliseconds(work: Callable[[], object]) -> float:
@@ -64,12 +59,12 @@ def drain(worker: Client, pids: list[int], state: str, total: int) -> float:
         worker.send("GET", "/metrics")
 
     for window in count():
-        events, cpu, watched = decided(), cpu_seconds(*pids), window % 4 in (1, 2)  # cancels a steady drift
+        events, cpu, watched = decided(), usage(*pids).cpu_seconds, window % 4 in (1, 2)  # cancels a steady drift
         watch() if watched else time.sleep(WINDOW_SECONDS)
         if (now := decided()) >= total:
             break
         if window and now > events:
-            costs[watched].append((cpu_seconds(*pids) - cpu) / (now - events))
+            costs[watched].append((usage(*pids).cpu_seconds - cpu) / (now - events))
     print("CPU time an event, worker and Redis")
     for watched, some in costs.items():
         spread = f"{1e6 * min(some):.1f} to {1e6 * max(some):.1f} in {len(some)} windows"
@@ -82,10 +77,10 @@ def price_each_part(worker: Client, pids: list[int], lines: list[bytes], event_s
     """Windows differ by more than the cost that is sought, so each part of it is also measured alone."""
 
     def cpu_of(work: Callable[[], object], times: int) -> float:
-        start = cpu_seconds(*pids)
+        start = usage(*pids).cpu_seconds
         for _ in range(times):
             work()
-        return (cpu_seconds(*pids) - start) / times
+        return (usage(*pids).cpu_seconds - start) / times
 
     with Engine(open_store(None)) as engine:
         notices = [Notice(answer) for answer in engine.assign([decode_event(line, "") for line in lines])]
@@ -106,9 +101,9 @@ def price_each_part(worker: Client, pids: list[int], lines: list[bytes], event_s
 
 def time_requests(server: Client, pids: list[int], events: list[dict[str, Any]]) -> None:
     def measure(name: str, requests: list[Callable[[], object]]) -> None:
-        start = cpu_seconds(*pids)
+        start = usage(*pids).cpu_seconds
         times = list(map(milliseconds, requests))
-        show(name, times, f"   CPU {1000 * (cpu_seconds(*pids) - start) / len(times):6.1f} ms")
+        show(name, times, f"   CPU {1000 * (usage(*pids).cpu_seconds - start) / len(times):6.1f} ms")
 
     largest = server.get("/v1/stats")["largest"][0]
     print(f"Requests; the largest cluster has {largest['records']:,} records")

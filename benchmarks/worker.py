@@ -1,126 +1,134 @@
-"""Times one worker with its default settings, on real Kafka and Redis. Linux only.
+"""What an event costs the workers, the broker and Redis, on a backlog and with default settings.
 
-Usage: python -m benchmarks.worker EVENTS.jsonl [--latency-seconds 20]
+    python -m benchmarks.worker EVENTS.jsonl [--workers 1 2 4] [--truth] [--plot worker.png]
 
-The last events of the file are held back, and published at a steady rate once the worker has answered the others.
+Each number of workers gets a new broker and a new Redis. The plot is of the last.
 """
 
-import argparse
 import asyncio
 import os
-import statistics
-import tempfile
-import threading
 import time
+from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
-import redis
 from aiokafka import AIOKafkaConsumer, TopicPartition
-from msgspec import Struct
-from msgspec.json import Decoder
 
-from benchmarks.timing import sample_addresses, yardstick
-from sameplace.stream.connection import KafkaAccess
-from sameplace.stream.sender import open_sender
-from scripts.servers import KafkaServer, RedisServer
-from tests.support import waiting
-from tests.support.pipeline import Pipeline, WorkerProcess
+from benchmarks.backlog import WORKER_OPTIONS, Backlog, published
+from benchmarks.growth import Growth
+from benchmarks.timing import Watch, argument_parser, print_header, print_row, usage
+from benchmarks.truth import ACCURACY_COLUMNS, Answer, accuracy_cells, keep_latest, require_all
+from sameplace.core.store import Store
+from sameplace.stores import open_store
+from tests.support.pipeline import Pipeline
+from tests.support.web import Client, client_of
 
-RATE = 3000
-TICK_SECONDS = 0.002
-
-
-class Identified(Struct):
-    id: str
+SECONDS_BETWEEN_SCRAPES = 0.4, 2  # in the first minute, and later: each costs a worker some time
 
 
-read_id = Decoder(Identified).decode
+def counters(workers: list[Client]) -> Counter[str]:
+    """Summed over the workers and over labels."""
+    totals: Counter[str] = Counter()
+    for worker in workers:
+        for name, value in worker.metrics().items():
+            totals[name.partition(" ")[0]] += value
+    return totals
 
 
-def cpu_seconds(worker: WorkerProcess) -> float:
-    fields = Path(f"/proc/{worker.process.pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+def answer_backlog(backlog: Backlog, store: Store, count: int, growth: Growth) -> dict[str, str]:
+    pipeline, events = backlog.pipeline, backlog.events
+    servers = {"broker, consuming and answering": backlog.kafka.process.pid, "Redis": backlog.redis.process.pid}
+    before = {name: usage(pid).cpu_seconds for name, pid in servers.items()}
+    clients: list[Client] = []
+    spent: dict[str, float] = {}
+    due = 0.0
+
+    def look(watch: Watch) -> None:
+        """The last look that finds new answers ends the run, so that waiting for the end counts for nothing."""
+        nonlocal due
+        if not clients or watch.seconds < due:
+            return
+        totals, seen = counters(clients), len(growth.points)
+        memory = {f"worker {number}": usage(pid).megabytes for number, pid in enumerate(watch.pids, 1)}
+        answered, comparisons = int(totals["sameplace_events_total"]), int(totals["sameplace_comparisons_total"])
+        growth.add(watch, answered, comparisons, memory | {"Redis": store.size() / 1e6})
+        if len(growth.points) > seen:
+            spent.update({name: usage(pid).cpu_seconds - before[name] for name, pid in servers.items()})
+        due = watch.seconds + SECONDS_BETWEEN_SCRAPES[watch.seconds > 60]
+
+    own_seconds = time.process_time()
+    with Watch(backlog.addresses, on_look=look) as watch:
+        workers = [pipeline.start_worker(*WORKER_OPTIONS) for _ in range(count)]
+        watch.pids += [worker.process.pid for worker in workers]
+        clients += list(map(client_of, workers))
+        backlog.drain()
+    own_seconds = time.process_time() - own_seconds
+    conflicts = counters(clients)["sameplace_conflicts_total"]
+    tries = conflicts + store.head().commits
+    for worker in workers:
+        worker.stop()
+
+    end, running, unit = growth.points[-1], growth.rates(), watch.timing.yardstick_seconds
+    costs = {
+        "workers": end.cpu_seconds / events,
+        "workers, once started": running.cpu_seconds,
+        **{name: seconds / events for name, seconds in spent.items()},
+        "broker, publishing": backlog.broker_seconds_publishing / events,
+        "`sameplace publish`": backlog.publisher.cpu_seconds / events,
+        "this benchmark": own_seconds / events,
+    }
+    quarters = [growth.points[(len(growth.points) - 1) * quarter // 4].megabytes for quarter in (1, 2, 3, 4)]
+    largest = (max(size for name, size in sizes.items() if name != "Redis") for sizes in quarters)
+    return {
+        "wall s": f"{end.wall_seconds:.1f}",
+        "events/s": f"{events / end.wall_seconds:,.0f}",
+        "events/s, once started": f"{running.events_a_second:,.0f}",
+        "U, µs": f"{1e6 * unit:.0f}",
+        **{f"CPU an event: {name}": f"{1e6 * cost:.1f} µs, {cost / unit:.2f} U" for name, cost in costs.items()},
+        "Redis, B an event": f"{store.size() / events:.0f}",
+        "input topic, B an event": f"{backlog.topic_bytes(pipeline.input) / events:.0f}",
+        "output topic, B an event": f"{backlog.topic_bytes(pipeline.output) / events:.0f}",
+        "largest worker after each quarter, MB": ", ".join(f"{size:.0f}" for size in largest),
+        "commits that conflicted": f"{conflicts:,.0f} of {tries:,.0f}, {conflicts / tries:.1%}",
+    }
 
 
-def resident_megabytes(worker: WorkerProcess) -> float:
-    pages = int(Path(f"/proc/{worker.process.pid}/statm").read_text().split()[1])
-    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+async def latest_answers(pipeline: Pipeline) -> dict[str, Answer]:
+    latest: dict[str, Answer] = {}
+    async with AIOKafkaConsumer(bootstrap_servers=pipeline.brokers, auto_offset_reset="earliest") as consumer:
+        partitions = [TopicPartition(pipeline.output, number) for number in range(pipeline.partitions)]
+        consumer.assign(partitions)
+        unread = sum((await consumer.end_offsets(partitions)).values())
+        while unread > 0:
+            for records in (await consumer.getmany(timeout_ms=1000)).values():
+                keep_latest(latest, (record.value for record in records))
+                unread -= len(records)
+    return latest
 
 
-def measure_backlog(pipeline: Pipeline, lines: list[bytes]) -> WorkerProcess:
-    (backlog := pipeline.folder / "backlog.jsonl").write_bytes(b"".join(lines))
-    pipeline.run("publish", backlog)
-    addresses = sample_addresses(backlog)
-    yardsticks, memory, drained = [yardstick(addresses)], [], threading.Event()
-    began, worker = time.monotonic(), pipeline.start_worker("--http", "127.0.0.1:0", "--session-timeout", 10)
-
-    def sample() -> None:
-        while not drained.wait(2):
-            yardsticks.append(yardstick(addresses))
-            memory.append(resident_megabytes(worker))
-
-    threading.Thread(target=sample, daemon=True).start()
-    pipeline.drain(worker)
-    drained.set()
-    cpu, unit, count = cpu_seconds(worker) / len(lines), statistics.mean(yardsticks), len(lines)
-    with redis.Redis.from_url(pipeline.state) as client:
-        info = client.info()
-    print(f"{count:,} events in {time.monotonic() - began:.0f} s; U = {unit * 1e6:.1f} µs")
-    print(f"worker CPU an event, start-up included: {cpu * 1e6:.1f} µs = {cpu / unit:.2f} U")
-    print(f"Redis CPU an event: {(info['used_cpu_user'] + info['used_cpu_sys']) / count * 1e6:.1f} µs")
-    print(f"Redis memory an event: {info['used_memory'] / count:.0f} B")
-    quarters = [memory[len(memory) * n // 4 - 1] for n in (1, 2, 3, 4)] if len(memory) >= 4 else memory
-    print(f"worker's resident MB through the run: {[round(size) for size in quarters]}, most {max(memory):.0f}")
-    return worker
-
-
-async def measure_latency(pipeline: Pipeline, lines: list[bytes]) -> None:
-    """Counts from when an event was due, so that a slow publisher cannot flatter the result."""
-    ids = [read_id(line).id for line in lines]
-    consumer = AIOKafkaConsumer(bootstrap_servers=pipeline.brokers, enable_auto_commit=False)
-    async with consumer, open_sender(KafkaAccess(pipeline.brokers), "none") as sender:
-        consumer.assign([TopicPartition(pipeline.output, number) for number in range(pipeline.partitions)])
-        await consumer.seek_to_end()
-        began = time.monotonic() + 1
-        due = {record_id: began + number / RATE for number, record_id in enumerate(ids)}
-
-        async def publish() -> None:
-            sent = 0
-            while sent < len(lines):
-                await asyncio.sleep(TICK_SECONDS)
-                upto = max(sent, min(len(lines), int((time.monotonic() - began) * RATE)))
-                await sender.send(pipeline.input, [(ids[n].encode(), lines[n], []) for n in range(sent, upto)])
-                sent = upto
-
-        publishing, delays = asyncio.create_task(publish()), []
-        while due:
-            runs, now = await consumer.getmany(timeout_ms=100), time.monotonic()
-            answered = {record.key.decode() for run in runs.values() for record in run} & due.keys()
-            delays += [now - due.pop(record_id) for record_id in answered]
-        await publishing
-    cuts = statistics.quantiles(delays, n=100)
-    print(f"publish to answer at {RATE:,} events/s: p50 {cuts[49] * 1e3:.0f} ms, p99 {cuts[98] * 1e3:.0f} ms")
+def measure(events: Path, count: int, growth: Growth, with_truth: bool) -> dict[str, str]:
+    with published(events) as backlog, closing(open_store(backlog.redis.url)) as store:
+        figures = answer_backlog(backlog, store, count, growth)
+        answers = asyncio.run(latest_answers(backlog.pipeline))
+    require_all(events, answers)
+    accuracy = dict(zip(ACCURACY_COLUMNS, accuracy_cells(events, answers), strict=True)) if with_truth else {}
+    return {"events, all answered": f"{len(answers):,}"} | figures | accuracy
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("events", type=Path, help="JSON Lines of valid events with distinct ids")
-    parser.add_argument("--latency-seconds", type=int, default=20)
-    arguments = parser.parse_args()
-    lines = arguments.events.read_bytes().splitlines(keepends=True)
-    backlog = len(lines) - RATE * arguments.latency_seconds
-    waiting.PATIENCE_SECONDS = 3600
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        KafkaServer(Path(folder, "kafka")) as kafka,
-        RedisServer(Path(folder, "redis")) as store,
-        Pipeline(kafka.brokers, store.url, Path(folder), partitions=12) as pipeline,
-    ):
-        worker = measure_backlog(pipeline, lines[:backlog])
-        if arguments.latency_seconds:
-            asyncio.run(measure_latency(pipeline, lines[backlog:]))
-        worker.stop()
-    print(f"load average: {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
+    parser = argument_parser(__doc__)
+    parser.add_argument("--workers", nargs="+", type=int, default=[1])
+    parser.add_argument("--truth", action="store_true", help="score the output topic against EVENTS.truth")
+    parser.add_argument("--plot", type=Path)
+    options, runs = parser.parse_args(), []
+    for count in options.workers:
+        runs.append(measure(options.file, count, growth := Growth(), options.truth))
+    print_header(f"workers (cores: {len(os.sched_getaffinity(0))})", *options.workers)
+    for name in runs[0]:
+        print_row(name, *(run[name] for run in runs))
+    if options.plot:
+        growth.print_table()
+        growth.plot(options.plot)
 
 
 if __name__ == "__main__":

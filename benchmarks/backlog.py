@@ -1,0 +1,56 @@
+"""A new broker and a new Redis, with a file's events waiting in the input topic."""
+
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.timing import SAMEPLACE, Timing, count_lines, sample_addresses, timed, usage
+from scripts.servers import HOST, KafkaServer, RedisServer
+from tests.support import waiting
+from tests.support.pipeline import Pipeline
+
+PARTITIONS = 12
+WORKER_OPTIONS = "--http", f"{HOST}:0", "--session-timeout", 60  # long, so that a busy machine causes no rebalance
+_STALL_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class Backlog:
+    kafka: KafkaServer
+    redis: RedisServer
+    pipeline: Pipeline
+    events: int
+    addresses: list[str]
+    publisher: Timing
+    broker_seconds_publishing: float
+
+    def drain(self) -> None:
+        """Asking the broker again and again would add to its cost, so first wait for the answers to stop."""
+        before = -1
+        while before < (now := self.topic_bytes(self.pipeline.output)):
+            time.sleep(_STALL_SECONDS)
+            before = now
+        self.pipeline.drain(*self.pipeline.workers)
+
+    def topic_bytes(self, topic: str) -> int:
+        return sum(segment.stat().st_size for segment in self.kafka.folder.glob(f"data/{topic}-*/*.log"))
+
+
+@contextmanager
+def published(events: Path) -> Iterator[Backlog]:
+    waiting.PATIENCE_SECONDS = 3600
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        KafkaServer(Path(folder, "kafka")) as kafka,
+        RedisServer(Path(folder, "redis")) as redis,
+        Pipeline(kafka.brokers, redis.url, Path(folder), PARTITIONS) as pipeline,
+    ):
+        for topic in (pipeline.input, pipeline.output, pipeline.dead_letters):
+            pipeline.create_topic(topic)
+        addresses, before = sample_addresses(events), usage(kafka.process.pid).cpu_seconds
+        publisher = timed([*SAMEPLACE, "publish", events], addresses, env=pipeline.settings())
+        broker_seconds = usage(kafka.process.pid).cpu_seconds - before
+        yield Backlog(kafka, redis, pipeline, count_lines(events), addresses, publisher, broker_seconds)
