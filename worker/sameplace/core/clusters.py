@@ -9,7 +9,7 @@ from sameplace.core.ids import ID_BYTES, new_id
 from sameplace.core.ledger import Ledger
 from sameplace.core.matching.leaders import emptied, has_keys_of, lost_a_fact, new_leader, refounded, taught
 from sameplace.core.matching.method import Method
-from sameplace.core.members import add_member, members_of, remove_member, start_members
+from sameplace.core.members import add_member, fetch_sampled_pages, members_of, remove_member, start_members
 from sameplace.core.normalising.place import Place
 from sameplace.core.reading import Read
 from sameplace.core.rows import Leader, Record, Unit
@@ -21,14 +21,26 @@ _MEMBERS_TO_SEARCH = 5000  # for one who also knows what an erased record had ta
 class Clusters:
     def __init__(self, ledger: Ledger, method: Method, read: Read) -> None:
         self.ledger, self.method, self.read = ledger, method, read
+        self._founded: set[bytes] = set()  # the store cannot hold their units, and need not be asked
 
-    def found(self, leader_id: bytes, record_id: str, place: Place) -> Leader:
-        ledger, leader = self.ledger, new_leader(place, record_id)
+    def prefetch(self, record_ids: Sequence[str], places: Sequence[Place]) -> None:
+        """Read in a few round trips what placing these records will need."""
+        ledger = self.ledger
+        likely = self.method.prefetch(ledger, places)
+        fetch_sampled_pages(ledger, record_ids, likely)
+        in_units = [(id, place.unit) for place, ids in zip(places, likely, strict=True) if place.unit for id in ids]
+        ledger.units.fetch(
+            unit_key(leader.merged_into or id, unit) for id, unit in in_units if (leader := ledger.leaders[id])
+        )
+
+    def found(self, record_id: str, place: Place) -> tuple[bytes, Leader]:
+        ledger, leader_id, leader = self.ledger, new_id(), new_leader(place, record_id)
+        self._founded.add(leader_id)
         ledger.leaders.put(leader_id, leader)
         start_members(ledger, leader_id, record_id)
         ledger.counts["places"] += 1
         self.method.index(ledger, leader_id, place)
-        return leader
+        return leader_id, leader
 
     def join(self, leader_id: bytes, leader: Leader, record_id: str, place: Place) -> Leader:
         if self.method.learns and (wiser := taught(leader, place, record_id)):
@@ -151,7 +163,7 @@ class Clusters:
 
     def _take_unit(self, record: Record, unit_id: bytes | None) -> bytes:
         key = unit_key(record.cluster, record.unit)
-        unit = self.ledger.units[key]
+        unit = self.ledger.units.get(key) if record.cluster in self._founded else self.ledger.units[key]
         if unit is None:
             unit = Unit(unit_id or new_id(), 0)
             self.ledger.links.put(unit.id, key)

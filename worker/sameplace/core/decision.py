@@ -1,11 +1,12 @@
 """The decision: one event in, one answer out, against a ledger that shows all earlier events."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 from sameplace.core.answers import Assigned, Cause, Removed, Unplaced
 from sameplace.core.clusters import Clusters, unit_id_of, unit_key
 from sameplace.core.events import Source
-from sameplace.core.ids import new_id, public_id
+from sameplace.core.ids import public_id
 from sameplace.core.ledger import Ledger
 from sameplace.core.matching.method import Candidate, Choice, Verdict
 from sameplace.core.normalising.countries import rules_of
@@ -27,9 +28,10 @@ class Decider:
     def prefetch(self, record_ids: Sequence[str], readings: Sequence[Reading | None]) -> None:
         ledger = self.ledger
         ledger.records.fetch(record_ids)
-        known = [record for record in map(ledger.records.__getitem__, record_ids) if record and record.leader]
-        ledger.leaders.fetch([record.leader for record in known])
-        self.method.prefetch(ledger, [reading.place for reading in readings if reading and reading.place])
+        known = filter(None, map(ledger.records.__getitem__, record_ids))
+        ledger.leaders.fetch([record.leader for record in known if record.leader])
+        places = [reading.place if reading else None for reading in readings]
+        self.clusters.prefetch(list(compress(record_ids, places)), list(filter(None, places)))
 
     def upsert(self, record_id: str, source: Source, reading: Reading) -> Assigned | Unplaced:
         old = self.ledger.records[record_id]
@@ -115,8 +117,7 @@ class Decider:
         if chosen := choice.chosen:
             leader_id, leader = chosen.id, self._join(chosen, record_id, place)
         else:
-            leader_id = new_id()
-            leader = clusters.found(leader_id, record_id, place)
+            leader_id, leader = clusters.found(record_id, place)
         record = Record(leader_id, source, unit_in(self.ledger, place, leader_id, leader), leader.merged_into)
         if old and old.pinned and old.leader == leader_id:
             record = Record(leader_id, source, record.unit, record.merged_into, pinned=True)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from itertools import filterfalse
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -34,7 +35,7 @@ class Rows(dict[K, V | None], Generic[K, V]):
 
     def fetch(self, keys: Iterable[K]) -> None:
         """Read many rows in one round trip."""
-        wanted: dict[K, V | None] = {key: None for key in keys if key not in self}
+        wanted: dict[K, V | None] = dict.fromkeys(filterfalse(self.__contains__, keys))
         if not wanted:
             return
         found = self._store.read(self._table, list(wanted))
@@ -49,8 +50,8 @@ class Rows(dict[K, V | None], Generic[K, V]):
     def add_to(self, change: Change) -> None:
         encode, table = self._encode, self._table
         change.asked[table], change.found[table] = self._asked, self._found
-        change.writes[table] = {key: encode(value) for key, value in self._changed.items() if value}
-        change.deletes[table] = [key for key, value in self._changed.items() if not value]
+        writes = change.writes[table] = {key: encode(value) for key, value in self._changed.items() if value}
+        change.deletes[table] = list(self._changed.keys() - writes) if len(writes) < len(self._changed) else []
 
 
 class ByteRows(Rows[K, bytes]):

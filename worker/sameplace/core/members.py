@@ -1,6 +1,6 @@
 """Each leader's list of record ids. Joining only appends, and no row grows with the size of the cluster."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from zlib import crc32
 
 from msgspec.structs import replace
@@ -23,6 +23,13 @@ def add_member(ledger: Ledger, leader_id: bytes, leader: Leader, record_id: str)
     ledger.members.appends[key] += member + _END
     if crc32(member) % _SAMPLE == 0 and ledger.members.whole(key).count(_END) > _PAGE_SIZE:
         _double_pages(ledger, leader_id, leader)
+
+
+def fetch_sampled_pages(ledger: Ledger, record_ids: Iterable[str], leader_ids: Iterable[Sequence[bytes]]) -> None:
+    """Read at once the pages that `add_member` will look at, should each record join one of its leaders."""
+    members = zip(map(str.encode, record_ids), leader_ids, strict=True)
+    sampled = [(member, id) for member, ids in members if crc32(member) % _SAMPLE == 0 for id in ids]
+    ledger.members.fetch(_key_of(id, leader.pages, member) for member, id in sampled if (leader := ledger.leaders[id]))
 
 
 def remove_member(ledger: Ledger, leader_id: bytes, leader: Leader, record_id: str) -> None:

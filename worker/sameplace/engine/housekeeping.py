@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from contextlib import suppress
+from heapq import nlargest
 
 from sameplace.core import review
 from sameplace.core.errors import Conflict, StoreUnavailable
@@ -42,8 +43,8 @@ class Housekeeping:
     def after_commit(self, ledger: Ledger) -> None:
         self._head = ledger.head
         joined = ledger.members.appends
-        for key in sorted(joined, key=lambda key: -len(joined[key]))[:_LARGEST_KEPT]:
-            self._grown[key[:ID_BYTES]] += len(joined[key])
+        for size, key in nlargest(_LARGEST_KEPT, zip(map(len, joined.values()), joined, strict=True)):
+            self._grown[key[:ID_BYTES]] += size
         if time.monotonic() >= self._due:
             self.run()
 

@@ -38,11 +38,11 @@ def _pack(value: object) -> bytes:
     return packed
 
 
-def _locate(table: Table, keys: Iterable[Any]) -> tuple[list[int], list[bytes]]:
-    """Each key's bucket, and its field there."""
+def _locate(table: Table, keys: Iterable[Any]) -> tuple[list[str], list[bytes]]:
+    """Each key's bucket, and its field there. The bucket is text, since Lua is slow to print a number."""
     fields = list(keys) if KEY_TYPES[table] is bytes else list(map(str.encode, map(str, keys)))
     buckets = _BUCKETS[table]
-    return [checksum % buckets for checksum in map(crc32, fields)], fields
+    return [f"{checksum % buckets}" for checksum in map(crc32, fields)], fields
 
 
 class RedisStore:

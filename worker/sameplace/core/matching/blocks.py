@@ -14,21 +14,22 @@ then all of it, so work stays bounded and an exact match is still found.
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import product
+from operator import attrgetter, itemgetter
 
 from rapidfuzz.distance.LCSseq import similarity as common_length
 from xxhash import xxh3_64_intdigest
 
 from sameplace.core.ledger import Ledger
 from sameplace.core.normalising.numbers import stems_of
-from sameplace.core.normalising.place import Place
+from sameplace.core.normalising.place import Place, Probe
 from sameplace.core.rows import Block, Leader
 
-Probe = tuple[int, str]  # a key, and the text that its entries are compared with
-
 _BLOCK_SIZE = 16
-_SEAL = ("", b"")
+_SEAL = ("", b"")  # the last entry of a full block, and the only one with no id
 _NARROWER_TEXT = (2, 1000)
+_SHARE_IN_COMMON = 0.7  # of the shorter text
 _HOUSE = "@"
+_KEY, _LEADER_ID = attrgetter("key"), itemgetter(1)
 
 
 def key_of(name: str) -> int:
@@ -47,55 +48,51 @@ def probes_of(place: Place) -> list[Probe]:
     return place.probes
 
 
-def all_probes_of(leader: Leader) -> set[Probe]:
+def all_probes_of(leader: Leader) -> list[Probe]:
     """Every probe that the leader can have been filed under."""
     stems = {stem for form in leader.numbers for stem in stems_of(form)} or {""}
     anchors = [*product(stems, (*leader.streets, "")), *product([_HOUSE], leader.houses)]
     areas = product((*leader.towns, ""), (*leader.postcodes, ""))
-    return {probe for anchor, area in product(anchors, areas) for probe in _probes(*anchor, *area)}
+    return [probe for anchor, area in product(anchors, areas) for probe in _probes(*anchor, *area)]
 
 
-def fetch_blocks(ledger: Ledger, probes: Sequence[Probe]) -> None:
+def fetch_blocks(ledger: Ledger, probes: Sequence[Probe], others: Iterable[int] = ()) -> None:
+    """`others` are more keys to read in the same round trip."""
     blocks = ledger.blocks
-    blocks.fetch([key for key, _ in probes])
+    blocks.fetch([*map(_KEY, probes), *others])
     for length in _NARROWER_TEXT:
-        sealed = [(key, text) for key, text in probes if (block := blocks[key]) and not block[-1][1]]
-        probes = [(_narrower(key, text, length), text) for key, text in sealed]
-        blocks.fetch([key for key, _ in probes])
+        sealed = [probe for probe in probes if (block := blocks[probe.key]) and not block[-1][1]]
+        probes = [Probe(_narrower(probe.key, probe.text, length), probe.text) for probe in sealed]
+        blocks.fetch(map(_KEY, probes))
 
 
-def leaders_near(ledger: Ledger, probe: Probe) -> list[bytes]:
+def leaders_near(ledger: Ledger, probe: Probe) -> Sequence[bytes]:
     """The leaders under a probe whose text could be the same, mistyped or shortened."""
-    key, text = probe
-    block = ledger.blocks[key]
+    block = ledger.blocks[probe.key]
+    if block is probe.last_block:
+        return probe.last_near
     if not block:
-        return []
-    if len(block) == 1 and block[0][0] == text and block[0][1]:
-        return [block[0][1]]
-    if not block[-1][1]:
-        block = _entries(ledger, probe)
-        if exact := [leader_id for other, leader_id in block if other == text]:
-            return exact
-    return [
-        leader_id
-        for other, leader_id in block
-        if other == text or common_length(text, other) >= 0.7 * min(len(text), len(other))
-    ]
+        return ()
+    text = probe.text
+    if block[-1][1]:
+        probe.last_block = block
+        probe.last_near = (block[0][1],) if len(block) == 1 and block[0][0] == text else _like(text, block)
+        return probe.last_near
+    block = _entries(ledger, probe)
+    return [leader_id for other, leader_id in block if other == text] or _like(text, block)
 
 
 def file_under(ledger: Ledger, leader_id: bytes, probes: Iterable[Probe]) -> None:
     blocks = ledger.blocks
     for probe in probes:
-        key, text = probe
-        block = blocks[key]
-        if not block:
-            blocks.put(key, ((text, leader_id),))
-        elif all(other != leader_id for _, other in _entries(ledger, probe)):
+        key = probe.key
+        block = entries = blocks[key] or ()
+        if block and not block[-1][1]:
             *_, key = _keys(ledger, probe)
-            block = blocks[key] or ()
-            if _SEAL not in block[-1:]:
-                block += ((text, leader_id),)
-                blocks.put(key, block if len(block) < _BLOCK_SIZE else (*block, _SEAL))
+            block, entries = blocks[key] or (), _entries(ledger, probe)
+        if (not block or block[-1][1]) and not (entries and leader_id in map(_LEADER_ID, entries)):
+            block += ((probe.text, leader_id),)
+            blocks.put(key, block if len(block) < _BLOCK_SIZE else (*block, _SEAL))
 
 
 def remove_from(ledger: Ledger, leader_id: bytes, keys: Iterable[int]) -> None:
@@ -112,11 +109,11 @@ def keys_under(ledger: Ledger, probes: Sequence[Probe]) -> set[int]:
 
 
 def _probes(anchor: str, name: str, town: str, postcode: str) -> list[Probe]:
-    probes = [(key_of(f"{anchor}|{postcode or town or '|' + name}"), name)]
+    probes = [Probe(key_of(f"{anchor}|{postcode or town or '|' + name}"), name)]
     if postcode and town:
-        probes.append((key_of(f"{anchor}|{town}"), name))
+        probes.append(Probe(key_of(f"{anchor}|{town}"), name))
     if name:
-        probes.append((key_of(f"{anchor}/{_letters(name)}"), town))
+        probes.append(Probe(key_of(f"{anchor}/{_letters(name)}"), town))
     return probes
 
 
@@ -126,13 +123,22 @@ def _letters(name: str) -> str:
     return "".join(sorted(set(name))).lstrip() if len(name) > 4 else name
 
 
+def _like(text: str, block: Block) -> list[bytes]:
+    enough = _SHARE_IN_COMMON * len(text)
+    return [
+        leader_id
+        for other, leader_id in block
+        if other == text or (common := common_length(text, other)) >= enough or common >= _SHARE_IN_COMMON * len(other)
+    ]
+
+
 def _entries(ledger: Ledger, probe: Probe) -> Block:
     return tuple([entry for key in _keys(ledger, probe) for entry in ledger.blocks[key] or () if entry[1]])
 
 
 def _keys(ledger: Ledger, probe: Probe) -> Iterator[int]:
     """The probe's key, and the narrower ones as long as the last is sealed."""
-    key, text = probe
+    key, text = probe.key, probe.text
     yield key
     for length in _NARROWER_TEXT:
         if _SEAL not in (ledger.blocks[key] or ())[-1:]:

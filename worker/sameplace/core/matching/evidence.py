@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import chain, repeat
 from math import prod
 
 from sameplace.core.ledger import Ledger
@@ -12,7 +13,7 @@ from sameplace.core.matching.method import Candidate, Choice, Finding, Verdict
 from sameplace.core.matching.slips import is_cut_differently
 from sameplace.core.matching.witnesses import add_witness, may_be_elsewhere, witness_key
 from sameplace.core.normalising.countries import rules_of
-from sameplace.core.normalising.place import Place
+from sameplace.core.normalising.place import Place, Probe
 from sameplace.core.rows import Leader
 from sameplace.core.settings import Settings
 
@@ -37,30 +38,30 @@ class EvidenceMethod:
         self._weights = [settings.weights.get(field, 1) for field in _FIELDS]
         self._verdict = lru_cache(maxsize=20_000)(self._weigh)
 
-    def prefetch(self, ledger: Ledger, places: Sequence[Place], *, candidates: bool = False) -> None:
+    def prefetch(self, ledger: Ledger, places: Sequence[Place], *, candidates: bool = False) -> list[Sequence[bytes]]:
         leaders = ledger.leaders
-        nearest = self._fetch(ledger, [blocks.probes_of(place)[0] for place in places])
+        likely = self._fetch(ledger, [blocks.probes_of(place)[0] for place in places])
         unsettled = [
-            place
-            for place, ids in zip(places, nearest, strict=True)
+            (index, place)
+            for index, (place, ids) in enumerate(zip(places, likely, strict=True))
             if candidates or not (ids and (leader := leaders[ids[0]]) and has_keys_of(leader, place))
         ]
-        self._fetch(ledger, [probe for place in unsettled for probe in blocks.probes_of(place)])
-        ledger.blocks.fetch([witness_key(street) for street in {place.street for place in unsettled}])
+        witnesses = map(witness_key, {place.street for _, place in unsettled})
+        self._fetch(ledger, [probe for _, place in unsettled for probe in blocks.probes_of(place)], witnesses)
+        for index, place in unsettled:
+            if place.unit:
+                likely[index] = list(self._near(ledger, place))
+        return likely
 
     def choose(self, ledger: Ledger, place: Place) -> Choice:
+        least_score = self._least_score
         nearest = self._compare_all(ledger, place, blocks.leaders_near(ledger, blocks.probes_of(place)[0]))
         if nearest:
             best = nearest[0]
-            alone = len(nearest) == 1 or nearest[1].verdict.score < self._least_score
-            if (
-                alone
-                and best.verdict.score >= self._least_score
-                and not best.verdict.guess
-                and has_keys_of(best.leader, place)
-            ):
-                return Choice(best, best.verdict.reason)
-        fits = [found for found in self._candidates(ledger, place, nearest) if found.verdict.score >= self._least_score]
+            verdict, alone = best.verdict, len(nearest) == 1 or nearest[1].verdict.score < least_score
+            if alone and verdict.score >= least_score and not verdict.guess and has_keys_of(best.leader, place):
+                return Choice(best, verdict.reason)
+        fits = [found for found in self._candidates(ledger, place, nearest) if found.verdict.score >= least_score]
         return self._choose_among(ledger, place, fits) if fits else _NEW_PLACE
 
     def candidates(self, ledger: Ledger, place: Place) -> list[Candidate]:
@@ -83,26 +84,33 @@ class EvidenceMethod:
         add_witness(ledger, leader_id, place)
 
     def unindex(self, ledger: Ledger, leader_id: bytes, leader: Leader) -> None:
-        keys = blocks.keys_under(ledger, list(blocks.all_probes_of(leader)))
+        keys = blocks.keys_under(ledger, blocks.all_probes_of(leader))
         blocks.remove_from(ledger, leader_id, keys | set(map(witness_key, leader.streets)))
 
-    def _fetch(self, ledger: Ledger, probes: Sequence[blocks.Probe]) -> list[list[bytes]]:
-        blocks.fetch_blocks(ledger, probes)
-        nearest = [blocks.leaders_near(ledger, probe) for probe in probes]
-        ledger.leaders.fetch([leader_id for ids in nearest for leader_id in ids])
+    def _fetch(self, ledger: Ledger, probes: Sequence[Probe], others: Iterable[int] = ()) -> list[Sequence[bytes]]:
+        blocks.fetch_blocks(ledger, probes, others)
+        nearest = list(map(blocks.leaders_near, repeat(ledger), probes))
+        ledger.leaders.fetch(chain.from_iterable(nearest))
         return nearest
 
+    def _near(self, ledger: Ledger, place: Place) -> dict[bytes, None]:
+        return {
+            leader_id: None for probe in blocks.probes_of(place) for leader_id in blocks.leaders_near(ledger, probe)
+        }
+
     def _candidates(self, ledger: Ledger, place: Place, compared: list[Candidate]) -> list[Candidate]:
-        ids = {leader_id: None for probe in blocks.probes_of(place) for leader_id in blocks.leaders_near(ledger, probe)}
+        ids = self._near(ledger, place)
         for candidate in compared:
             ids.pop(candidate.id, None)
         return _best_first(compared + self._compare_all(ledger, place, ids)) if ids else compared
 
     def _compare_all(self, ledger: Ledger, place: Place, ids: Iterable[bytes]) -> list[Candidate]:
-        leaders = ledger.leaders
-        # A leader can be gone when another worker removed it between two reads; the commit then conflicts.
-        found = [Candidate(id, leader, self.compare(place, leader)) for id in ids if (leader := leaders[id])]
-        self.comparisons += len(found)
+        found = []
+        for leader_id in ids:
+            # A leader can be gone when another worker removed it between two reads; the commit then conflicts.
+            if leader := ledger.leaders[leader_id]:
+                found.append(Candidate(leader_id, leader, self.compare(place, leader)))
+                self.comparisons += 1
         return _best_first(found) if len(found) > 1 else found
 
     def _choose_among(self, ledger: Ledger, place: Place, fits: list[Candidate]) -> Choice:

@@ -29,8 +29,9 @@ class JaroWinklerMethod:
         street_share = self._weights["street"] / (sum(self._weights.values()) or 1)
         self._least_for_line = max(0, 0.999 - (1 - self._least_score) / street_share) if street_share else 0
 
-    def prefetch(self, ledger: Ledger, places: Sequence[Place], *, candidates: bool = False) -> None:
+    def prefetch(self, ledger: Ledger, places: Sequence[Place], *, candidates: bool = False) -> list[Sequence[bytes]]:
         ledger.blocks.fetch([self._key(place.country, place.town) for place in places])
+        return [()] * len(places)
 
     def choose(self, ledger: Ledger, place: Place) -> Choice:
         for candidate in self._in_order_of_age(ledger, place):

@@ -47,8 +47,11 @@ class Method(Protocol):
     comparisons: int  # leaders compared so far
     learns: bool  # whether a leader takes up what its members know
 
-    def prefetch(self, ledger: Ledger, places: Sequence[Place], *, candidates: bool = False) -> None:
-        """Read in a few round trips what `choose` and `index` (or `candidates`) will need. It changes no result."""
+    def prefetch(self, ledger: Ledger, places: Sequence[Place], *, candidates: bool = False) -> list[Sequence[bytes]]:
+        """Read in a few round trips what `choose` and `index` (or `candidates`) will need. It changes no result.
+
+        For each place, return the leaders that it is likely to join.
+        """
 
     def choose(self, ledger: Ledger, place: Place) -> Choice: ...
 

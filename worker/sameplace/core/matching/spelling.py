@@ -1,8 +1,9 @@
 """Whether two names are one name, mistyped or shortened."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import groupby
+from functools import lru_cache
 
 from rapidfuzz.distance import OSA
 
@@ -13,6 +14,7 @@ _SOUND_ALIKE = ("iy", "ij", "ck", "cs", "sz", "vw", "fv", "yz", "ae", "ao", "ei"
 _EASILY_CONFUSED = {frozenset(pair) for pair in _SOUND_ALIKE} | {
     frozenset(row[i : i + 2]) for row in _KEYBOARD_ROWS for i in range(len(row) - 1)
 }
+_REPEATED_LETTER = re.compile(r"(.)(?=\1)")
 
 SURE_TYPO = 0.93
 LIKELY_TYPO = 0.87
@@ -20,6 +22,7 @@ POSSIBLE_TYPO = 0.81
 UNLIKELY_TYPO = 0.7
 
 
+@lru_cache(maxsize=1024)
 def typo_similarity(a: str, b: str) -> float:
     """How surely two different words are one word, or 0.
 
@@ -125,5 +128,5 @@ def _numerals(words: Sequence[str]) -> list[str]:
     return [word for word in words if word[0].isdigit()]
 
 
-def _undoubled(word: str) -> list[str]:
-    return [letter for letter, _ in groupby(word)]
+def _undoubled(word: str) -> str:
+    return _REPEATED_LETTER.sub("", word)

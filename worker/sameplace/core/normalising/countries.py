@@ -97,10 +97,10 @@ def _iso_names() -> list[tuple[str, str]]:
     import pycountry  # slow to load, and many runs name no country
 
     return [
-        (getattr(country, field), country.alpha_2)
-        for country in pycountry.countries
+        (country[field], country["alpha_2"])
+        for country in map(dict, pycountry.countries)
         for field in ("name", "official_name", "common_name", "alpha_3", "alpha_2")
-        if field in dict(country)
+        if field in country
     ]
 
 

@@ -1,6 +1,6 @@
 """A whole address in canonical form."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
@@ -11,6 +11,16 @@ from sameplace.core.normalising.countries import rules_of
 RULES_VERSION = 1
 
 PO_BOX = "#"  # stands where the street would be
+
+
+class Probe(Struct, gc=False):
+    """A blocking key, and the text that the entries under it are compared with."""
+
+    key: int
+    text: str
+    # A block is looked at when a batch is read and again when it is decided, so the last outcome is kept.
+    last_block: object = None
+    last_near: Sequence[bytes] = ()
 
 
 class Place(Struct, gc=False):
@@ -28,7 +38,7 @@ class Place(Struct, gc=False):
     house: str
     unit: str
     components: Mapping[str, str]
-    probes: list[tuple[int, str]] | None = None  # its blocking keys, once they have been worked out
+    probes: list[Probe] | None = None  # once they have been worked out
 
     @property
     def level(self) -> Level:
