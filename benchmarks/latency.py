@@ -4,6 +4,7 @@ The events before those that are timed fill the store. Publisher, broker, worker
 """
 
 import asyncio
+import gc
 import os
 import statistics
 import tempfile
@@ -57,6 +58,7 @@ def main() -> None:
     parser.add_argument("--rates", type=int, nargs="+", default=[300, 1000, 3000], help="events a second")
     parser.add_argument("--seconds", type=int, default=30, help="at each rate")
     options = parser.parse_args()
+    gc.disable()  # a pause of the reader would count against the worker
     with options.file.open("rb") as lines, tempfile.NamedTemporaryFile(suffix=".jsonl") as stored:
         stored.writelines(islice(lines, options.stored))
         stored.flush()

@@ -101,7 +101,11 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
         if self._must_seek:
             await self._seek()
             return
+        self._resume_fetching()
         fetched = await self._consumer.getmany(timeout_ms=POLL_MS, max_records=self._settings.batch_size)
+        if fetched:
+            # The client would fetch the next batch at once, and what is published meanwhile would wait a whole turn.
+            self._consumer.pause(*self._consumer.assignment())
         if time.monotonic() >= self._confirm_due:
             await self._confirm_topics()
         async with self._batch_in_hand:
@@ -117,6 +121,7 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
         began = time.monotonic()
         # 1. Decide, and commit the changes, the partitions' progress and the outbox entry, all or nothing.
         dispatches = await self._call(self._decide, fetched)
+        self._resume_fetching()
         notices = [notice for dispatch in dispatches for notice in dispatch.notices]
         timestamps = [record.timestamp for records in fetched.values() for record in records]
         if len(notices) < len(timestamps):  # a paused former owner decided some, and may not have sent them
@@ -126,6 +131,9 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
         # 4. Let `watch` commit the group's offsets. They serve lag monitors; it is the store's progress that counts.
         self._delivered |= {partition.partition: records[-1].offset + 1 for partition, records in fetched.items()}
         self._reporter.batch(notices, time.monotonic() - began, timestamps)
+
+    def _resume_fetching(self) -> None:
+        self._consumer.resume(*self._consumer.paused())
 
     def _decide(self, engine: Engine, fetched: Fetched) -> list[Dispatch]:
         fields = self._settings.fields
