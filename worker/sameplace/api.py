@@ -4,7 +4,6 @@ import os
 import secrets
 import threading
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
 from itertools import count, islice
 from pathlib import Path
 from types import TracebackType
@@ -89,7 +88,8 @@ class Places:
 
     def parse(self, address: Address) -> Parsed:
         with self._lock:
-            return cast(Parsed, self._parser([_valid_event(address)])[0])
+            parser = EventParser(self._engine.read.split, self._engine.default_country)
+            return cast(Parsed, parser([_valid_event(address)])[0])
 
     def show(self, cluster_id: str, limit: int = 100) -> ClusterInfo:
         """A cluster, with up to `limit` of its records."""
@@ -116,10 +116,6 @@ class Places:
 
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
         self.close()
-
-    @cached_property
-    def _parser(self) -> EventParser:
-        return EventParser(self._engine.settings)
 
     def _assign(self, events: Sequence[Event | Rejected]) -> list[EventAnswer]:
         with self._lock:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -15,8 +15,8 @@ from sameplace.cli.output import print_json_lines, say
 from sameplace.cli.progress import progress
 from sameplace.core.answers import Rejected
 from sameplace.core.errors import SameplaceError
-from sameplace.core.events import Event, convert_event
-from sameplace.files.inputs import Input
+from sameplace.core.events import convert_event
+from sameplace.files.inputs import Batch, Input
 
 if TYPE_CHECKING:
     from sameplace.files.summary import Summary
@@ -81,6 +81,7 @@ def cluster(
     """
     from sameplace.engine.engine import BATCH_SIZE
     from sameplace.files.added import CLUSTER_COLUMNS
+    from sameplace.files.ahead import prepared_ahead
     from sameplace.files.places import open_places
     from sameplace.files.summary import Summary, corrections_note
     from sameplace.files.writing import open_output
@@ -91,7 +92,9 @@ def cluster(
         output = open_places(target, source) if places else open_output(target, source, CLUSTER_COLUMNS)
         try:
             with output as write, options.open() as engine:
-                _run(source, engine.assign, write, summary, writing)
+                prepared = prepared_ahead(source, engine.prepare)
+                answered = ((batch, engine.assign_prepared(tasks)) for batch, tasks in prepared)
+                _run(source, answered, write, summary, writing)
                 place_count = engine.store.counts().get("places", 0)
         except KeyboardInterrupt:
             say(f"Stopped after {summary.rows:,} rows. {_how_to_resume(file, options.state)}")
@@ -121,31 +124,31 @@ def parse(
         event = convert_event({"address": text}, "1")
         if isinstance(event, Rejected):
             raise SameplaceError(event.reason)
-        print_json_lines(EventParser(options.settings())([event]))
+        print_json_lines(EventParser.of(options.settings())([event]))
         return
     if file is None or text is not None:
         raise typer.BadParameter("give a file, or --text with no file, -o or --to")
+    from sameplace.files.ahead import prepared_ahead
     from sameplace.files.summary import Summary
     from sameplace.files.writing import open_output
 
-    target, parser = writing.target(file), EventParser(options.settings())
+    target, parser = writing.target(file), EventParser.of(options.settings())
     with terminating_cleanly(), reading.open(file, _PARSE_BATCH_SIZE) as source:
         summary = Summary(source)
         with open_output(target, source, PARSE_COLUMNS) as write:
-            _run(source, parser, write, summary, writing)
+            _run(source, prepared_ahead(source, parser), write, summary, writing)
     writing.conclude(summary, summary.of_parsing())
 
 
 def _run(
     source: Input,
-    answer: Callable[[Sequence[Event | Rejected]], Sequence[object]],
+    answered: Iterable[tuple[Batch, Sequence[object]]],
     write: "Write",
     summary: "Summary",
     writing: OutputOptions,
 ) -> None:
     with progress(source, prints_data=writing.output is None, is_wanted=not writing.quiet) as advance:
-        for batch in source.batches:
-            answers = answer(batch.events)
+        for batch, answers in answered:
             summary.add(batch, answers)
             write(batch, answers)
             advance(batch)

@@ -67,6 +67,7 @@ def worker(
     # The dashboard asks an engine of its own, so that a page need not wait for a batch.
     with options.open(announces=True) as engine, options.open() as asker, ThreadPoolExecutor(1) as executor:
         engine.gate.for_matching()  # a wrong address, password or store is told at once
+        asker.read = engine.read
         job = Worker(settings, EngineThread(engine, executor), observer)
         try:
             asyncio.run(host(job, serving(engine, executor, observer, listener, asker)))

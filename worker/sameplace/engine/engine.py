@@ -65,11 +65,14 @@ class Engine:
 
     def assign(self, events: Sequence[Event | Rejected]) -> list[EventAnswer]:
         """One answer for each event, in order. All are committed on return."""
-        tasks = self.prepare(events)
+        return self.assign_prepared(self.prepare(events))
+
+    def assign_prepared(self, tasks: Sequence[Task]) -> list[EventAnswer]:
         dispatches = self.commit_in_parts(len(tasks), lambda part, decider: decide(decider, tasks[part]))
         return cast(list[EventAnswer], [notice.answer for dispatch in dispatches for notice in dispatch.notices])
 
     def prepare(self, events: Sequence[Event | Rejected]) -> list[Task]:
+        """The half of `assign` that needs no store. Another thread may run it meanwhile."""
         default = self.default_country
         sources = [source_of(e, default) for e in events if isinstance(e, Event) and e.op != "delete"]
         next_source, next_reading = iter(sources).__next__, iter(self.read(sources)).__next__

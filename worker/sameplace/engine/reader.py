@@ -11,14 +11,16 @@ from sameplace_parser import Parse
 
 
 class Reader:
+    """Threads may share one."""
+
     def __init__(self, settings: Settings) -> None:
-        self._split = Splitter(settings)
+        self.split = Splitter(settings)
         self._normaliser = Normaliser(settings)
-        self.parser = self._split.parser
+        self.parser = self.split.parser
 
     def __call__(self, sources: Sequence[Source]) -> list[Reading]:
         readings, normalise = [], self._normaliser.place
-        for source, (parse, components, country, caveat) in zip(sources, self._split(sources), strict=True):
+        for source, (parse, components, country, caveat) in zip(sources, self.split(sources), strict=True):
             number_leads = "name" in components and not source.number and _number_leads(parse)
             place = normalise(components, country or parse.country or "", country != "", number_leads)
             readings.append(Reading(place, components, country or (parse.country if place else None), caveat))

@@ -55,5 +55,6 @@ class Input:
     format: Format
     batches: Iterator[Batch]
     share_read: Callable[[], float | None]
+    is_pipe: bool
     notes: list[str] = field(default_factory=list)  # how the file was read; complete after the last batch
     table: Table | None = None  # None where the file holds events

@@ -1,6 +1,7 @@
 """What `parse` answers: an event's components as the engine would read them, with no store."""
 
 from collections.abc import Sequence
+from typing import Self
 
 from msgspec import UNSET, Raw, Struct, UnsetType
 
@@ -23,9 +24,12 @@ class Parsed(Struct, gc=False):
 
 
 class EventParser:
-    def __init__(self, settings: Settings) -> None:
-        self._default_country = default_country(settings)
-        self._split = Splitter(settings)
+    def __init__(self, split: Splitter, default_country: str) -> None:
+        self._split, self._default_country = split, default_country
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        return cls(Splitter(settings), default_country(settings))
 
     def __call__(self, events: Sequence[Event | Rejected]) -> list[Parsed | Rejected]:
         valid = [event for event in events if isinstance(event, Event)]

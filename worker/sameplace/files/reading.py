@@ -26,7 +26,7 @@ def open_input(path: str | os.PathLike[str], settings: InputSettings, batch_size
         content = _content(source, kind, settings, batch_size, stack)
         if content is None:
             raise SameplaceError(f"{source.name} is empty: it has no header and no rows")
-        opened = Input(source.name, kind, iter(()), source.share_read)
+        opened = Input(source.name, kind, iter(()), source.share_read, source.is_pipe)
         if isinstance(content, Table):
             _give_table(opened, content, source, settings)
             if kind == "lines":

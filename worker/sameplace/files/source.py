@@ -42,8 +42,8 @@ class ByteSource:
             raise SameplaceError(f"cannot read {self.name}: {error.strerror}") from None
         self._file = cast(BufferedReader, file)
         status = os.fstat(self._file.fileno())
-        self._is_pipe, self._size = not stat.S_ISREG(status.st_mode), status.st_size
-        self._is_named_file = not (is_stdin or self._is_pipe)
+        self.is_pipe, self._size = not stat.S_ISREG(status.st_mode), status.st_size
+        self._is_named_file = not (is_stdin or self.is_pipe)
         self.fingerprint = self._content_hash() if self._is_named_file else secrets.token_hex(8)
         self._is_zipped = self._file.peek(2).startswith(b"\x1f\x8b")
         self._chunks = self._read(gzip.GzipFile(fileobj=self._file) if self._is_zipped else self._file)
@@ -111,7 +111,7 @@ class ByteSource:
         return copy
 
     def share_read(self) -> float | None:
-        return None if self._is_pipe or not self._size else self._file.tell() / self._size
+        return None if self.is_pipe or not self._size else self._file.tell() / self._size
 
     def not_text(self, line: int | None = None, encoding: str = "UTF-8") -> SameplaceError:
         where = f"line {line:,} of {self.name}" if line else self.name
@@ -152,7 +152,7 @@ class ByteSource:
             raise self.not_text(encoding=encoding) from None
 
     def _has_more(self, deadline: float) -> bool:
-        if not self._is_pipe:
+        if not self.is_pipe:
             return True
         # Windows cannot ask a pipe whether it holds more.
         return os.name != "nt" and bool(select.select([self._file], [], [], max(0, deadline - time.monotonic()))[0])

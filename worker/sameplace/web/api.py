@@ -12,7 +12,7 @@ from sameplace.core.errors import NotFound
 from sameplace.core.events import Event, Text
 from sameplace.engine import Engine, operations, queries
 from sameplace.engine.results import ClusterInfo, Explanation, Lookup, RecordInfo, ReviewPair, Stats
-from sameplace.files.parsing import Parsed
+from sameplace.files.parsing import EventParser, Parsed
 from sameplace.web import live
 from sameplace.web.backend import Backend
 from sameplace.web.endpoint import Endpoint, Events
@@ -79,7 +79,7 @@ class ClusterPair(Struct):
 
 async def parse(backend: Backend, asked: Events) -> list[Parsed | Rejected]:
     """Split addresses into labelled components."""
-    return await backend.ask(lambda _: backend.parser(asked))
+    return await backend.ask(lambda engine: EventParser(engine.read.split, engine.default_country)(asked))
 
 
 async def lookup(backend: Backend, asked: Events) -> list[Lookup | Rejected]:

@@ -4,11 +4,9 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Concatenate, ParamSpec, TypeVar
 
 from sameplace.engine import Engine
-from sameplace.files.parsing import EventParser
 from sameplace.web.observer import Observer
 from sameplace.web.replies import Refusal
 
@@ -40,8 +38,3 @@ class Backend:
     change: Lane
     ask: Lane
     observer: Observer
-
-    @cached_property
-    def parser(self) -> EventParser:
-        """For the thread of `ask`."""
-        return EventParser(self.ask.engine.settings)
