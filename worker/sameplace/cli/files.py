@@ -1,6 +1,7 @@
 """`cluster` and `parse`."""
 
 import dataclasses
+import gc
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from sameplace.files.writing import Target, Write
 
 _PARSE_BATCH_SIZE = 4096
+_OBJECTS_BETWEEN_COLLECTIONS = 2_000_000  # more than two batches hold: scanning them would cost 5%, and free nothing
 
 
 @dataclasses.dataclass(frozen=True)
@@ -147,6 +149,7 @@ def _run(
     summary: "Summary",
     writing: OutputOptions,
 ) -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     with progress(source, prints_data=writing.output is None, is_wanted=not writing.quiet) as advance:
         for batch, answers in answered:
             summary.add(batch, answers)

@@ -144,10 +144,10 @@ class Clusters:
         records = self.ledger.records
         records.fetch(record_ids)
         sources = {record_id: record.source for record_id in record_ids if (record := records[record_id])}
-        distinct = list(dict.fromkeys(sources.values()))
-        places = {source: reading.place for source, reading in zip(distinct, self.read(distinct), strict=True)}
-        self.method.prefetch(self.ledger, [place for place in places.values() if place])
-        return {record_id: place for record_id, source in sources.items() if (place := places[source])}
+        readings = zip(sources, self.read(list(sources.values())), strict=True)
+        places = {record_id: reading.place for record_id, reading in readings if reading.place}
+        self.method.prefetch(self.ledger, list(places.values()))
+        return places
 
     def _learn(self, leader_id: bytes, leader: Leader, lessons: Iterable[tuple[str, Place]]) -> Leader:
         for record_id, place in lessons:

@@ -19,6 +19,12 @@ class Reader:
         self.parser = self.split.parser
 
     def __call__(self, sources: Sequence[Source]) -> list[Reading]:
+        """A text that recurs is read once."""
+        positions: dict[Source, int] = {}
+        order = [positions.setdefault(source, len(positions)) for source in sources]
+        return list(map(self._read(list(positions)).__getitem__, order))
+
+    def _read(self, sources: Sequence[Source]) -> list[Reading]:
         readings, normalise = [], self._normaliser.place
         for source, (parse, components, country, caveat) in zip(sources, self.split(sources), strict=True):
             number_leads = "name" in components and not source.number and _number_leads(parse)
