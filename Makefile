@@ -90,7 +90,7 @@ bench-stages: $(call stream,$(SMALL)) .venv/installed-for-bench kafka redis
 bench-hot-keys: $(call stream,$(SMALL)) .venv/installed-for-bench
 	@$(BIN)/python -m benchmarks.hot_keys $<
 
-bench-latency: $(call stream,$(SMALL)) .venv/installed-for-bench kafka redis
+bench-latency: $(call stream,$(EVENTS)) .venv/installed-for-bench kafka redis
 	@$(BIN)/python -m benchmarks.latency $<
 
 .venv/installed-for-bench: pyproject.toml | $(BIN)/pip

@@ -54,7 +54,7 @@ async def delays(pipeline: Pipeline, lines: list[bytes], rate: int) -> list[floa
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("--stored", type=int, default=200_000, help="events that fill the store first")
+    parser.add_argument("--stored", type=int, default=500_000, help="events that fill the store first")
     parser.add_argument("--rates", type=int, nargs="+", default=[300, 1000, 3000], help="events a second")
     parser.add_argument("--seconds", type=int, default=30, help="at each rate")
     options = parser.parse_args()
