@@ -109,3 +109,15 @@ def test_a_large_cluster_keeps_every_member_in_rows_of_bounded_size(engine):
     assert [(cluster.cluster_id, cluster.records) for cluster in queries.stats(engine).largest] == [
         (answers[0].cluster_id, 2500)
     ]
+
+
+def test_round_trips_do_not_grow_with_the_batch(memory, monkeypatch):
+    def flats(flat):
+        return [fields(f"{number}|Maple Avenue|Dover|19901") | {"unit": flat} for number in range(1, 600)]
+
+    assign(memory, *flats("1")[::2])
+    reads, read = [], memory.store.read
+    monkeypatch.setattr(memory.store, "read", lambda table, keys: reads.append(table) or read(table, keys))
+    monkeypatch.setattr("sameplace.engine.housekeeping.Housekeeping.run", lambda _: None)
+    answers = assign(memory, *flats("2"))
+    assert len({answer.unit_id for answer in answers}) == 599 and len(reads) <= 8
