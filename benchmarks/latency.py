@@ -7,6 +7,7 @@ import asyncio
 import gc
 import os
 import statistics
+import sys
 import tempfile
 import time
 from itertools import islice
@@ -16,12 +17,13 @@ import msgspec
 from aiokafka import AIOKafkaConsumer, TopicPartition
 
 from benchmarks.backlog import WORKER_OPTIONS, published
-from benchmarks.timing import argument_parser, print_header, print_row, usage, yardstick
+from benchmarks.timing import argument_parser, count_lines, print_header, print_row, usage, yardstick
 from sameplace.stream.connection import KafkaAccess
 from sameplace.stream.sender import open_sender
 from tests.support.pipeline import Pipeline
 
 _LINGER_SECONDS = 0.005  # the Java producer's default
+_PATIENCE_SECONDS = 120
 _UNTIMED_SECONDS = 5  # for the broker's compiler to catch up with small requests
 
 
@@ -46,6 +48,8 @@ async def delays(pipeline: Pipeline, lines: list[bytes], rate: int) -> list[floa
 
         publishing = asyncio.create_task(publish())
         while len(answered) < len(lines):
+            if time.monotonic() > began + len(lines) / rate + _PATIENCE_SECONDS:
+                sys.exit(f"only {len(answered):,} of {len(lines):,} events were answered")
             runs, now = await consumer.getmany(timeout_ms=100), time.monotonic()
             answered.update((record.key, now) for run in runs.values() for record in run)
         await publishing
@@ -58,6 +62,10 @@ def main() -> None:
     parser.add_argument("--rates", type=int, nargs="+", default=[300, 1000, 3000], help="events a second")
     parser.add_argument("--seconds", type=int, default=30, help="at each rate")
     options = parser.parse_args()
+    if count_lines(options.file) < (
+        needed := options.stored + sum(options.rates) * (options.seconds + _UNTIMED_SECONDS)
+    ):
+        parser.error(f"the file needs {needed:,} events")
     gc.disable()  # a pause of the reader would count against the worker
     with options.file.open("rb") as lines, tempfile.NamedTemporaryFile(suffix=".jsonl") as stored:
         stored.writelines(islice(lines, options.stored))

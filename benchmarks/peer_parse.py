@@ -28,8 +28,8 @@ PUNCTUATION = re.compile(r"[^\w ]")
 
 def split(line: str) -> dict[str, str]:
     """usaddress knows only lines that begin with their number, and only US postcodes; two patterns do the rest."""
-    words, found = usaddress.parse(line), defaultdict(str)
-    if words and words[0][1] == "AddressNumber" and line[0].isdigit():
+    words, found = usaddress.parse(line) if line[:1].isdigit() else [], defaultdict(str)
+    if words and words[0][1] == "AddressNumber":
         for word, label in words:
             found[LABELS.get(label, "")] += f" {word}"
         area = line.partition(" ")[2]

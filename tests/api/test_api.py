@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
@@ -143,3 +145,25 @@ def test_a_frame_that_reuses_ids_is_warned_of(places, caplog):
     for address in (MAPLE, "1 Elm St"):
         places.cluster(pl.DataFrame({"id": [1], "address": [address]}))
     assert caplog.messages == ["1 row replaced the earlier text of a record with the same id."]
+
+
+def test_equal_texts_get_answers_of_their_own(places):
+    first, second = places.assign_many([MAPLE, MAPLE])
+    first.components.clear()
+    assert second.components["number"] == "12"
+
+
+def test_reading_the_state_file_with_sqlite3_meanwhile_loses_nothing(tmp_path):
+    program = f"""
+import os, sqlite3, sys, sameplace
+places = sameplace.open_store(sys.argv[1])
+places.assign({MAPLE!r})
+reader = sqlite3.connect(sys.argv[1])
+reader.execute("SELECT count(*) FROM records").fetchall()
+reader.close()
+places.assign({MAPLE!r})
+os._exit(0)
+"""
+    subprocess.run([sys.executable, "-c", program, tmp_path / "s.db"], check=True, timeout=120)
+    with sameplace.open_store(tmp_path / "s.db") as places:
+        assert places.stats().records == 2

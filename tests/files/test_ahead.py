@@ -22,11 +22,11 @@ def test_a_batch_that_is_ready_first_still_waits_for_its_turn():
         if events == ["first"]:
             assert second_is_ready.wait(60)
         second_is_ready.set()
-        return events[0].upper()
+        return [events[0].upper()]
 
     prepared = prepared_ahead(source_of(["first", "second", "third"]), prepare)
     assert [(batch.events[0], made) for batch, made in prepared] == [
-        (name, name.upper()) for name in ("first", "second", "third")
+        (name, [name.upper()]) for name in ("first", "second", "third")
     ]
 
 
@@ -39,6 +39,16 @@ def test_the_batches_before_a_damaged_one_still_come():
     with pytest.raises(SameplaceError, match="damaged"):
         seen.extend(made for _, made in prepared_ahead(source_of(damaged()), list))
     assert seen == [["first"], ["second"]]
+
+
+def test_no_batch_comes_after_one_that_failed():
+    def prepare(events):
+        if events == ["first"]:
+            raise SameplaceError("failed")
+        return events
+
+    with pytest.raises(SameplaceError, match="failed"):
+        next(prepared_ahead(source_of(["first", "second"]), prepare))
 
 
 def test_a_file_is_grouped_as_by_one_thread(save, monkeypatch):

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        is_module = find_spec(f"sameplace.{name}")  # `from sameplace import stores` asks here first
+        is_module = name.isidentifier() and find_spec(f"sameplace.{name}")  # `from sameplace import stores`
         if is_module or name not in ("__all__", *__dir__()):
             raise AttributeError(f"module 'sameplace' has no attribute {name!r}")
         return getattr(import_module("sameplace.api"), name)

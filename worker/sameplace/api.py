@@ -67,6 +67,9 @@ class Places:
         answers: list[EventAnswer] = []
         while batch := list(islice(events, BATCH_SIZE)):
             answers += self._assign(batch)
+        for answer in answers:
+            if isinstance(answer, Assigned | Unplaced):
+                answer.components = dict(answer.components)  # equal texts were read once
         return answers
 
     def cluster(self, frame: Frame, columns: ColumnNames | None = None) -> Frame:

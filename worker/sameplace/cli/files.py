@@ -4,6 +4,7 @@ import dataclasses
 import gc
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -94,9 +95,10 @@ def cluster(
         output = open_places(target, source) if places else open_output(target, source, CLUSTER_COLUMNS)
         try:
             with output as write, options.open() as engine:
-                prepared = prepared_ahead(source, engine.prepare)
-                answered = ((batch, engine.assign_prepared(tasks)) for batch, tasks in prepared)
-                _run(source, answered, write, summary, writing)
+                engine.prepare([])  # loads the model, which two threads would do twice
+                with closing(prepared_ahead(source, engine.prepare)) as prepared:
+                    answered = ((batch, engine.assign_prepared(tasks)) for batch, tasks in prepared)
+                    _run(source, answered, write, summary, writing)
                 place_count = engine.store.counts().get("places", 0)
         except KeyboardInterrupt:
             say(f"Stopped after {summary.rows:,} rows. {_how_to_resume(file, options.state)}")
@@ -137,8 +139,8 @@ def parse(
     target, parser = writing.target(file), EventParser.of(options.settings())
     with terminating_cleanly(), reading.open(file, _PARSE_BATCH_SIZE) as source:
         summary = Summary(source)
-        with open_output(target, source, PARSE_COLUMNS) as write:
-            _run(source, prepared_ahead(source, parser), write, summary, writing)
+        with open_output(target, source, PARSE_COLUMNS) as write, closing(prepared_ahead(source, parser)) as parsed:
+            _run(source, parsed, write, summary, writing)
     writing.conclude(summary, summary.of_parsing())
 
 

@@ -1,13 +1,14 @@
-"""The store in one SQLite file, or in memory. APSW moves rows in two thirds of the time that `sqlite3` takes."""
+"""The store in one SQLite file, or in memory.
+
+APSW is a little faster, but brings a second copy of SQLite, whose locks a caller's own `sqlite3` would silently undo.
+"""
 
 import os
+import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from itertools import chain
 from pathlib import Path
 from typing import Any
-
-import apsw
 
 from sameplace.core.errors import Conflict, StoreRefused, StoreUnavailable
 from sameplace.core.store import KEY_TYPES, Change, Head, Table
@@ -17,29 +18,20 @@ _NEEDS_SCRUB = 1
 _ROWS_A_STATEMENT = (512, 64, 8, 1)  # few sizes, so that each statement is compiled once
 _LOCK_WAIT_SECONDS = 30
 _CACHE_KIB = 64 * 1024
-_OUTAGES = (
-    apsw.BusyError,
-    apsw.CantOpenError,
-    apsw.FullError,
-    apsw.IOError,
-    apsw.LockedError,
-    apsw.PermissionsError,
-    apsw.ProtocolError,
-    apsw.ReadOnlyError,
-    apsw.SQLError,
-)
 _COLUMNS = {
     int: "(key INTEGER PRIMARY KEY, value BLOB NOT NULL)",
     str: "(key TEXT PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID",
     bytes: "(key BLOB PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID",
 }
 _SCHEMA = f"""
+BEGIN IMMEDIATE;
 PRAGMA application_id = {_APPLICATION_ID};
 {"".join(f"CREATE TABLE IF NOT EXISTS {table} {_COLUMNS[key]};" for table, key in KEY_TYPES.items())}
 CREATE TABLE IF NOT EXISTS counts (key TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS outbox (key TEXT PRIMARY KEY, version INTEGER NOT NULL, payload BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS head (setup BLOB, life TEXT, commits INTEGER, version INTEGER);
 INSERT INTO head SELECT x'', '', 0, 0 WHERE NOT EXISTS (SELECT * FROM head);
+COMMIT;
 """
 _UPSERT = "INSERT INTO {} VALUES {{}} ON CONFLICT (key) DO UPDATE SET value = {}"
 
@@ -50,19 +42,18 @@ class SqliteStore:
         self._is_file, self._has_committed = path is not None, False
         target = ":memory:" if path is None else _state_file(Path(path), create)
         with self._errors():
-            self._db = apsw.Connection(target)
-            self._db.set_busy_timeout(1000 * _LOCK_WAIT_SECONDS)
-            self._db.transaction_mode = "IMMEDIATE"
+            self._db = sqlite3.connect(
+                target, timeout=_LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+            )
             tables, application = self._one("SELECT count(*), (SELECT * FROM pragma_application_id) FROM sqlite_schema")
             if tables and application != _APPLICATION_ID:
                 self._db.close()
                 raise StoreRefused(f"{self._name} is another program's database, not a sameplace store")
             for pragma in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
-                self._all(f"PRAGMA {pragma}")
-            self._all(f"PRAGMA cache_size = -{_CACHE_KIB}")
+                self._db.execute(f"PRAGMA {pragma}")
+            self._db.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
             if not tables:
-                with self._db:
-                    self._all(_SCHEMA)
+                self._db.executescript(_SCHEMA)
 
     def head(self) -> Head:
         return Head(*self._one("SELECT setup, life, commits, version FROM head"))
@@ -73,12 +64,13 @@ class SqliteStore:
             for chunk in _chunks(keys):
                 rows = ",".join(["(?)"] * len(chunk))
                 query = f"SELECT key, value FROM (VALUES {rows}) CROSS JOIN {table} ON key = column1"
-                found.update(self._db.execute(query, chunk))
+                found.update(self._db.execute(query, _bindable(chunk)))
         return found
 
     def commit(self, change: Change) -> int:
         with self._errors():
             with self._db:
+                self._db.execute("BEGIN IMMEDIATE")
                 head = self.head()
                 self._check(change, head)
                 self._write(change, head)
@@ -86,7 +78,7 @@ class SqliteStore:
                     self._db.execute(f"PRAGMA user_version = {_NEEDS_SCRUB}")
             self._has_committed = True
             if change.erases:
-                self._all("PRAGMA wal_checkpoint(TRUNCATE)")
+                self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         return head.version
 
     def scan(self, table: Table) -> Iterator[Mapping[Any, bytes]]:
@@ -130,9 +122,10 @@ class SqliteStore:
             commits = self.head().commits
             self._db.execute("VACUUM")
             with self._db:
+                self._db.execute("BEGIN IMMEDIATE")
                 if self.head().commits == commits:
                     self._db.execute("PRAGMA user_version = 0")
-            self._all("PRAGMA wal_checkpoint(TRUNCATE)")
+            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _check(self, change: Change, head: Head) -> None:
         if head == change.head:
@@ -144,8 +137,7 @@ class SqliteStore:
 
     def _write(self, change: Change, head: Head) -> None:
         for table, keys in change.deletes.items():
-            if keys:
-                self._db.executemany(f"DELETE FROM {table} WHERE key = ?", [(key,) for key in keys])
+            self._db.executemany(f"DELETE FROM {table} WHERE key = ?", [(key,) for key in keys])
         for table, rows in change.writes.items():
             self._upsert(_UPSERT.format(table, "excluded.value"), rows)
         for table, rows in change.appends.items():
@@ -160,7 +152,8 @@ class SqliteStore:
 
     def _upsert(self, statement: str, rows: Mapping[Any, object]) -> None:
         for chunk in _chunks(rows):
-            values = list(chain.from_iterable(zip(chunk, map(rows.__getitem__, chunk), strict=True)))
+            values = 2 * chunk
+            values[::2], values[1::2] = _bindable(chunk), _bindable(list(map(rows.__getitem__, chunk)))
             self._db.execute(statement.format(",".join(["(?,?)"] * len(chunk))), values)
 
     def _all(self, query: str, *values: object) -> list[Any]:
@@ -174,9 +167,11 @@ class SqliteStore:
     def _errors(self) -> Iterator[None]:
         try:
             yield
-        except _OUTAGES as error:
+        except sqlite3.OperationalError as error:
             raise StoreUnavailable(f"cannot use {self._name}: {error}") from error
-        except (apsw.NotADBError, apsw.CorruptError) as error:
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorname not in ("SQLITE_NOTADB", "SQLITE_CORRUPT"):
+                raise
             raise StoreRefused(f"{self._name} is damaged or not a sameplace store: {error}") from error
 
 
@@ -186,6 +181,11 @@ def _chunks(keys: Iterable[Any]) -> Iterator[list[Any]]:
         while len(ordered) - start >= size:
             yield ordered[start : start + size]
             start += size
+
+
+def _bindable(values: list[Any]) -> list[Any]:
+    """`sqlite3` searches for an adapter for each `bytes`, which takes longer than a copy."""
+    return list(map(bytearray, values)) if isinstance(values[0], bytes) else values
 
 
 def _state_file(path: Path, create: bool) -> str:
