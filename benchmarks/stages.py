@@ -34,7 +34,6 @@ STAGES = {
     "sameplace.engine.streaming:decide": "decide",
     "sameplace.engine.engine:Engine._try": "commit",
     "sameplace.stream.outbox:Outbox.deliver": "encode and send",
-    "sameplace.stream.sender:Sender._send_in_order": "encode and send",
     "aiokafka.producer.sender:Sender._send_produce_req": "encode and send",
 }
 REPORT_VARIABLE = "STAGES_REPORT"

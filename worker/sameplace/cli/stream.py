@@ -36,8 +36,9 @@ def worker(
 
     Example: sameplace worker --brokers 127.0.0.1:19092 --state redis://127.0.0.1:16379
     """
-    import asyncio
     from concurrent.futures import ThreadPoolExecutor
+
+    import uvloop  # a batch takes a hundred callbacks, which weigh on a small one
 
     from sameplace.stream.app import host
     from sameplace.stream.engine_thread import EngineThread
@@ -70,7 +71,7 @@ def worker(
         asker.read = engine.read
         job = Worker(settings, EngineThread(engine, executor), observer)
         try:
-            asyncio.run(host(job, serving(engine, executor, observer, listener, asker)))
+            uvloop.run(host(job, serving(engine, executor, observer, listener, asker)))
         except SameplaceError:
             raise
         except Exception as error:

@@ -3,13 +3,14 @@
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager
-from itertools import count
+from itertools import count, zip_longest
 from typing import Literal
 
 from aiokafka import AIOKafkaProducer
 from aiokafka.errors import MessageSizeTooLargeError
+from aiokafka.producer.message_accumulator import BatchBuilder
 from murmurhash2 import murmurhash2
 
 from sameplace.stream.connection import DENIALS, KafkaAccess
@@ -43,25 +44,30 @@ class Sender:
             for message in messages:
                 key = message[0]
                 shares[for_keyless if key is None else partition_of(key, partitions)].append(message)
-            # Every send is left to finish, so that none of them is overtaken by a retry.
-            sends = (self._send_in_order(topic, partition, share) for partition, share in shares.items())
-            for failure in await asyncio.gather(*sends, return_exceptions=True):
-                if failure is not None:
-                    raise failure
+            for batches in zip_longest(*map(self._batches, shares.values())):
+                sends = [
+                    await self._producer.send_batch(batch, topic, partition=partition)
+                    for partition, batch in zip(shares, batches, strict=True)
+                    if batch
+                ]
+                # Every send is left to finish, so that none of them is overtaken by a retry.
+                for outcome in await asyncio.gather(*sends, return_exceptions=True):
+                    if isinstance(outcome, BaseException):
+                        raise outcome
         except MessageSizeTooLargeError:
             raise StreamError(f"a message is larger than max.message.bytes of the topic {topic}") from None
         except DENIALS:
             raise StreamError(f"Kafka does not allow this user to write to the topic {topic}") from None
 
-    async def _send_in_order(self, topic: str, partition: int, messages: Sequence[Message]) -> None:
+    def _batches(self, messages: Sequence[Message]) -> Iterator[BatchBuilder]:
         now = time.time_ns() // 1_000_000
         batch = self._producer.create_batch()
         for key, value, headers in messages:
             if batch.append(timestamp=now, key=key, value=value, headers=headers) is None:
-                await (await self._producer.send_batch(batch, topic, partition=partition))
+                yield batch
                 batch = self._producer.create_batch()  # an empty batch takes a message of any size
                 batch.append(timestamp=now, key=key, value=value, headers=headers)
-        await (await self._producer.send_batch(batch, topic, partition=partition))
+        yield batch
 
 
 @asynccontextmanager
