@@ -14,6 +14,7 @@ from itertools import islice
 from pathlib import Path
 
 import msgspec
+import uvloop
 from aiokafka import AIOKafkaConsumer, TopicPartition
 
 from benchmarks.backlog import WORKER_OPTIONS, published
@@ -78,7 +79,7 @@ def main() -> None:
             for rate in options.rates:
                 events = list(islice(lines, rate * (options.seconds + _UNTIMED_SECONDS)))
                 before, began = [usage(one.pid).cpu_seconds for one in processes.values()], time.monotonic()
-                cuts = statistics.quantiles(waits := asyncio.run(delays(backlog.pipeline, events, rate)), n=100)
+                cuts = statistics.quantiles(waits := uvloop.run(delays(backlog.pipeline, events, rate)), n=100)
                 spent = [usage(one.pid).cpu_seconds - was for one, was in zip(processes.values(), before, strict=True)]
                 cores = [f"{seconds / (time.monotonic() - began):.2f}" for seconds in spent]
                 times = (f"{1e3 * seconds:.0f}" for seconds in (cuts[49], cuts[98], max(waits)))

@@ -117,7 +117,7 @@ def test_round_trips_do_not_grow_with_the_batch(memory, monkeypatch):
 
     assign(memory, *flats("1")[::2])
     reads, read = [], memory.store.read
-    monkeypatch.setattr(memory.store, "read", lambda table, keys: reads.append(table) or read(table, keys))
+    monkeypatch.setattr(memory.store, "read", lambda wanted: reads.append(wanted) or read(wanted))
     monkeypatch.setattr("sameplace.engine.housekeeping.Housekeeping.run", lambda _: None)
     answers = assign(memory, *flats("2"))
-    assert len({answer.unit_id for answer in answers}) == 599 and len(reads) <= 8
+    assert len({answer.unit_id for answer in answers}) == 599 and len(reads) <= 5

@@ -13,6 +13,10 @@ from sameplace.stores import open_store
 from scripts.servers import free_port
 
 
+def read(store, table, keys):
+    return store.read({table: keys})[table]
+
+
 def commit(store, **parts):
     return store.commit(Change(store.head(), **parts))
 
@@ -25,15 +29,15 @@ def test_rows_of_each_key_type_come_back_as_written(store):
     }
     commit(store, writes=writes)
     for table, rows in writes.items():
-        assert store.read(table, list(rows)) == rows
+        assert read(store, table, list(rows)) == rows
         assert {key: value for chunk in store.scan(table) for key, value in chunk.items()} == rows
-    assert store.read("records", ["01", "missing"]) == {}
+    assert read(store, "records", ["01", "missing"]) == {}
 
 
 def test_a_large_commit_is_whole(store):
     rows = {f"id{i}": b"%d" % i for i in range(20_000)}
     commit(store, writes={"records": rows})
-    assert store.read("records", list(rows)) == rows
+    assert read(store, "records", list(rows)) == rows
     assert sum(map(len, store.scan("records"))) == len(rows)
     store.clear("records")
     assert not list(store.scan("records"))
@@ -48,7 +52,7 @@ def test_a_commit_whose_reads_are_stale_writes_nothing(store, before):
     ours = Change(head, {"records": ["a"]}, {"records": found}, {"records": {"b": b"ours"}}, counts={"places": 1})
     with pytest.raises(Conflict):
         store.commit(replace(ours, answers=1, outbox=("key", b"payload")))
-    assert (store.read("records", ["b"]), store.counts(), store.outbox_keys()) == ({}, {}, [])
+    assert (read(store, "records", ["b"]), store.counts(), store.outbox_keys()) == ({}, {}, [])
     assert store.head().version == 0
 
 
@@ -59,7 +63,7 @@ def test_commits_over_other_rows_and_racing_appends_do_not_conflict(store):
         store.commit(
             Change(head, *reads, {"records": {name: b"x"}}, appends={"members": {b"m": b"\0\xff" + name.encode()}})
         )
-    assert store.read("members", [b"m"]) == {b"m": b"\0\xffa\0\xffb"}
+    assert read(store, "members", [b"m"]) == {b"m": b"\0\xffa\0\xffb"}
 
 
 def test_versions_counts_and_the_outbox_are_part_of_the_commit(store):
@@ -91,7 +95,7 @@ def test_a_new_head_conflicts_with_any_commit_since(store):
 def test_namespaces_share_nothing(redis_url):
     one, other = open_store(redis_url, "one"), open_store(redis_url, "other")
     commit(one, writes={"records": {"a": b"x"}})
-    assert other.read("records", ["a"]) == {}
+    assert read(other, "records", ["a"]) == {}
 
 
 def test_a_restarted_redis_keeps_its_rows_and_ends_its_life(private_redis):
@@ -100,7 +104,7 @@ def test_a_restarted_redis_keeps_its_rows_and_ends_its_life(private_redis):
     head = store.head()
     private_redis.restart()
     store = open_store(private_redis.url)
-    assert (head.life, store.head().life, store.read("records", ["a"])) == ("one", "", {"a": b"x"})
+    assert (head.life, store.head().life, read(store, "records", ["a"])) == ("one", "", {"a": b"x"})
     with pytest.raises(Conflict):
         store.commit(Change(head))
 
@@ -118,7 +122,7 @@ def test_a_full_redis_takes_no_part_of_a_commit_but_lets_the_outbox_drain(privat
     with pytest.raises(StoreUnavailable, match="full"):
         commit(store, writes={"records": {"a": b"x"}})
     store.delivered(["key"])
-    assert (store.read("records", ["a"]), store.outbox_keys()) == ({}, [])
+    assert (read(store, "records", ["a"]), store.outbox_keys()) == ({}, [])
 
 
 def test_a_full_disk_takes_no_part_of_a_commit(tmp_path):
@@ -126,7 +130,7 @@ def test_a_full_disk_takes_no_part_of_a_commit(tmp_path):
     store._db.execute("PRAGMA max_page_count = 30")
     with pytest.raises(StoreUnavailable, match="full"):
         commit(store, writes={"records": {str(i): b"x" * 100 for i in range(5000)}})
-    assert (store.read("records", ["0"]), store.head().commits) == ({}, 0)
+    assert (read(store, "records", ["0"]), store.head().commits) == ({}, 0)
 
 
 def test_an_unreachable_redis_is_an_outage_that_shows_no_password():
@@ -160,3 +164,10 @@ def test_a_state_that_names_no_store_says_why(tmp_path):
         with pytest.raises(SameplaceError, match="file path, or a redis") as raised:
             open_store(mistyped)
         assert "hunter2" not in str(raised.value)
+
+
+def test_several_tables_are_read_at_once(store):
+    rows = {"records": {"a": b"1"}, "blocks": {7: b"2"}, "units": {b"u": b"3"}}
+    store.commit(Change(store.head(), writes=rows))
+    wanted = {"records": ["missing", "a"], "notes": [], "blocks": [7, 8], "links": [b"u"], "units": [b"u"]}
+    assert store.read(wanted) == rows | {"notes": {}, "links": {}}

@@ -9,7 +9,7 @@ from sameplace.core.ids import ID_BYTES, new_id
 from sameplace.core.ledger import Ledger
 from sameplace.core.matching.leaders import emptied, has_keys_of, lost_a_fact, new_leader, refounded, taught
 from sameplace.core.matching.method import Method
-from sameplace.core.members import add_member, fetch_sampled_pages, members_of, remove_member, start_members
+from sameplace.core.members import add_member, expect_sampled_pages, members_of, remove_member, start_members
 from sameplace.core.normalising.place import Place
 from sameplace.core.reading import Read
 from sameplace.core.rows import Leader, Record, Unit
@@ -27,7 +27,7 @@ class Clusters:
         """Read in a few round trips what placing these records will need."""
         ledger = self.ledger
         likely = self.method.prefetch(ledger, places)
-        fetch_sampled_pages(ledger, record_ids, likely)
+        expect_sampled_pages(ledger, record_ids, likely)
         in_units = [(id, place.unit) for place, ids in zip(places, likely, strict=True) if place.unit for id in ids]
         ledger.units.fetch(
             unit_key(leader.merged_into or id, unit) for id, unit in in_units if (leader := ledger.leaders[id])

@@ -27,11 +27,11 @@ class Decider:
 
     def prefetch(self, record_ids: Sequence[str], readings: Sequence[Reading | None]) -> None:
         ledger = self.ledger
-        ledger.records.fetch(record_ids)
-        known = filter(None, map(ledger.records.__getitem__, record_ids))
-        ledger.leaders.fetch([record.leader for record in known if record.leader])
+        ledger.records.expect(record_ids)
         places = [reading.place if reading else None for reading in readings]
         self.clusters.prefetch(list(compress(record_ids, places)), list(filter(None, places)))
+        known = filter(None, map(ledger.records.__getitem__, record_ids))
+        ledger.leaders.fetch([record.leader for record in known if record.leader])
 
     def upsert(self, record_id: str, source: Source, reading: Reading) -> Assigned | Unplaced:
         old = self.ledger.records[record_id]

@@ -20,11 +20,30 @@ _unpack_block = msgspec.msgpack.Decoder(Block).decode
 _unpack_unit = msgspec.msgpack.Decoder(Unit).decode
 
 
+class Trip:
+    """The rows of all tables that the next round trip is to bring."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._expected: dict[Table, tuple[Rows[Any, Any], list[Any]]] = {}
+
+    def add(self, rows: "Rows[K, Any]", keys: list[K]) -> None:
+        self._expected.setdefault(rows.table, (rows, []))[1].extend(keys)
+
+    def make(self) -> None:
+        expected, self._expected = self._expected, {}
+        unread = [(rows, dict.fromkeys(filterfalse(rows.__contains__, keys))) for rows, keys in expected.values()]
+        if wanted := {rows.table: list(keys) for rows, keys in unread if keys}:
+            found = self._store.read(wanted)
+            for rows, keys in unread:
+                rows.receive(keys, found.get(rows.table, {}))
+
+
 class Rows(dict[K, V | None], Generic[K, V]):
     """One table. Indexing gives None for no row, and reads from the store if `fetch` has not already."""
 
-    def __init__(self, store: Store, table: Table, decode: Callable[[bytes], V], encode: Callable[[V], bytes]) -> None:
-        self._store, self._table, self._decode, self._encode = store, table, decode, encode
+    def __init__(self, trip: Trip, table: Table, decode: Callable[[bytes], V], encode: Callable[[V], bytes]) -> None:
+        self._trip, self.table, self._decode, self._encode = trip, table, decode, encode
         self._asked: list[K] = []
         self._found: dict[K, bytes] = {}
         self._changed: dict[K, V | None] = {}
@@ -33,22 +52,26 @@ class Rows(dict[K, V | None], Generic[K, V]):
         self.fetch([key])
         return self[key]
 
+    def expect(self, keys: Iterable[K]) -> None:
+        """Have these rows come with the next round trip, whichever table that is for."""
+        self._trip.add(self, list(keys))
+
     def fetch(self, keys: Iterable[K]) -> None:
         """Read many rows in one round trip."""
-        wanted: dict[K, V | None] = dict.fromkeys(filterfalse(self.__contains__, keys))
-        if not wanted:
-            return
-        found = self._store.read(self._table, list(wanted))
-        self._asked += wanted
+        self.expect(keys)
+        self._trip.make()
+
+    def receive(self, asked: dict[K, None], found: dict[K, bytes]) -> None:
+        self._asked += asked
         self._found.update(found)
-        self.update(wanted)
+        self.update(asked)
         self.update(zip(found, map(self._decode, found.values()), strict=True))
 
     def put(self, key: K, value: V | None) -> None:
         self[key] = self._changed[key] = value
 
     def add_to(self, change: Change) -> None:
-        encode, table = self._encode, self._table
+        encode, table = self._encode, self.table
         change.asked[table], change.found[table] = self._asked, self._found
         writes = change.writes[table] = {key: encode(value) for key, value in self._changed.items() if value}
         change.deletes[table] = list(self._changed.keys() - writes) if len(writes) < len(self._changed) else []
@@ -57,8 +80,8 @@ class Rows(dict[K, V | None], Generic[K, V]):
 class ByteRows(Rows[K, bytes]):
     """Rows that can also grow without being read, so that racing workers do not conflict over them."""
 
-    def __init__(self, store: Store, table: Table) -> None:
-        super().__init__(store, table, bytes, bytes)
+    def __init__(self, trip: Trip, table: Table) -> None:
+        super().__init__(trip, table, bytes, bytes)
         self.appends: defaultdict[K, bytes] = defaultdict(bytes)
 
     def whole(self, key: K) -> bytes:
@@ -69,19 +92,19 @@ class ByteRows(Rows[K, bytes]):
 
     def add_to(self, change: Change) -> None:
         super().add_to(change)
-        change.appends[self._table] = self.appends
+        change.appends[self.table] = self.appends
 
 
 class Ledger:
     def __init__(self, store: Store, head: Head) -> None:
-        self.head = head
-        self.records: Rows[str, Record] = Rows(store, "records", _unpack_record, pack)
-        self.leaders: Rows[bytes, Leader] = Rows(store, "leaders", _unpack_leader, pack)
-        self.blocks: Rows[int, Block] = Rows(store, "blocks", _unpack_block, pack)
-        self.units: Rows[bytes, Unit] = Rows(store, "units", _unpack_unit, pack)
-        self.members: ByteRows[bytes] = ByteRows(store, "members")
-        self.links: ByteRows[bytes] = ByteRows(store, "links")
-        self.notes: ByteRows[str] = ByteRows(store, "notes")
+        self.head, trip = head, Trip(store)
+        self.records: Rows[str, Record] = Rows(trip, "records", _unpack_record, pack)
+        self.leaders: Rows[bytes, Leader] = Rows(trip, "leaders", _unpack_leader, pack)
+        self.blocks: Rows[int, Block] = Rows(trip, "blocks", _unpack_block, pack)
+        self.units: Rows[bytes, Unit] = Rows(trip, "units", _unpack_unit, pack)
+        self.members: ByteRows[bytes] = ByteRows(trip, "members")
+        self.links: ByteRows[bytes] = ByteRows(trip, "links")
+        self.notes: ByteRows[str] = ByteRows(trip, "notes")
         self.counts: defaultdict[str, int] = defaultdict(int)
         self.erases = False
         self.new_head: Head | None = None

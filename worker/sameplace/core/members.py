@@ -25,11 +25,11 @@ def add_member(ledger: Ledger, leader_id: bytes, leader: Leader, record_id: str)
         _double_pages(ledger, leader_id, leader)
 
 
-def fetch_sampled_pages(ledger: Ledger, record_ids: Iterable[str], leader_ids: Iterable[Sequence[bytes]]) -> None:
-    """Read at once the pages that `add_member` will look at, should each record join one of its leaders."""
+def expect_sampled_pages(ledger: Ledger, record_ids: Iterable[str], leader_ids: Iterable[Sequence[bytes]]) -> None:
+    """The pages that `add_member` will look at, should each record join one of its leaders."""
     members = zip(map(str.encode, record_ids), leader_ids, strict=True)
     sampled = [(member, id) for member, ids in members if crc32(member) % _SAMPLE == 0 for id in ids]
-    ledger.members.fetch(_key_of(id, leader.pages, member) for member, id in sampled if (leader := ledger.leaders[id]))
+    ledger.members.expect(_key_of(id, leader.pages, member) for member, id in sampled if (leader := ledger.leaders[id]))
 
 
 def remove_member(ledger: Ledger, leader_id: bytes, leader: Leader, record_id: str) -> None:

@@ -54,8 +54,8 @@ class Store(Protocol):
 
     def head(self) -> Head: ...
 
-    def read(self, table: Table, keys: list[Any]) -> dict[Any, bytes]:
-        """The rows that exist among `keys`."""
+    def read(self, wanted: Mapping[Table, list[Any]]) -> dict[Table, dict[Any, bytes]]:
+        """The rows that exist among each table's keys, in one round trip."""
 
     def commit(self, change: Change) -> int:
         """Return the version just before the change's first answer, or raise `Conflict` with nothing written."""

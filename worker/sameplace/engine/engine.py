@@ -68,7 +68,7 @@ class Engine:
         return self.assign_prepared(self.prepare(events))
 
     def assign_prepared(self, tasks: Sequence[Task]) -> list[EventAnswer]:
-        dispatches = self.commit_in_parts(len(tasks), lambda part, decider: decide(decider, tasks[part]))
+        dispatches = self.commit_in_parts(len(tasks), lambda part, decider: _read_and_decide(decider, tasks[part]))
         return cast(list[EventAnswer], [notice.answer for dispatch in dispatches for notice in dispatch.notices])
 
     def prepare(self, events: Sequence[Event | Rejected]) -> list[Task]:
@@ -146,9 +146,17 @@ class Engine:
         return Dispatch(change.outbox[0] if change.outbox else None, shift_versions(notices, version))
 
 
-def decide(decider: Decider, tasks: Sequence[Task]) -> list[Notice]:
+def _read_and_decide(decider: Decider, tasks: Sequence[Task]) -> list[Notice]:
+    prefetch(decider, tasks)
+    return decide(decider, tasks)
+
+
+def prefetch(decider: Decider, tasks: Sequence[Task]) -> None:
     valid = [task for task in tasks if not isinstance(task, Rejected)]
     decider.prefetch([str(event.id) for event, _, _ in valid], [reading for _, _, reading in valid])
+
+
+def decide(decider: Decider, tasks: Sequence[Task]) -> list[Notice]:
     records, notices = decider.ledger.records, []
     for task in tasks:
         if isinstance(task, Rejected):

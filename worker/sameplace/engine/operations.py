@@ -24,7 +24,7 @@ def merge(engine: Engine, merged: str, kept: str) -> list[Answer]:
 def finish_merges(engine: Engine) -> list[Answer]:
     """Announce the merged records that are still due an answer, such as those of a merge that was cut short."""
     answers: list[Answer] = []
-    while engine.store.read("notes", [operator.MOVES_NOTE]):
+    while engine.store.read({"notes": [operator.MOVES_NOTE]})["notes"]:
         answers += _answers(engine, operator.announce_moves)
     return answers
 

@@ -14,6 +14,10 @@ def progress_of(ledger: Ledger, partitions: Collection[str]) -> dict[str, Progre
     return {name: ledger.note(_note(name), Progress()) for name in partitions}
 
 
+def expect_progress(ledger: Ledger, partitions: Collection[str]) -> None:
+    ledger.notes.expect(map(_note, partitions))
+
+
 def unknown(ledger: Ledger, partitions: Collection[str]) -> list[str]:
     ledger.notes.fetch(map(_note, partitions))
     return [name for name in partitions if ledger.notes[_note(name)] is None]

@@ -11,8 +11,8 @@ from sameplace.core.events import Event
 from sameplace.core.ledger import Ledger
 from sameplace.core.notices import Dispatch, Notice, Position, decode_notices, shift_versions
 from sameplace.core.store import Store
-from sameplace.engine.engine import Engine, decide
-from sameplace.engine.progress import is_decided, mark_decided, progress_of, unknown
+from sameplace.engine.engine import Engine, decide, prefetch
+from sameplace.engine.progress import expect_progress, is_decided, mark_decided, progress_of, unknown
 
 
 class Delivery(Struct, gc=False):
@@ -63,6 +63,8 @@ def consume(engine: Engine, deliveries: Sequence[Delivery], life: str) -> Iterat
     def work(part: slice, decider: Decider) -> list[Notice]:
         ledger = ledger_during(decider, life)
         last_offsets = dict(delivery.position for delivery in deliveries[part])
+        expect_progress(ledger, last_offsets)
+        prefetch(decider, tasks[part])
         progress = progress_of(ledger, last_offsets)
         fresh = [
             (delivery, task)

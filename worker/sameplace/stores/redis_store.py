@@ -69,11 +69,14 @@ class RedisStore:
         self._server_is_checked = bool(life)  # a restarted server may have other settings
         return Head(setup, life.decode(), int(commits), int(version))
 
-    def read(self, table: Table, keys: list[Any]) -> dict[Any, bytes]:
+    def read(self, wanted: Mapping[Table, list[Any]]) -> dict[Table, dict[Any, bytes]]:
+        sections = self._sections((table, keys, ()) for table, keys in wanted.items())
         with self._errors():
-            packed = self._read_script([self._head], [self._table_prefix(table), *map(_pack, _locate(table, keys))])
-        values = msgpack.unpackb(packed, raw=True)
-        return {key: value for key, value in zip(keys, values, strict=True) if value}
+            values = iter(msgpack.unpackb(self._read_script([self._head], [sections]), raw=True))
+        return {
+            table: {key: value for key, value in zip(keys, values, strict=False) if value}
+            for table, keys in wanted.items()
+        }
 
     def commit(self, change: Change) -> int:
         head, new = change.head, change.new_head or change.head

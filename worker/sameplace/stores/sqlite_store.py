@@ -58,13 +58,14 @@ class SqliteStore:
     def head(self) -> Head:
         return Head(*self._one("SELECT setup, life, commits, version FROM head"))
 
-    def read(self, table: Table, keys: list[Any]) -> dict[Any, bytes]:
-        found: dict[Any, bytes] = {}
+    def read(self, wanted: Mapping[Table, list[Any]]) -> dict[Table, dict[Any, bytes]]:
+        found: dict[Table, dict[Any, bytes]] = {table: {} for table in wanted}
         with self._errors():
-            for chunk in _chunks(keys):
-                rows = ",".join(["(?)"] * len(chunk))
-                query = f"SELECT key, value FROM (VALUES {rows}) CROSS JOIN {table} ON key = column1"
-                found.update(self._db.execute(query, _bindable(chunk)))
+            for table, keys in wanted.items():
+                for chunk in _chunks(keys):
+                    rows = ",".join(["(?)"] * len(chunk))
+                    query = f"SELECT key, value FROM (VALUES {rows}) CROSS JOIN {table} ON key = column1"
+                    found[table].update(self._db.execute(query, _bindable(chunk)))
         return found
 
     def commit(self, change: Change) -> int:
@@ -132,7 +133,7 @@ class SqliteStore:
             return
         if change.new_head or (head.setup, head.life) != (change.head.setup, change.head.life):
             raise Conflict
-        if any(self.read(table, keys) != change.found[table] for table, keys in change.asked.items()):
+        if self.read(change.asked) != change.found:
             raise Conflict
 
     def _write(self, change: Change, head: Head) -> None:

@@ -56,10 +56,9 @@ def all_probes_of(leader: Leader) -> list[Probe]:
     return [probe for anchor, area in product(anchors, areas) for probe in _probes(*anchor, *area)]
 
 
-def fetch_blocks(ledger: Ledger, probes: Sequence[Probe], others: Iterable[int] = ()) -> None:
-    """`others` are more keys to read in the same round trip."""
+def fetch_blocks(ledger: Ledger, probes: Sequence[Probe]) -> None:
     blocks = ledger.blocks
-    blocks.fetch([*map(_KEY, probes), *others])
+    blocks.fetch(map(_KEY, probes))
     for length in _NARROWER_TEXT:
         sealed = [probe for probe in probes if (block := blocks[probe.key]) and not block[-1][1]]
         probes = [Probe(_narrower(probe.key, probe.text, length), probe.text) for probe in sealed]

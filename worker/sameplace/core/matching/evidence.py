@@ -46,8 +46,8 @@ class EvidenceMethod:
             for index, (place, ids) in enumerate(zip(places, likely, strict=True))
             if candidates or not (ids and (leader := leaders[ids[0]]) and has_keys_of(leader, place))
         ]
-        witnesses = map(witness_key, {place.street for _, place in unsettled})
-        self._fetch(ledger, [probe for _, place in unsettled for probe in blocks.probes_of(place)], witnesses)
+        ledger.blocks.expect(map(witness_key, {place.street for _, place in unsettled}))
+        self._fetch(ledger, [probe for _, place in unsettled for probe in blocks.probes_of(place)])
         for index, place in unsettled:
             if place.unit:
                 likely[index] = list(self._near(ledger, place))
@@ -87,8 +87,8 @@ class EvidenceMethod:
         keys = blocks.keys_under(ledger, blocks.all_probes_of(leader))
         blocks.remove_from(ledger, leader_id, keys | set(map(witness_key, leader.streets)))
 
-    def _fetch(self, ledger: Ledger, probes: Sequence[Probe], others: Iterable[int] = ()) -> list[Sequence[bytes]]:
-        blocks.fetch_blocks(ledger, probes, others)
+    def _fetch(self, ledger: Ledger, probes: Sequence[Probe]) -> list[Sequence[bytes]]:
+        blocks.fetch_blocks(ledger, probes)
         nearest = list(map(blocks.leaders_near, repeat(ledger), probes))
         ledger.leaders.fetch(chain.from_iterable(nearest))
         return nearest
