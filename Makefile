@@ -64,7 +64,7 @@ WORKERS ?= 1 2 4
 IMAGES ?= docs/images
 stream = .streams/$(SEED)-$(1).jsonl
 
-BENCH_PARTS := $(addprefix bench-,peers commands scale workers worker-scale stages hot-keys latency)
+BENCH_PARTS := $(addprefix bench-,peers commands scale workers worker-scale stages hot-keys latency crowding)
 .PHONY: bench $(BENCH_PARTS)
 
 bench: $(BENCH_PARTS)
@@ -92,6 +92,9 @@ bench-hot-keys: $(call stream,$(SMALL)) .venv/installed-for-bench
 
 bench-latency: $(call stream,$(EVENTS)) .venv/installed-for-bench kafka redis
 	@$(BIN)/python -m benchmarks.latency $<
+
+bench-crowding: $(call stream,$(SMALL)) .venv/installed-for-bench redis
+	@$(BIN)/python -m benchmarks.crowding $<
 
 .venv/installed-for-bench: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable ".[bench]"
