@@ -91,8 +91,7 @@ class Places:
 
     def parse(self, address: Address) -> Parsed:
         with self._lock:
-            parser = EventParser(self._engine.read.split, self._engine.default_country)
-            return cast(Parsed, parser([_valid_event(address)])[0])
+            return cast(Parsed, EventParser.sharing(self._engine)([_valid_event(address)])[0])
 
     def show(self, cluster_id: str, limit: int = 100) -> ClusterInfo:
         """A cluster, with up to `limit` of its records."""

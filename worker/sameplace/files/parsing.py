@@ -1,7 +1,7 @@
 """What `parse` answers: an event's components as the engine would read them, with no store."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from msgspec import UNSET, Raw, Struct, UnsetType
 
@@ -12,6 +12,9 @@ from sameplace.engine.components import Splitter, default_country
 from sameplace.files.added import Added
 from sameplace.files.inputs import Columns
 from sameplace_parser import LABELS
+
+if TYPE_CHECKING:
+    from sameplace.engine.engine import Engine
 
 
 class Parsed(Struct, gc=False):
@@ -30,6 +33,11 @@ class EventParser:
     @classmethod
     def of(cls, settings: Settings) -> Self:
         return cls(Splitter(settings), default_country(settings))
+
+    @classmethod
+    def sharing(cls, engine: "Engine") -> Self:
+        """With the model that the engine has loaded."""
+        return cls(engine.read.split, engine.default_country)
 
     def __call__(self, events: Sequence[Event | Rejected]) -> list[Parsed | Rejected]:
         valid = [event for event in events if isinstance(event, Event)]

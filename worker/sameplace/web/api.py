@@ -79,7 +79,7 @@ class ClusterPair(Struct):
 
 async def parse(backend: Backend, asked: Events) -> list[Parsed | Rejected]:
     """Split addresses into labelled components."""
-    return await backend.ask(lambda engine: EventParser(engine.read.split, engine.default_country)(asked))
+    return await backend.ask(lambda engine: EventParser.sharing(engine)(asked))
 
 
 async def lookup(backend: Backend, asked: Events) -> list[Lookup | Rejected]:
