@@ -8,6 +8,17 @@ SCHEMA = 1
 
 Level = Literal["building", "street", "po_box"]
 Cause = Literal["event", "merged", "split"]
+RejectCause = Literal[
+    "too_large",
+    "too_deep",
+    "not_utf8",
+    "not_json",
+    "wrong_type",
+    "too_long",
+    "incomplete",
+    "id_taken",
+    "unread_town",
+]
 
 
 class Assigned(Struct, tag="assigned", gc=False):
@@ -84,17 +95,7 @@ class Rejected(Struct, tag="rejected", gc=False):
 
     id: str
     reason: str
-    cause: Literal[
-        "too_large",
-        "too_deep",
-        "not_utf8",
-        "not_json",
-        "wrong_type",
-        "too_long",
-        "incomplete",
-        "id_taken",
-        "unread_town",
-    ]
+    cause: RejectCause
     schema: int = SCHEMA
     meta: Raw | UnsetType = UNSET
 

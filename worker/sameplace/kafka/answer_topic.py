@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from sameplace.core.errors import KafkaUnavailable
 from sameplace.engine.thread import EngineThread
 from sameplace.kafka.codec import packed_header
+from sameplace.kafka.serialization import Serialization
 from sameplace.kafka.topic_reader import ANSWER_SECONDS, TopicReader
 from sameplace.recovery.answer_log import LoggedAnswer, Offsets
 from sameplace.recovery.machine import Recovery, State
@@ -19,8 +20,8 @@ _WAIT_SECONDS = 0.1
 class AnswerTopic:
     """Made on the event loop, and asked from the engine's thread."""
 
-    def __init__(self, reader: TopicReader) -> None:
-        self._reader, self._loop = reader, asyncio.get_running_loop()
+    def __init__(self, reader: TopicReader, serialization: Serialization) -> None:
+        self._reader, self._serialization, self._loop = reader, serialization, asyncio.get_running_loop()
         self.name, self.identity = reader.topic.name, reader.topic.identity
 
     def bounds(self) -> tuple[Offsets, Offsets]:
@@ -28,7 +29,9 @@ class AnswerTopic:
 
     def read(self, positions: Offsets, ends: Offsets) -> tuple[list[LoggedAnswer], Offsets]:
         records, positions = self._wait_for(self._reader.read(positions, ends))
-        return [(record.value, packed_header(record)) for record in records], positions
+        as_json = self._serialization.answer_as_json
+        logged = [(record.value, packed_header(record)) for record in records]
+        return [(as_json(value) if value and header else value, header) for value, header in logged], positions
 
     def _wait_for(self, request: Coroutine[Any, Any, T]) -> T:
         try:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 
-import msgspec
 from aiokafka import ConsumerRecord
 
 from sameplace.core.answers import Rejected
@@ -13,6 +12,7 @@ from sameplace.kafka.aiokafka_patches import MOST_UNPACKED_BYTES, UNREAD_HEADER
 from sameplace.kafka.dead_letters import dead_letter, original_of
 from sameplace.kafka.field_map import FieldMap
 from sameplace.kafka.sender import Message
+from sameplace.kafka.serialization import PLAIN_JSON, BadMessage, Serialization
 from sameplace.kafka.topics import Topic
 from sameplace.recovery.answer_log import Lineage, RecoveryHeader, pack_header
 
@@ -23,9 +23,6 @@ _ANSWER_BYTES = 2000  # that an answer adds to its event, apart from repeating t
 _TEXT_BYTES = 40_000  # the most that an event's texts can take
 
 
-_encode_answer = msgspec.json.Encoder().encode
-
-
 def most_event_bytes(output_limit: int) -> int:
     """The largest event whose answer fits an output topic with this `max.message.bytes`."""
     room = output_limit - _ANSWER_BYTES
@@ -33,25 +30,34 @@ def most_event_bytes(output_limit: int) -> int:
 
 
 def input_events(
-    records: list[ConsumerRecord], topic: Topic, fields: FieldMap | None, most_bytes: int
+    records: list[ConsumerRecord], topic: Topic, fields: FieldMap | None, most_bytes: int, serialization: Serialization
 ) -> list[InputEvent]:
     """`records` are of one partition."""
     name = topic.partition_name(records[0].partition)
     return [
-        InputEvent(_event_of(record, fields, most_bytes), (name, record.offset), original_of(record))
+        InputEvent(_event_of(record, fields, most_bytes, serialization), (name, record.offset), original_of(record))
         for record in records
     ]
 
 
-def _event_of(record: ConsumerRecord, fields: FieldMap | None, most_bytes: int) -> Event | Rejected:
-    key = record.key.decode(errors="backslashreplace") if record.key else ""
+def _event_of(
+    record: ConsumerRecord, fields: FieldMap | None, most_bytes: int, serialization: Serialization
+) -> Event | Rejected:
+    key = ""
+    try:
+        key = serialization.key_as_text(record.key, record.topic) if record.key else ""
+        value = record.value and serialization.value_as_json(record.value, record.topic)
+    except BadMessage as bad:
+        return Rejected(
+            key[:MAX_TEXT_LENGTH] or f"{record.topic}-{record.partition}-{record.offset}", bad.reason, bad.cause
+        )
     has_usable_key = 0 < len(key) <= MAX_TEXT_LENGTH
     fallback_id = key if has_usable_key else f"{record.topic}-{record.partition}-{record.offset}"
     event: Event | Rejected
-    if most_bytes < record.serialized_value_size <= MAX_EVENT_BYTES:
+    if value and most_bytes < len(value) <= MAX_EVENT_BYTES:
         return Rejected(fallback_id, "the answer might not fit max.message.bytes of the output topic", "too_large")
-    if record.value is not None:
-        value = fields.apply(record.value) if fields else record.value
+    if value is not None:
+        value = fields.apply(value) if fields else value
         event = decode_event(value, fallback_id, fallback_names_record=bool(key))
     elif key:
         event = Event(id=fallback_id, op="delete")
@@ -66,7 +72,11 @@ def _event_of(record: ConsumerRecord, fields: FieldMap | None, most_bytes: int) 
 
 
 def messages_of(
-    notices: Iterable[Notice], lineage: Lineage, delivered_before: Mapping[str, int], letter_limit: int
+    notices: Iterable[Notice],
+    lineage: Lineage,
+    delivered_before: Mapping[str, int],
+    letter_limit: int,
+    serialization: Serialization = PLAIN_JSON,
 ) -> tuple[list[Message], list[Message]]:
     """The answers, and the dead letters."""
     answers: list[Message] = []
@@ -76,7 +86,7 @@ def messages_of(
         if not isinstance(answer, Rejected):
             before = delivered_before.get(position[0], 0) if position else 0
             header = pack_header(RecoveryHeader(FORMAT, lineage, answer.version, notice.record, position, before))
-            answers.append((answer.id.encode(), _encode_answer(answer), [(RECOVERY_HEADER, header)]))
+            answers.append((answer.id.encode(), serialization.encode_answer(answer), [(RECOVERY_HEADER, header)]))
         elif position:  # a reject from a file or the HTTP API was told to its sender
             key = answer.id.encode()
             letter = dead_letter(answer, position, notice.original, letter_limit - len(key) - _FRAMING_BYTES)

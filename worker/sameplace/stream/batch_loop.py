@@ -17,6 +17,7 @@ from sameplace.engine.progress import mark_decided_before, next_offsets
 from sameplace.engine.thread import EngineThread
 from sameplace.kafka.codec import input_events, most_event_bytes
 from sameplace.kafka.consumer import Fetched, fetch
+from sameplace.kafka.serialization import DecoderUnavailable
 from sameplace.kafka.topic_reader import TopicReader
 from sameplace.kafka.topics import Admin, Topic
 from sameplace.monitoring.logs import log
@@ -82,7 +83,7 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
                 await self._step()
             except (NeedsRecovery, errors.NoOffsetForPartitionError, errors.OffsetOutOfRangeError):
                 self._must_seek = True
-            except StoreUnavailable as outage:
+            except (StoreUnavailable, DecoderUnavailable) as outage:
                 self._must_seek = True
                 self._reporter.waiting(str(outage))
                 await asyncio.sleep(RETRY_SECONDS)
@@ -142,7 +143,7 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
         self._reporter.batch(notices, time.monotonic() - began, timestamps)
 
     def _decide(self, engine: Engine, fetched: Fetched, epoch_id: str) -> list[Dispatch]:
-        reading = self._input, self._settings.fields, self._most_event_bytes
+        reading = self._input, self._settings.fields, self._most_event_bytes, self._settings.serialization
         inputs = [one for records in fetched.values() for one in input_events(records, *reading)]
         return engine.consume(inputs, epoch_id)
 

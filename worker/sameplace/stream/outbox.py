@@ -25,7 +25,9 @@ class Outbox:
 
     async def deliver(self, dispatches: Sequence[Dispatch], delivered_before: Mapping[str, int]) -> None:
         notices = (notice for dispatch in dispatches for notice in dispatch.notices)
-        answers, letters = messages_of(notices, self._lineage, delivered_before, self.letter_limit)
+        answers, letters = messages_of(
+            notices, self._lineage, delivered_before, self.letter_limit, self._settings.serialization
+        )
         await self._sender.send(self._settings.output_topic, answers)
         if letters:
             await self._sender.send(self._settings.dead_letter_topic, letters)

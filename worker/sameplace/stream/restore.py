@@ -9,6 +9,7 @@ from sameplace.kafka.answer_topic import AnswerTopic, recover
 from sameplace.kafka.codec import messages_of
 from sameplace.kafka.connection import KafkaAccess
 from sameplace.kafka.sender import open_sender
+from sameplace.kafka.serialization import PLAIN_JSON, Serialization
 from sameplace.kafka.topic_reader import open_reader
 from sameplace.kafka.topics import Topic, find_topic, open_admin
 from sameplace.recovery.checkpoint import switch_output
@@ -16,12 +17,18 @@ from sameplace.recovery.machine import Recovery
 
 
 async def replay_output(
-    thread: EngineThread, access: KafkaAccess, name: str, partitions: int, accept_loss: bool
+    thread: EngineThread,
+    access: KafkaAccess,
+    name: str,
+    partitions: int,
+    accept_loss: bool,
+    serialization: Serialization = PLAIN_JSON,
 ) -> int:
     """Return how many answers the store lacked."""
     topic = await _output_topic(access, name, partitions if accept_loss else None)
     async with open_reader(access, topic) as reader:
-        await recover(thread, recovery := Recovery(thread.engine, AnswerTopic(reader), accept_loss=accept_loss))
+        recovery = Recovery(thread.engine, AnswerTopic(reader, serialization), accept_loss=accept_loss)
+        await recover(thread, recovery)
     return recovery.replayed
 
 
@@ -35,7 +42,9 @@ async def pass_over_expired(engine: Engine, access: KafkaAccess, input_topic: st
     return sum(max(0, first - reached[name]) for name, first in firsts.items())
 
 
-async def switch_topic(engine: Engine, access: KafkaAccess, name: str, partitions: int) -> None:
+async def switch_topic(
+    engine: Engine, access: KafkaAccess, name: str, partitions: int, serialization: Serialization = PLAIN_JSON
+) -> None:
     topic = await _output_topic(access, name, partitions)
     async with open_reader(access, topic) as reader:
         firsts, ends = await reader.bounds(topic)
@@ -45,7 +54,7 @@ async def switch_topic(engine: Engine, access: KafkaAccess, name: str, partition
         tx, lineage = transact(
             engine.store, lambda tx: switch_output(tx, topic.identity, ends), engine.checks.for_matching
         )
-        await sender.send(name, messages_of(tx.notices, lineage, {}, letter_limit=0)[0])
+        await sender.send(name, messages_of(tx.notices, lineage, {}, 0, serialization)[0])
     engine.store.delivered([tx.outbox_key] if tx.outbox_key else [])
 
 

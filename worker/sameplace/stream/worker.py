@@ -12,6 +12,7 @@ from sameplace.kafka.answer_topic import AnswerTopic, recover
 from sameplace.kafka.connection import REQUEST_TIMEOUT_MS, kafka_errors
 from sameplace.kafka.consumer import open_consumer
 from sameplace.kafka.sender import open_sender
+from sameplace.kafka.serialization import DecoderUnavailable
 from sameplace.kafka.topic_reader import TopicReader, open_reader
 from sameplace.kafka.topics import Admin, Topic, open_admin
 from sameplace.monitoring.logs import log
@@ -35,7 +36,7 @@ class Worker:
             try:
                 with kafka_errors():
                     await self._run_while_connected()
-            except (KafkaUnavailable, StoreUnavailable) as outage:
+            except (KafkaUnavailable, StoreUnavailable, DecoderUnavailable) as outage:
                 self.reporter.waiting(str(outage))
                 await asyncio.sleep(RETRY_SECONDS)
 
@@ -79,7 +80,8 @@ class Worker:
 
     async def _catch_up(self, reader: TopicReader) -> Recovery:
         topic, group = self._settings.input_topic, self._settings.group
-        recovery = Recovery(self._thread.engine, AnswerTopic(reader), input_topic=topic, last_lineage=self._lineage)
+        answers = AnswerTopic(reader, self._settings.serialization)
+        recovery = Recovery(self._thread.engine, answers, input_topic=topic, last_lineage=self._lineage)
         await recover(self._thread, recovery, self.reporter.recovering)
         self._lineage = recovery.checkpoint.lineage
         if recovery.replayed:

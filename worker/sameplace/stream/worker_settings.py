@@ -6,6 +6,7 @@ from sameplace.core.errors import StreamError
 from sameplace.kafka.connection import KafkaAccess
 from sameplace.kafka.field_map import FieldMap
 from sameplace.kafka.sender import Compression
+from sameplace.kafka.serialization import PLAIN_JSON, Serialization
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +21,7 @@ class WorkerSettings:
     session_seconds: float
     compression: Compression
     fields: FieldMap | None
+    serialization: Serialization = PLAIN_JSON
 
     def __post_init__(self) -> None:
         if len({self.input_topic, self.output_topic, self.dead_letter_topic}) < 3:
