@@ -4,15 +4,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sameplace.core.normalising import countries, text, units
-from sameplace.core.normalising.areas import read_postcode
-from sameplace.core.normalising.countries import country_code, rules_of
-from sameplace.core.normalising.normaliser import Normaliser
-from sameplace.core.normalising.numbers import offered_numbers, read_number
-from sameplace.core.normalising.streets import Street, read_street
-from sameplace.core.normalising.tables import table
-from sameplace.core.normalising.units import read_unit
-from sameplace.core.normalising.vocabulary import standard_vocabulary
+from sameplace.core.addresses import countries, text, units
+from sameplace.core.addresses.areas import read_postcode
+from sameplace.core.addresses.countries import country_code, rules_of
+from sameplace.core.addresses.normaliser import Normaliser
+from sameplace.core.addresses.numbers import offered_numbers, read_number
+from sameplace.core.addresses.streets import Street, read_street
+from sameplace.core.addresses.tables import table
+from sameplace.core.addresses.units import read_unit
+from sameplace.core.addresses.vocabulary import standard_vocabulary
 from sameplace.core.settings import Settings
 from sameplace_parser import LABELS
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from sameplace.core.normalising import tables
+from sameplace.core.addresses import tables
 from sameplace.core.settings import Settings
 from sameplace.engine.keys_version import keys_version
 from sameplace.stores import open_store

@@ -5,9 +5,9 @@ import json
 import msgspec
 import pytest
 
+from sameplace.core.addresses.normaliser import Normaliser
 from sameplace.core.errors import SameplaceError
 from sameplace.core.events import Event, decode_event
-from sameplace.core.normalising.normaliser import Normaliser
 from sameplace.core.settings import Settings
 from sameplace.engine.engine import Engine
 from sameplace.stores import open_store

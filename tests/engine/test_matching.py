@@ -75,7 +75,7 @@ DIFFERENT_PLACES = [
     ("US", "7|Oak Park Rd|Dover", "7|Oakwood Park Rd|Dover"),
     ("US", "7|Harrison St|Oakland|94607", "7|Garrison St|Oakland|94612"),
     ("US", "7|Main St|Charleston", "7|Main St|Charlestown"),
-    ("GB", "7|Queens StoreChecks|London", "7|Queens StoreChecks Gardens|London"),
+    ("GB", "7|Queens Gate|London", "7|Queens Gate Gardens|London"),
     ("DE", "15|Hauptstraße|Berlin|10827", "15|Hauptstraße|Berlin|10317"),
     ("DE", "7|Wilhelmstraße|Bonn|53111", "7|Kaiser-Wilhelm-Straße|Bonn|53111"),
     ("DE", "7|Am Bahnhof|Bonn", "7|Bahnhofstraße|Bonn"),

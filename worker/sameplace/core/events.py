@@ -7,11 +7,11 @@ from typing import Annotated, Literal, TypeVar
 import msgspec
 from msgspec import UNSET, Meta, Raw, Struct, UnsetType
 
+from sameplace.core.addresses.countries import country_code
+from sameplace.core.addresses.place import Place
 from sameplace.core.answers import Rejected
 from sameplace.core.errors import SameplaceError
 from sameplace.core.event_keys import value_of, with_other_keys
-from sameplace.core.normalising.countries import country_code
-from sameplace.core.normalising.place import Place
 
 MAX_EVENT_BYTES = 64 * 1024
 MAX_TEXT_LENGTH = 1000

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
+from sameplace.core.addresses.place import Place
 from sameplace.core.events import Source
-from sameplace.core.normalising.place import Place
 
 
 class Reading(Struct, gc=False):

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from sameplace.core.addresses.normaliser import Normaliser
 from sameplace.core.events import Source
-from sameplace.core.normalising.normaliser import Normaliser
 from sameplace.core.reading import Reading
 from sameplace.core.settings import Settings
 from sameplace.engine.components import Splitter

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from sameplace.core.addresses.countries import country_code, is_province
 from sameplace.core.errors import SameplaceError
 from sameplace.core.events import Source
-from sameplace.core.normalising.countries import country_code, is_province
 from sameplace.core.placeholders import is_placeholder
 from sameplace.core.settings import Settings
 from sameplace.engine.subparts import is_no_street, names_only_people, person_before_street

@@ -5,12 +5,12 @@ from importlib.resources import files
 import msgspec
 from xxhash import xxh32_hexdigest
 
-from sameplace.core import normalising
-from sameplace.core.normalising.place import RULES_VERSION
-from sameplace.core.normalising.tables import table
+from sameplace.core import addresses
+from sameplace.core.addresses.place import RULES_VERSION
+from sameplace.core.addresses.tables import table
 from sameplace.core.settings import Settings
 
-_TABLES = files(normalising) / "data"
+_TABLES = files(addresses) / "data"
 
 
 def keys_version(settings: Settings, model: str) -> str:

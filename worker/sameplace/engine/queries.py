@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from sameplace.core.answers import Rejected
 from sameplace.core.clusters import review
-from sameplace.core.clusters.decision import unit_in
 from sameplace.core.clusters.members import members_of
 from sameplace.core.clusters.membership import resolve, unit_id_of, unit_key
+from sameplace.core.clusters.units import unit_in
 from sameplace.core.errors import NotFound
 from sameplace.core.events import DoubtfulEvent, Event, source_of, text_of, unless_rejected
 from sameplace.core.ids import public_id, stored_id

@@ -8,9 +8,9 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from sameplace.core.clusters.decision import unit_in
 from sameplace.core.clusters.members import members_of
 from sameplace.core.clusters.membership import Clusters, unit_id_of, unit_key
+from sameplace.core.clusters.units import unit_in
 from sameplace.core.errors import StoreRefused
 from sameplace.core.storage.rows import FORMAT
 from sameplace.core.storage.setup import setup_of, with_setup

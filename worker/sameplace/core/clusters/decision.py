@@ -5,18 +5,17 @@ from itertools import compress
 
 from msgspec.structs import replace
 
+from sameplace.core.addresses.place import Place
 from sameplace.core.answers import Assigned, Cause, Rejected, Removed, Unplaced
 from sameplace.core.clusters import parts
-from sameplace.core.clusters.membership import Clusters, unit_id_of, unit_key
+from sameplace.core.clusters.membership import Clusters, unit_id_of
 from sameplace.core.clusters.review import are_kept_apart, list_rivals
+from sameplace.core.clusters.units import unit_in
 from sameplace.core.events import Source
 from sameplace.core.ids import public_id
 from sameplace.core.matching.method import Candidate, Choice, Verdict
-from sameplace.core.normalising.countries import rules_of
-from sameplace.core.normalising.place import Place
 from sameplace.core.reading import Reading
 from sameplace.core.storage.rows import Leader, Record
-from sameplace.core.storage.transaction import Transaction
 
 _MOST_IDS_NAMED = 20
 
@@ -182,16 +181,6 @@ class Decider:
             version=0,
             model=self._model,
         )
-
-
-def unit_in(tx: Transaction, place: Place, leader_id: bytes, leader: Leader) -> str:
-    """Where 24B and flat B at 24 are one dwelling, it is a unit only if it was first seen as a flat."""
-    letter = place.number[-1:]
-    if not (letter.isalpha() and place.unit in ("", letter) and rules_of(place.country).named_houses):
-        return place.unit
-    if tx.units[unit_key(leader.merged_into or leader_id, letter)]:
-        return letter
-    return "" if place.number.replace("~", "") in leader.numbers else place.unit
 
 
 def erase_with_parts(clusters: Clusters, record_id: str) -> dict[str, Record]:

@@ -5,6 +5,7 @@ from itertools import islice
 
 from msgspec.structs import replace
 
+from sameplace.core.addresses.place import Place
 from sameplace.core.clusters.members import (
     add_member,
     expect_sampled_pages,
@@ -17,7 +18,6 @@ from sameplace.core.clusters.members import (
 from sameplace.core.ids import ID_BYTES, new_id
 from sameplace.core.matching.leaders import emptied, has_keys_of, new_leader, refounded, taught, value_hashes
 from sameplace.core.matching.method import Method
-from sameplace.core.normalising.place import Place
 from sameplace.core.reading import Read
 from sameplace.core.storage.rows import Leader, Record, Unit
 from sameplace.core.storage.transaction import Transaction

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from sameplace.core.addresses.place import Place
 from sameplace.core.answers import Assigned, Merged, Removed, Split, Unplaced
 from sameplace.core.clusters.decision import erase_with_parts
 from sameplace.core.clusters.membership import Clusters
@@ -9,7 +10,6 @@ from sameplace.core.clusters.merges import redirect
 from sameplace.core.clusters.parts import expect_parts, list_part
 from sameplace.core.clusters.review import keep_apart, list_for_review, list_rivals
 from sameplace.core.ids import ID_BYTES, stored_id
-from sameplace.core.normalising.place import Place
 from sameplace.core.storage.notices import Notice
 from sameplace.core.storage.rows import Record
 

@@ -2,12 +2,12 @@
 
 from rapidfuzz.distance import OSA
 
+from sameplace.core.addresses.areas import postcode_area
+from sameplace.core.addresses.countries import Rules, rules_of
+from sameplace.core.addresses.place import PO_BOX, Place
+from sameplace.core.addresses.vocabulary import standard_vocabulary
 from sameplace.core.matching.method import Finding
 from sameplace.core.matching.towns import Likeness, likeness
-from sameplace.core.normalising.areas import postcode_area
-from sameplace.core.normalising.countries import Rules, rules_of
-from sameplace.core.normalising.place import PO_BOX, Place
-from sameplace.core.normalising.vocabulary import standard_vocabulary
 from sameplace.core.storage.rows import Leader
 
 SAME_TOWN = Finding(1, "same town")

@@ -19,8 +19,8 @@ from operator import attrgetter, itemgetter
 from rapidfuzz.distance.LCSseq import similarity as common_length
 from xxhash import xxh3_64_intdigest
 
-from sameplace.core.normalising.numbers import stems_of
-from sameplace.core.normalising.place import Place, Probe
+from sameplace.core.addresses.numbers import stems_of
+from sameplace.core.addresses.place import Place, Probe
 from sameplace.core.storage.rows import Block, Leader
 from sameplace.core.storage.transaction import Transaction
 

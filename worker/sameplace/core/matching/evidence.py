@@ -5,14 +5,14 @@ from functools import lru_cache
 from itertools import chain, repeat
 from math import prod
 
+from sameplace.core.addresses.countries import rules_of
+from sameplace.core.addresses.place import Place, Probe
 from sameplace.core.matching import blocks, numbers, streets
 from sameplace.core.matching.areas import DIFFERENT_PROVINCE, OTHER_POSTCODES, SAME_POSTCODE, compare_areas
 from sameplace.core.matching.leaders import has_keys_of, new_leader
 from sameplace.core.matching.method import Candidate, Choice, Finding, Verdict
 from sameplace.core.matching.slips import is_cut_differently
 from sameplace.core.matching.witnesses import add_witness, may_be_elsewhere, witness_key
-from sameplace.core.normalising.countries import rules_of
-from sameplace.core.normalising.place import Place, Probe
 from sameplace.core.settings import Settings
 from sameplace.core.storage.rows import Leader
 from sameplace.core.storage.transaction import Transaction
@@ -61,8 +61,11 @@ class EvidenceMethod:
             verdict, alone = best.verdict, len(nearest) == 1 or nearest[1].verdict.score < least_score
             if alone and verdict.score >= least_score and not verdict.guess and has_keys_of(best.leader, place):
                 return Choice(best, verdict.reason)
-        fits = [found for found in self._candidates(tx, place, nearest) if found.verdict.score >= least_score]
-        return self._choose_among(tx, place, fits) if fits else _NEW_PLACE
+        candidates = self._candidates(tx, place, nearest)
+        if fits := [found for found in candidates if found.verdict.score >= least_score]:
+            return self._choose_among(tx, place, fits)
+        near_misses = [found for found in candidates if found.verdict.score]
+        return Choice(None, _NEW_PLACE.reason, near_misses=near_misses) if near_misses else _NEW_PLACE
 
     def candidates(self, tx: Transaction, place: Place) -> list[Candidate]:
         return self._candidates(tx, place, [])

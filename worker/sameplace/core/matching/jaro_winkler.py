@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from rapidfuzz import process
 from rapidfuzz.distance import JaroWinkler
 
+from sameplace.core.addresses.place import Place
 from sameplace.core.matching.blocks import key_of, remove_from
 from sameplace.core.matching.leaders import new_leader
 from sameplace.core.matching.method import Candidate, Choice, Finding, Verdict
-from sameplace.core.normalising.place import Place
 from sameplace.core.settings import Settings
 from sameplace.core.storage.rows import Leader
 from sameplace.core.storage.transaction import Transaction

@@ -5,7 +5,8 @@ from zlib import crc32
 
 from msgspec.structs import replace
 
-from sameplace.core.normalising.place import Place
+from sameplace.core.addresses.numbers import stems_of
+from sameplace.core.addresses.place import Place
 from sameplace.core.storage.rows import Leader
 
 # Past this many teachers a leader takes up no more spellings, only what a later veto could rest on.
@@ -28,6 +29,30 @@ def new_leader(place: Place, record_id: str) -> Leader:
         (record_id,),
         (place.district,) if place.district else (),
         (place.house,) if place.house else (),
+    )
+
+
+def place_of(leader: Leader) -> Place:
+    """The leader as one address, with its first value of each field, to compare it with another leader."""
+    number, street, town, postcode, district, house = (
+        values[0] if values else ""
+        for values in (leader.numbers, leader.streets, leader.towns, leader.postcodes, leader.districts, leader.houses)
+    )
+    return Place(
+        leader.country,
+        leader.sure_of_country,
+        number,
+        stems_of(number),
+        street,
+        leader.kind,
+        leader.direction,
+        town,
+        postcode,
+        leader.province,
+        district,
+        house,
+        "",
+        {},
     )
 
 

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from sameplace.core.normalising.place import Place
+from sameplace.core.addresses.place import Place
 from sameplace.core.storage.rows import Leader
 from sameplace.core.storage.transaction import Transaction
 
@@ -41,6 +41,7 @@ class Choice(Struct, frozen=True, gc=False):
     chosen: Candidate | None
     reason: str
     rivals: Sequence[Candidate] = ()
+    near_misses: Sequence[Candidate] = ()  # under the threshold, and worth a person's look; the best first
 
 
 class Method(Protocol):

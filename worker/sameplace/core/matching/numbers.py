@@ -1,11 +1,11 @@
 """Comparing house numbers and house names."""
 
+from sameplace.core.addresses.countries import rules_of
+from sameplace.core.addresses.numbers import offered_numbers
+from sameplace.core.addresses.place import Place
+from sameplace.core.addresses.vocabulary import standard_vocabulary
 from sameplace.core.matching.method import Finding
 from sameplace.core.matching.spelling import POSSIBLE_TYPO, name_similarity
-from sameplace.core.normalising.countries import rules_of
-from sameplace.core.normalising.numbers import offered_numbers
-from sameplace.core.normalising.place import Place
-from sameplace.core.normalising.vocabulary import standard_vocabulary
 from sameplace.core.storage.rows import Leader
 
 SAME = Finding(1, "same number")

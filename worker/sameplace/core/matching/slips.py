@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from sameplace.core.normalising.place import Place
+from sameplace.core.addresses.place import Place
 from sameplace.core.storage.rows import Leader
 
 

@@ -2,12 +2,12 @@
 
 from functools import lru_cache
 
+from sameplace.core.addresses.countries import rules_of
+from sameplace.core.addresses.place import PO_BOX, Place
+from sameplace.core.addresses.streets import same_kind
+from sameplace.core.addresses.vocabulary import Vocabulary, standard_vocabulary
 from sameplace.core.matching.method import Finding
 from sameplace.core.matching.spelling import UNLIKELY_TYPO, name_similarity, typo_similarity
-from sameplace.core.normalising.countries import rules_of
-from sameplace.core.normalising.place import PO_BOX, Place
-from sameplace.core.normalising.streets import same_kind
-from sameplace.core.normalising.vocabulary import Vocabulary, standard_vocabulary
 from sameplace.core.storage.rows import Leader
 
 SAME = Finding(1, "same street")
@@ -53,7 +53,7 @@ def compare_streets(place: Place, leader: Leader) -> Finding:
 
 def _without_kind(place: Place, leader: Leader, note: str, vocabulary: Vocabulary) -> float:
     if rules_of(place.country).inward_codes and place.postcode not in leader.postcodes:
-        return 0.7  # Queen's StoreChecks and Queen's StoreChecks Gardens are neighbours
+        return 0.7  # Queen's Gate and Queen's Gate Gardens are neighbours
     if vocabulary.endings.kinds and "without" in note:
         return 0.7  # Am Bahnhof is not Bahnhofstraße
     return 0.98 if not vocabulary.plain_kinds or (place.kind or leader.kind) in vocabulary.plain_kinds else 0.92

@@ -3,10 +3,10 @@
 from enum import IntEnum
 from functools import cache
 
+from sameplace.core.addresses.countries import Rules
+from sameplace.core.addresses.tables import table
+from sameplace.core.addresses.text import word_set
 from sameplace.core.matching.spelling import LIKELY_TYPO, SURE_TYPO, typo_similarity
-from sameplace.core.normalising.countries import Rules
-from sameplace.core.normalising.tables import table
-from sameplace.core.normalising.text import word_set
 
 
 class Likeness(IntEnum):

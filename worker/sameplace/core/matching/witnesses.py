@@ -3,14 +3,14 @@
 from collections import Counter
 from zlib import crc32
 
+from sameplace.core.addresses.areas import postcode_area
+from sameplace.core.addresses.countries import Rules, rules_of
+from sameplace.core.addresses.place import Place
+from sameplace.core.addresses.streets import same_kind
+from sameplace.core.addresses.vocabulary import standard_vocabulary
 from sameplace.core.matching.blocks import key_of
 from sameplace.core.matching.leaders import new_leader
 from sameplace.core.matching.towns import Likeness, likeness
-from sameplace.core.normalising.areas import postcode_area
-from sameplace.core.normalising.countries import Rules, rules_of
-from sameplace.core.normalising.place import Place
-from sameplace.core.normalising.streets import same_kind
-from sameplace.core.normalising.vocabulary import standard_vocabulary
 from sameplace.core.storage.rows import Leader
 from sameplace.core.storage.transaction import Transaction
 

@@ -10,9 +10,9 @@ from typing import Any
 
 import msgspec
 
+from sameplace.core.addresses.countries import rules_of
 from sameplace.core.answers import Assigned, EventAnswer, Rejected
 from sameplace.core.errors import SameplaceError
-from sameplace.core.normalising.countries import rules_of
 from sameplace.files.batches import Batch, Input
 from sameplace.files.output.atomic import atomic_file
 from sameplace.files.output.writing import Target, Write, table_writer

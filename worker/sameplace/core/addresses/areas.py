@@ -3,10 +3,10 @@
 import re
 from collections.abc import Mapping
 
-from sameplace.core.normalising.countries import Rules, province_codes
-from sameplace.core.normalising.tables import table
-from sameplace.core.normalising.text import PLACEHOLDERS, fold, groups, to_ascii
-from sameplace.core.normalising.vocabulary import Vocabulary
+from sameplace.core.addresses.countries import Rules, province_codes
+from sameplace.core.addresses.tables import table
+from sameplace.core.addresses.text import PLACEHOLDERS, fold, groups, to_ascii
+from sameplace.core.addresses.vocabulary import Vocabulary
 
 _DISTRICT_NUMBER = re.compile(r"\b\d+[a-z]{0,3}\b|\d+|(?<= )[ivx]+$")
 _NUMBER_IN_NAME = re.compile(r"(?<!\d)0?([1-9]\d?)(?!\d)")

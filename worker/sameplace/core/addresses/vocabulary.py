@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from functools import cache
 
-from sameplace.core.normalising.tables import table
-from sameplace.core.normalising.text import fold, groups, replacer, word_set
+from sameplace.core.addresses.tables import table
+from sameplace.core.addresses.text import fold, groups, replacer, word_set
 
 _LONG_WORD = 6  # letters from which a type or direction is still recognised with a typo
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
+from sameplace.core.addresses.countries import rules_of
 from sameplace.core.answers import Level
-from sameplace.core.normalising.countries import rules_of
 
 # Raise this whenever a change here or in matching gives a stored address other keys: stores then ask for a reindex.
 RULES_VERSION = 2
@@ -43,6 +43,12 @@ class Place(Struct, gc=False):
     @property
     def level(self) -> Level:
         return "po_box" if self.street == PO_BOX else "building" if self.number or self.house else "street"
+
+    def identity(self) -> str:
+        """All that is compared, but for the unit. Two addresses with one identity are one place."""
+        street = f"{self.street}|{self.kind}|{self.direction}"
+        area = f"{self.district}|{self.town}|{self.postcode}|{self.province}|{self.country}"
+        return f"{self.house}|{self.number}|{street}|{area}"
 
     def label(self) -> str:
         """The place as typed, with no unit, firm, care-of or note."""

@@ -11,9 +11,9 @@ from itertools import product
 
 from msgspec import Struct
 
-from sameplace.core.normalising.countries import Rules
-from sameplace.core.normalising.tables import table
-from sameplace.core.normalising.text import to_ascii, word_set
+from sameplace.core.addresses.countries import Rules
+from sameplace.core.addresses.tables import table
+from sameplace.core.addresses.text import to_ascii, word_set
 
 _LONGEST_RANGE = 60
 _MOST_TOKENS = 16

@@ -6,9 +6,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from sameplace.core.normalising.tables import table
-from sameplace.core.normalising.text import PLACEHOLDERS, word_set
-from sameplace.core.normalising.vocabulary import Vocabulary
+from sameplace.core.addresses.tables import table
+from sameplace.core.addresses.text import PLACEHOLDERS, word_set
+from sameplace.core.addresses.vocabulary import Vocabulary
 
 Sort = Literal["blocks", "rows", "single", "other"]
 _SORTS: tuple[Sort, ...] = ("rows", "blocks", "single")

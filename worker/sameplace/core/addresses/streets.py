@@ -4,8 +4,8 @@ import re
 
 from msgspec import Struct
 
-from sameplace.core.normalising.text import PLACEHOLDERS
-from sameplace.core.normalising.vocabulary import Endings, Vocabulary
+from sameplace.core.addresses.text import PLACEHOLDERS
+from sameplace.core.addresses.vocabulary import Endings, Vocabulary
 
 _MOST_WORDS = 12
 _LETTER_DIGIT_BORDER = re.compile(r"(?<=\d)(?=[a-z]{2})|(?<=[a-z])(?=\d)")  # 104A Street keeps its letter

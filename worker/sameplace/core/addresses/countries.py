@@ -5,8 +5,8 @@ from functools import cache, lru_cache
 
 from msgspec import Struct
 
-from sameplace.core.normalising.tables import table
-from sameplace.core.normalising.text import fold
+from sameplace.core.addresses.tables import table
+from sameplace.core.addresses.text import fold
 
 # In order of rank, for the rare name that means different countries in two languages.
 _NAME_LANGUAGES = (

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Mapping
 
-from sameplace.core.normalising.countries import Rules, rules_of
-from sameplace.core.normalising.fields import Fields
-from sameplace.core.normalising.houses import House, read_house
-from sameplace.core.normalising.numbers import Number, read_number, stems_of, with_flat_letter
-from sameplace.core.normalising.place import PO_BOX, Place
-from sameplace.core.normalising.repairs import repaired
-from sameplace.core.normalising.streets import Street, with_arabic_digits
-from sameplace.core.normalising.text import fold, to_ascii
+from sameplace.core.addresses.countries import Rules, rules_of
+from sameplace.core.addresses.fields import Fields
+from sameplace.core.addresses.houses import House, read_house
+from sameplace.core.addresses.numbers import Number, read_number, stems_of, with_flat_letter
+from sameplace.core.addresses.place import PO_BOX, Place
+from sameplace.core.addresses.repairs import repaired
+from sameplace.core.addresses.streets import Street, with_arabic_digits
+from sameplace.core.addresses.text import fold, to_ascii
 from sameplace.core.settings import Settings
 
 _NO_NUMBER, _NO_STREET = Number(), Street()

@@ -3,8 +3,8 @@
 import re
 from functools import cache
 
-from sameplace.core.normalising.tables import table
-from sameplace.core.normalising.text import Fold, fold, groups, replacer, word_set
+from sameplace.core.addresses.tables import table
+from sameplace.core.addresses.text import Fold, fold, groups, replacer, word_set
 
 _PARTS = ("building", "stair", "floor", "door")
 _ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th|ere?|i?eme|ste)\b")

@@ -5,13 +5,13 @@ from functools import cache, lru_cache
 
 from msgspec.structs import replace
 
-from sameplace.core.normalising import areas
-from sameplace.core.normalising.countries import rules_of
-from sameplace.core.normalising.numbers import read_number
-from sameplace.core.normalising.repairs import street_needs_repair
-from sameplace.core.normalising.streets import Street, read_street, with_arabic_digits
-from sameplace.core.normalising.units import read_unit
-from sameplace.core.normalising.vocabulary import Vocabulary, standard_vocabulary
+from sameplace.core.addresses import areas
+from sameplace.core.addresses.countries import rules_of
+from sameplace.core.addresses.numbers import read_number
+from sameplace.core.addresses.repairs import street_needs_repair
+from sameplace.core.addresses.streets import Street, read_street, with_arabic_digits
+from sameplace.core.addresses.units import read_unit
+from sameplace.core.addresses.vocabulary import Vocabulary, standard_vocabulary
 from sameplace.core.settings import Settings
 
 _HAN = re.compile("[\u4e00-\u9fff]").findall

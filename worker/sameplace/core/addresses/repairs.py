@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from functools import cache
 
-from sameplace.core.normalising.countries import Rules
-from sameplace.core.normalising.tables import table
-from sameplace.core.normalising.vocabulary import Vocabulary
+from sameplace.core.addresses.countries import Rules
+from sameplace.core.addresses.tables import table
+from sameplace.core.addresses.vocabulary import Vocabulary
 
 Components = Mapping[str, str]
 
