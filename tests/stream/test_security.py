@@ -14,6 +14,7 @@ import sameplace
 from scripts.servers import HOST, KafkaServer, RedisServer, Server, free_port
 from tests.support.checker import Evidence, check
 from tests.support.pipeline import Pipeline
+from tests.support.tokens import AWS_ENV, CLIENT_ID, CLIENT_SECRET, TokenEndpoint
 from tests.support.waiting import wait_until
 from tests.support.workload import event_at, workload
 
@@ -69,10 +70,16 @@ def kafka(tmp_path_factory, pem):
         "ssl.truststore.type": "PEM",
         "ssl.truststore.location": pem.ca,
         "listener.name.ssl.ssl.client.auth": "required",
-        "sasl.enabled.mechanisms": ",".join(["PLAIN", *SCRAM]),
+        "sasl.enabled.mechanisms": ",".join(["PLAIN", *SCRAM, "OAUTHBEARER"]),
         "listener.name.sasl_ssl.plain.sasl.jaas.config": (
             f'{login}.plain.PlainLoginModule required user_worker="{PASSWORD}";'
         ),
+        # Kafka's built-in validator checks a token's end and scope, and no signature.
+        "listener.name.sasl_ssl.oauthbearer.sasl.jaas.config": (
+            f"{login}.oauthbearer.OAuthBearerLoginModule required "
+            'unsecuredLoginStringClaim_sub="broker" unsecuredValidatorRequiredScope="kafka";'
+        ),
+        "listener.name.sasl_ssl.oauthbearer.connections.max.reauth.ms": 3_600_000,  # or the token's end, if sooner
         **{
             f"listener.name.sasl_ssl.{name.lower()}.sasl.jaas.config": f"{login}.scram.ScramLoginModule required;"
             for name in SCRAM
@@ -144,6 +151,58 @@ def test_a_wrong_secret_stops_a_worker_with_one_line(secured, env, cause):
     assert cause in worker.last_line()
     assert len(worker.stderr.splitlines()) == 1
     assert WRONG_PASSWORD not in worker.stderr
+
+
+@pytest.fixture
+def token_endpoint(secured, pem):
+    with TokenEndpoint(pem.server) as endpoint:
+        secured.env |= {
+            "SAMEPLACE_KAFKA_SASL": "oauthbearer",
+            "SAMEPLACE_KAFKA_OAUTH_TOKEN_URL": f"{endpoint.url}/token",
+            "SAMEPLACE_KAFKA_OAUTH_CA_FILE": str(pem.ca),
+            "SAMEPLACE_KAFKA_OAUTH_CLIENT_ID": CLIENT_ID,
+            "SAMEPLACE_KAFKA_OAUTH_CLIENT_SECRET": CLIENT_SECRET,
+            "SAMEPLACE_KAFKA_OAUTH_SCOPE": "kafka",
+            "SAMEPLACE_KAFKA_OAUTH_EXTENSION": "logicalCluster=lkc-1",
+        }
+        yield endpoint
+
+
+def test_a_worker_outlives_its_tokens_and_an_outage_of_their_endpoint(secured, token_endpoint):
+    token_endpoint.seconds = 3
+    worker, events = secured.start_worker(), []
+    worker.wait_for("running")
+    while len(token_endpoint.issued) < 4:  # the broker has ended each connection at least once
+        events.append(event_at(f"e{len(events)}", 1))
+        secured.send(events[-1:])
+        secured.drain(worker)
+    assert not worker.logged("paused") and len(worker.logged("assigned")) == 1
+
+    token_endpoint.is_down = True
+    wait_until(lambda: any("token endpoint" in entry["reason"] for entry in worker.logged("paused")))
+    token_endpoint.is_down, token_endpoint.seconds = False, 600
+    secured.run("publish", "-", stdin=json.dumps(event_at("last", 1)))
+    secured.drain(worker)
+    answers = secured.run("tail", "--from-beginning", "--no-follow").splitlines()
+    assert {json.loads(answer)["id"] for answer in answers} == {"last", *(event["id"] for event in events)}
+    assert not any(secret in worker.stderr for secret in (CLIENT_SECRET, *token_endpoint.issued))
+
+
+@pytest.mark.parametrize(
+    ("env", "cause"),
+    [
+        ({"SAMEPLACE_KAFKA_OAUTH_SCOPE": "other"}, "refused the token"),
+        ({"SAMEPLACE_KAFKA_OAUTH_CA_FILE": ""}, "its certificate is not trusted"),
+        ({"SAMEPLACE_KAFKA_OAUTH_CLIENT_SECRET": WRONG_PASSWORD}, "refused the client id, secret or scope"),
+    ],
+)
+def test_a_refused_oauth_login_is_named(secured, token_endpoint, env, cause):
+    assert cause in secured.run("tail", fails=True, **env)
+
+
+def test_an_msk_signature_reaches_the_broker_as_a_token(secured):
+    """Only MSK's own brokers accept one. test_tokens.py checks the signature."""
+    assert "refused the token" in secured.run("tail", "--kafka-sasl", "AWS_MSK_IAM", fails=True, **AWS_ENV)
 
 
 def test_a_worker_needs_only_the_documented_rights_and_names_one_that_it_lacks(secured):

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import cramjam
-from aiokafka import client
+from aiokafka import client, conn
 from aiokafka.consumer import fetcher
 from aiokafka.protocol.metadata import MetadataRequest
 from aiokafka.record._crecords import default_records
@@ -23,6 +23,7 @@ def apply() -> None:
     # A broker would make a deleted topic anew for us, with its own settings instead of ours.
     client.MetadataRequest = partial(MetadataRequest, allow_auto_topic_creation=False)
     fetcher.MemoryRecords = _Batches
+    conn.OAuthAuthenticator = _OAuthAuthenticator
     for codec in ("gzip", "lz4", "zstd"):  # snappy cannot pack more than about 20 to 1
         setattr(default_records, f"{codec}_decode", partial(_unpack, getattr(cramjam, codec)))
 
@@ -30,6 +31,12 @@ def apply() -> None:
 def _unpack(codec: Any, packed: bytes) -> bytes:
     with mmap.mmap(-1, MOST_UNPACKED_BYTES) as room:  # only what is written takes memory
         return room[: codec.decompress_into(packed, room)]
+
+
+class _OAuthAuthenticator(conn.OAuthAuthenticator):  # type: ignore[misc]
+    async def step(self, payload: bytes | None) -> Any:
+        """A broker answers a bad token with a challenge (RFC 7628), which aiokafka takes for success."""
+        return (b"\x01", True) if payload else await super().step(payload)
 
 
 class _Batches:

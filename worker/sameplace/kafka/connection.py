@@ -1,5 +1,6 @@
 """How to reach a Kafka cluster: addresses, TLS and SASL."""
 
+import asyncio
 import re
 import ssl
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from aiokafka.protocol.metadata import MetadataRequest
 
 from sameplace.core.errors import KafkaUnavailable, StreamError
 from sameplace.kafka import aiokafka_patches
+from sameplace.kafka.tokens import AdminTokenProvider, TokenProvider, Tokens
 
 SaslMechanism = Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"]
 
@@ -40,7 +42,7 @@ class Tls:
         try:
             context = ssl.create_default_context(cafile=self.ca_file)
         except OSError as error:
-            raise StreamError(f"cannot load Kafka's CA from {self.ca_file}: {error.strerror}") from None
+            raise StreamError(f"cannot load the CA from {self.ca_file}: {error.strerror}") from None
         if self.cert_file:
             try:
                 context.load_cert_chain(self.cert_file, self.key_file, self.key_password)
@@ -62,22 +64,32 @@ class Sasl:
 class KafkaAccess:
     brokers: str
     tls: Tls | None = None
-    sasl: Sasl | None = None
+    sasl: Sasl | Tokens | None = None
 
     def client_options(self) -> dict[str, Any]:
-        """aiokafka and kafka-python both take these."""
-        aiokafka_patches.apply()
+        """For aiokafka."""
         return {"bootstrap_servers": self._addresses(), "request_timeout_ms": REQUEST_TIMEOUT_MS, **self._security()}
 
-    async def check(self) -> None:
+    def admin_options(self) -> dict[str, Any]:
+        """For kafka-python."""
+        if isinstance(self.sasl, Tokens):
+            return self.client_options() | {"sasl_oauth_token_provider": AdminTokenProvider(self.sasl)}
+        return self.client_options()
+
+    async def check(self, *, is_retry: bool = False) -> None:
         """Logs in to one broker. The clients report every failure as "unable to bootstrap"; this names the cause."""
-        cause = ""
+        cause, login = "", "user name or password"
+        if isinstance(self.sasl, Tokens):
+            login = "token"
+            await asyncio.to_thread(self.sasl.current)
         for host, port, _ in collect_hosts(self._addresses(), randomize=False):
             try:
-                await self._log_in(host, port)
-                return
+                return await self._log_in(host, port)
             except _REFUSED_LOGINS:
-                raise StreamError(f"Kafka at {host}:{port} refused the user name or password") from None
+                if isinstance(self.sasl, Tokens) and not is_retry:  # the token may have been withdrawn
+                    self.sasl.forget()
+                    return await self.check(is_retry=True)
+                raise StreamError(f"Kafka at {host}:{port} refused the {login}") from None
             except (errors.UnsupportedSaslMechanismError, errors.IllegalSaslStateError):
                 raise StreamError(f"Kafka at {host}:{port} does not offer this SASL mechanism") from None
             except ssl.SSLCertVerificationError as error:
@@ -108,13 +120,17 @@ class KafkaAccess:
         return addresses
 
     def _security(self) -> dict[str, Any]:
+        aiokafka_patches.apply()
         transport = "SSL" if self.tls else "PLAINTEXT"
         options: dict[str, Any] = {"client_id": "sameplace", "security_protocol": transport}
         if self.tls:
             options["ssl_context"] = self.tls.context()
         if self.sasl:
+            options["security_protocol"] = f"SASL_{transport}"
+        if isinstance(self.sasl, Tokens):
+            options |= {"sasl_mechanism": "OAUTHBEARER", "sasl_oauth_token_provider": TokenProvider(self.sasl)}
+        elif self.sasl:
             options |= {
-                "security_protocol": f"SASL_{transport}",
                 "sasl_mechanism": self.sasl.mechanism,
                 "sasl_plain_username": self.sasl.username,
                 "sasl_plain_password": self.sasl.password,

@@ -107,7 +107,7 @@ class Admin:
 async def open_admin(access: KafkaAccess) -> AsyncIterator[Admin]:
     await access.check()
     limits = {"request_timeout_ms": CONNECT_TIMEOUT_MS, "bootstrap_timeout_ms": CONNECT_TIMEOUT_MS}
-    client = await _ask(lambda: KafkaAdminClient(**access.client_options() | limits))
+    client = await _ask(lambda: KafkaAdminClient(**access.admin_options() | limits))
     try:
         yield Admin(client)
     finally:
