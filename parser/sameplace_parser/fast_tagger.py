@@ -31,24 +31,26 @@ class FastTagger:
 
     def score(self, tokens: Tokens, countries: Indexes) -> Scores:
         vectors = self._embed(table_rows(tokens))
-        scores = Scores(
-            np.empty((len(tokens), len(LABELS)), np.float32), countries.copy(), (countries > 0).astype(np.float32)
-        )
-        if self._sublabels:
-            extras = np.empty((len(tokens), self._sublabels + 1), np.float32)
-            scores = scores._replace(sublabels=extras[:, :-1], borders=extras[:, -1])
+        guessed, probabilities = countries.copy(), (countries > 0).astype(np.float32)
+        labels, extras = [np.empty((0, len(LABELS)), np.float32)], [np.empty((0, self._sublabels + 1), np.float32)]
+        order, done = np.empty(len(tokens), np.intp), 0  # where each token's scores are among those of all runs
         for texts, places in tokens.equal_lengths(_TEXTS_A_RUN):
             given = countries[texts]
-            unknown = np.flatnonzero(given == 0)
+            unknown = (given == 0).nonzero()[0]
             inputs = {"vectors": vectors.take(places, axis=0), "countries": given, "unknown": unknown}
-            scores.labels[places], guesses, *more = self._session.run(None, inputs)
-            if more:
-                extras[places] = more[0]
+            own, guesses, *more = self._session.run(None, inputs)
+            labels.append(own.reshape(places.size, -1))
+            extras += [extra.reshape(places.size, -1) for extra in more]
+            order[places.ravel()] = np.arange(done, done := done + places.size)
             if len(unknown):
                 best = guesses.argmax(axis=1)
-                scores.countries[texts[unknown]] = best + 1
-                scores.country_probabilities[texts[unknown]] = guesses[np.arange(len(best)), best]
-        return scores
+                guessed[texts[unknown]] = best + 1
+                probabilities[texts[unknown]] = guesses[np.arange(len(best)), best]
+        scores = Scores(np.concatenate(labels).take(order, axis=0), guessed, probabilities)
+        if not self._sublabels:
+            return scores
+        joined = np.concatenate(extras).take(order, axis=0)
+        return scores._replace(sublabels=joined[:, :-1], borders=joined[:, -1])
 
     def _embed(self, rows: Indexes) -> NDArray[np.int16]:
         sums = [self._table.take(rows[group], axis=0).sum(axis=0, dtype=np.int16) for group in GROUPS]

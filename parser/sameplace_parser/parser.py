@@ -1,8 +1,8 @@
 """The parser: texts in, labelled components out."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
-from itertools import accumulate, pairwise, repeat
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, islice, pairwise, repeat
 from pathlib import Path
 
 import msgspec
@@ -10,17 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sameplace_parser.decoding import decode, mark_emails
-from sameplace_parser.labels import LABELS
 from sameplace_parser.loaders import LOADERS
 from sameplace_parser.manifest import FILE_NAME, SHIPPED_MODEL, ModelError, read_model
-from sameplace_parser.spans import find_spans
-from sameplace_parser.subparts import Subpart, find_subparts
+from sameplace_parser.spans import LABEL_NAMES, find_spans
+from sameplace_parser.subparts import Subpart, choose_subtags, find_possible_people, find_subparts
 from sameplace_parser.tokens import Indexes, Tokens, tokenise
 
 # These bound the working memory of a large call.
-_TEXTS_A_PASS = 2048
-_CHARACTERS_A_PASS = 128 * 1024
-_LABEL_NAMES = np.array(LABELS, object)
+_TEXTS_A_PASS = 4096
+_CHARACTERS_A_PASS = 192 * 1024
 
 
 class Parse(msgspec.Struct, gc=False):
@@ -30,6 +28,7 @@ class Parse(msgspec.Struct, gc=False):
     country: str | None  # the given one, else the predicted one
     country_confidence: float  # 1.0 when given
     subparts: tuple[Subpart, ...] = ()  # the stretches of the spans that have a sublabel, in order
+    possible_people: tuple[str, ...] = ()  # the labels with a word that was not read as a person's, but may be
 
 
 class Parser:
@@ -74,7 +73,7 @@ class Parser:
 
     def _parse(self, texts: Sequence[str], given: Sequence[str | None]) -> list[Parse]:
         tokens = tokenise(texts)
-        numbers = np.array([self._country_numbers.get(code, 0) for code in given], np.intp)
+        numbers = np.array([*map(self._country_numbers.get, given, repeat(0))], np.intp)
         scores = self._tagger.score(tokens, numbers)
         mark_emails(tokens, scores)
         tags = decode(tokens, scores.labels, scores.borders)
@@ -83,8 +82,12 @@ class Parser:
         guesses = scores.countries.tolist()
         countries = [code or self._country_codes[guess] for code, guess in zip(given, guesses, strict=True)]
         certainties = np.where(np.fromiter(map(bool, given), np.bool_), 1.0, _rounded(scores.country_probabilities))
-        subparts = find_subparts(tokens, tags, scores.sublabels)
-        return list(map(Parse, components, spans, confidences, countries, certainties.tolist(), subparts))
+        columns = components, spans, confidences, countries, certainties.tolist()
+        if scores.sublabels is None:
+            return list(map(Parse, *columns))
+        subtags = choose_subtags(tokens, tags, scores.sublabels)
+        people = find_possible_people(tokens, tags, subtags, scores.sublabels)
+        return list(map(Parse, *columns, find_subparts(tokens, tags, subtags), people))
 
     def _confidences(self, tokens: Tokens, log_probabilities: NDArray[np.float32]) -> list[float]:
         texts = np.flatnonzero(tokens.counts)
@@ -110,22 +113,21 @@ def _components_and_spans(
     tokens: Tokens, tags: Indexes
 ) -> tuple[list[dict[str, str]], list[list[tuple[int, int, str]]]]:
     firsts, starts, ends = find_spans(tokens, tags)
-    labels = _LABEL_NAMES[tags[firsts]].tolist()
-    joined = tokens.joined
-    values = [joined[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+    labels = LABEL_NAMES[tags[firsts]].tolist()
+    values = tokens.stretches(starts, ends)
     bounds = np.append(firsts.searchsorted(tokens.firsts), len(firsts))
-    shifts = tokens.text_starts.repeat(np.diff(bounds))
+    counts = np.diff(bounds)
+    shifts = tokens.text_starts.repeat(counts)
     spans = list(zip((starts - shifts).tolist(), (ends - shifts).tolist(), labels, strict=True))
-    pairs = list(zip(labels, values, strict=True))
 
-    ranges = list(pairwise(bounds.tolist()))
-    components = [dict(pairs[start:end]) for start, end in ranges]
-    for text in np.flatnonzero(np.fromiter(map(len, components), np.intp) != np.diff(bounds)).tolist():
-        components[text] = join_parts(pairs[slice(*ranges[text])])
-    return components, [spans[start:end] for start, end in ranges]
+    components = list(map(dict, map(islice, repeat(zip(labels, values, strict=True)), counts.tolist())))
+    for text in np.flatnonzero(np.fromiter(map(len, components), np.intp) != counts).tolist():
+        own = slice(bounds[text], bounds[text + 1])
+        components[text] = join_parts(zip(labels[own], values[own], strict=True))
+    return components, [spans[start:end] for start, end in pairwise(bounds.tolist())]
 
 
-def join_parts(parts: list[tuple[str, str]]) -> dict[str, str]:
+def join_parts(parts: Iterable[tuple[str, str]]) -> dict[str, str]:
     components: dict[str, str] = {}
     for label, value in parts:
         components[label] = f"{components[label]} {value}" if label in components else value

@@ -4,7 +4,10 @@ import numpy as np
 
 from sameplace_parser.characters import CLOSE, DOT, HASH, OPEN, SPACE
 from sameplace_parser.decoding import span_openings
+from sameplace_parser.labels import LABELS
 from sameplace_parser.tokens import Indexes, Tokens
+
+LABEL_NAMES = np.array(LABELS, object)
 
 
 def find_spans(tokens: Tokens, tags: Indexes) -> tuple[Indexes, Indexes, Indexes]:

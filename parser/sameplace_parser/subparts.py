@@ -1,7 +1,6 @@
 """Tell finer kinds apart within the labelled parts: a person from a firm, a floor from a door."""
 
-from itertools import groupby
-from operator import itemgetter
+from itertools import pairwise
 
 import msgspec
 import numpy as np
@@ -10,13 +9,16 @@ from numpy.typing import NDArray
 from sameplace_parser.characters import COMMA
 from sameplace_parser.decoding import span_openings
 from sameplace_parser.labels import ALWAYS_SUBLABELLED, LABELS, SUBLABELS, SUBLABELS_OF
-from sameplace_parser.spans import find_spans
+from sameplace_parser.spans import LABEL_NAMES, find_spans
 from sameplace_parser.tokens import Indexes, Tokens
 
 # A person taken for a building would show in other people's answers, so doubt counts for the person. Not so for a word
 # that stands alone: that is mostly a house, which would join its neighbours without its name.
 _PERSON_ODDS = 3
-_PERSON, _NAME = SUBLABELS.index("person"), LABELS.index("name")
+_POSSIBLE_PERSON_ODDS = 0.01  # against the sublabel that was chosen
+_PERSON, _CARE_OF, _NAME = SUBLABELS.index("person"), SUBLABELS.index("care_of"), LABELS.index("name")
+_HAS_SUBLABELS = np.array([label in SUBLABELS_OF for label in LABELS])
+_SUBLABEL_NAMES = np.array(SUBLABELS, object)
 
 
 class Subpart(msgspec.Struct, frozen=True, gc=False):
@@ -34,29 +36,54 @@ def _is_allowed(label: str, sublabel: str) -> bool:
 _BARRED = np.array([[0 if _is_allowed(label, sub) else -np.inf for sub in SUBLABELS] for label in LABELS], np.float32)
 
 
-def _subtags(tokens: Tokens, tags: Indexes, scores: NDArray[np.float32]) -> Indexes:
-    scores = scores + _BARRED.take(tags, axis=0)
-    if len(names := np.flatnonzero(tags == _NAME)):
+def choose_subtags(tokens: Tokens, tags: Indexes, scores: NDArray[np.float32]) -> Indexes:
+    """Give each token the likeliest sublabel that its label allows."""
+    subtags = np.zeros(len(tags), np.intp)
+    own = np.flatnonzero(_HAS_SUBLABELS[tags])
+    scores = scores.take(own, axis=0)
+    scores += _BARRED.take(tags[own], axis=0)
+    if len(names := np.flatnonzero(tags[own] == _NAME)):
         begins = span_openings(tokens, tags) | (tokens.gaps_before & COMMA > 0)
-        is_alone = begins[names] & np.roll(begins, -1)[names]
+        is_alone = (begins & np.roll(begins, -1))[own[names]]
         scores[names[~is_alone], _PERSON] += np.log(_PERSON_ODDS)
-    subtags: Indexes = scores.argmax(axis=1)
+    subtags[own] = scores.argmax(axis=1)
     return subtags
 
 
-def find_subparts(tokens: Tokens, tags: Indexes, scores: NDArray[np.float32] | None) -> list[tuple[Subpart, ...]]:
-    """Give each token the likeliest sublabel that its label allows, and return each text's runs of them."""
+def find_subparts(tokens: Tokens, tags: Indexes, subtags: Indexes) -> list[tuple[Subpart, ...]]:
+    """Each text's runs of one sublabel."""
     found: list[tuple[Subpart, ...]] = [()] * len(tokens.counts)
-    if scores is None or not (subtags := _subtags(tokens, tags, scores)).any():
+    if not subtags.any():
         return found
     firsts, starts, ends = find_spans(tokens, tags * len(SUBLABELS) + subtags)
     own = np.flatnonzero(subtags[firsts])
-    texts = tokens.text_starts.searchsorted(starts[own], side="right") - 1
-    columns = (texts, tokens.text_starts[texts], tags[firsts[own]], subtags[firsts[own]], starts[own], ends[own])
-    joined = tokens.joined
-    for text, rows in groupby(np.stack(columns, axis=1).tolist(), itemgetter(0)):
-        found[text] = tuple(
-            Subpart(LABELS[tag], SUBLABELS[subtag], joined[start:end], start - shift, end - shift)
-            for _, shift, tag, subtag, start, end in rows
+    firsts, starts, ends = firsts[own], starts[own], ends[own]
+    texts = tokens.texts_of(firsts)
+    shifts = tokens.text_starts[texts]
+    subparts = tuple(
+        map(
+            Subpart,
+            LABEL_NAMES[tags[firsts]].tolist(),
+            _SUBLABEL_NAMES[subtags[firsts]].tolist(),
+            tokens.stretches(starts, ends),
+            (starts - shifts).tolist(),
+            (ends - shifts).tolist(),
         )
+    )
+    bounds = np.flatnonzero(np.diff(texts, prepend=-1, append=-1))
+    for text, (start, end) in zip(texts[bounds[:-1]].tolist(), pairwise(bounds.tolist()), strict=True):
+        found[text] = subparts[start:end]
+    return found
+
+
+def find_possible_people(
+    tokens: Tokens, tags: Indexes, subtags: Indexes, scores: NDArray[np.float32]
+) -> list[tuple[str, ...]]:
+    """Each text's labels with a word that was not read as a person's, but may be."""
+    found: list[tuple[str, ...]] = [()] * len(tokens.counts)
+    chosen = scores.take(np.arange(len(tags)) * scores.shape[1] + subtags)
+    near = np.flatnonzero(np.maximum(scores[:, _PERSON], scores[:, _CARE_OF]) - chosen > np.log(_POSSIBLE_PERSON_ODDS))
+    near = near[(subtags[near] != _PERSON) & (subtags[near] != _CARE_OF)]
+    for text, tag in dict.fromkeys(zip(tokens.texts_of(near).tolist(), tags[near].tolist(), strict=True)):
+        found[text] += (LABELS[tag],)
     return found

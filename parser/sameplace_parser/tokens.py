@@ -42,6 +42,14 @@ class Tokens:
     def __len__(self) -> int:
         return len(self.starts)
 
+    def texts_of(self, places: Indexes) -> Indexes:
+        """The text that holds each of these tokens."""
+        return self.firsts.searchsorted(places, side="right") - 1
+
+    def stretches(self, starts: Indexes, ends: Indexes) -> list[str]:
+        joined = self.joined
+        return [joined[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+
     def equal_lengths(self, most: int) -> Iterator[tuple[Indexes, Indexes]]:
         """Yield up to `most` texts of one length, and their tokens as [position, text], so nothing is padded."""
         order = np.argsort(self.counts, kind="stable")

@@ -8,7 +8,7 @@ import pytest
 
 from sameplace_parser import LABELS, Subpart
 from sameplace_parser.labels import SUBLABELS
-from sameplace_parser.subparts import find_subparts
+from sameplace_parser.subparts import choose_subtags, find_possible_people, find_subparts
 from sameplace_parser.tokens import tokenise
 
 PART = re.compile(r"\[(\w+)(?:\.(\w+))? ([^]]+)\]")
@@ -42,10 +42,14 @@ def test_an_email_address_is_a_contact(parser):
     assert subpart == Subpart("note", "contact", "ann.lee@example.com", 18, 37)
 
 
-def found(texts, *tokens):
+def scored(texts, *tokens):
     tags = np.array([LABELS.index(label) for label, _ in tokens])
-    scores = np.log([[chances.get(sublabel, 1e-6) for sublabel in SUBLABELS] for _, chances in tokens])
-    subparts = find_subparts(tokenise(texts), tags, scores.astype(np.float32))
+    scores = np.log([[chances.get(sublabel, 1e-6) for sublabel in SUBLABELS] for _, chances in tokens], dtype="f")
+    return tokenise(texts), tags, choose_subtags(tokenise(texts), tags, scores), scores
+
+
+def found(texts, *tokens):
+    subparts = find_subparts(*scored(texts, *tokens)[:3])
     return [[(subpart.sublabel, subpart.text, subpart.start) for subpart in own] for own in subparts]
 
 
@@ -58,3 +62,18 @@ def test_doubt_counts_for_the_person_unless_the_word_stands_alone():
     doubtful = ("name", {"building": 0.6, "person": 0.4})
     assert found(["Rose Hill"], doubtful, doubtful) == [[("person", "Rose Hill", 0)]]
     assert found(["Rose, Hill"], doubtful, doubtful) == [[("building", "Rose, Hill", 0)]]
+
+
+def test_a_word_that_may_be_a_persons_marks_its_label_in_its_own_text():
+    person, house = ("name", {"person": 1}), ("name", {"building": 0.999, "person": 0.001})
+    name, street = ("name", {"building": 0.9, "person": 0.1}), ("street", {"": 0.9, "care_of": 0.1})
+    texts = ["a, b", "", "c d, e", "f"]
+    marked = find_possible_people(*scored(texts, person, house, name, name, street, street))
+    assert marked == [(), (), ("name", "street"), ("street",)]
+
+
+def test_a_house_named_like_a_person_is_not_surely_a_house(parser):
+    for name in ("Tom Field", "Holly Brooks"):
+        parse = parser.parse(f"{name}, Fen Lane, Ely", "GB")
+        assert "name" in parse.possible_people or {subpart.sublabel for subpart in parse.subparts} == {"person"}
+    assert parser.parse("Mrs Ann Lee, Mill House, Fen Lane, Ely", "GB").possible_people == ()
