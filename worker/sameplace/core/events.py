@@ -123,9 +123,10 @@ def decode_event(raw: bytes, fallback_id: str, *, fallback_names_record: bool = 
     except UnicodeDecodeError as error:
         return Rejected(fallback_id, f"the event is not UTF-8 text (at byte {error.start})", "not_utf8")
     except msgspec.ValidationError as error:
-        return _wrong_field(text, fallback_id, error)
+        return _empty_or_plain(text, fallback_id) or _wrong_field(text, fallback_id, error)
     except msgspec.DecodeError as error:
-        return Rejected(fallback_id, f"the event is not valid JSON: {error}", "not_json")
+        reason = f"the event is not valid JSON: {error}"
+        return _empty_or_plain(text, fallback_id) or Rejected(fallback_id, reason, "not_json")
     return _completed(event, fallback_id, fallback_names_record)
 
 
@@ -188,6 +189,19 @@ def is_too_deep(raw: bytes) -> bool:
         return False
     brackets = _STRINGS_AND_SCALARS.sub(b"", raw)
     return max(accumulate(1 if bracket in b"[{" else -1 for bracket in brackets), default=0) > MAX_DEPTH
+
+
+def _empty_or_plain(text: bytes | str, fallback_id: str) -> Rejected | None:
+    """The decoder's own words mislead here: to it `12 Main St` is a number, and nothing at all is truncated."""
+    line = " ".join((text.decode() if isinstance(text, bytes) else text).split())
+    if line.startswith(("{", "[")) or not line.isprintable():
+        return None
+    try:
+        msgspec.json.decode(line, type=Raw)
+    except msgspec.DecodeError:
+        problem = 'plain text, not an object such as `{"address": "…"}`' if line else "empty"
+        return Rejected(fallback_id, f"the event is not valid JSON: it is {problem}", "not_json")
+    return None
 
 
 def _wrong_field(text: bytes | str, fallback_id: str, error: msgspec.ValidationError) -> Rejected:
