@@ -14,11 +14,16 @@ from sameplace.engine.thread import EngineThread
 from sameplace.monitoring.reporter import Reporter
 from sameplace.web.listener import Listener
 from sameplace.web.server import serving
+from sameplace.web.tokens import Caller, Token
 from scripts.servers import HOST
 from tests.support.pipeline import WorkerProcess
 from tests.support.waiting import PATIENCE_SECONDS, wait_until
 
 TOKEN = "a-token-for-these-tests"
+NAMED_TOKENS = {
+    role: Token(f"{TOKEN}-{role}", Caller(name, role))
+    for name, role in (("rita", "read"), ("shop", "assign"), ("mona", "mend"))
+}
 
 
 class Reply(NamedTuple):
@@ -66,13 +71,14 @@ def _succeeded(reply):
 
 
 @contextmanager
-def server_on(engine, token=None, reporter=None, asker=None, port=0):
+def server_on(engine, token=None, reporter=None, asker=None, port=0, named=()):
+    tokens = (Token(token), *named) if token else tuple(named)
     loop, stack = asyncio.new_event_loop(), AsyncExitStack()
     thread = threading.Thread(target=loop.run_forever)
     thread.start()
     with EngineThread(engine) as executor:
         try:
-            server = serving(executor, reporter or Reporter(), Listener(HOST, port, token, may_move=True), asker)
+            server = serving(executor, reporter or Reporter(), Listener(HOST, port, tokens, may_move=True), asker)
             url = asyncio.run_coroutine_threadsafe(stack.enter_async_context(server), loop).result()
             client = Client(int(url.rpartition(":")[2]), token)
             client.executor = executor

@@ -8,7 +8,7 @@ from sameplace.engine.engine import Engine
 from sameplace.monitoring import reporter
 from sameplace.monitoring.reporter import Reporter
 from sameplace.stores import open_store
-from sameplace.web import probes
+from sameplace.web.api import backend
 from sameplace_parser.manifest import SHIPPED_MODEL
 from tests.support.engines import engine_on
 from tests.support.web import server_on
@@ -69,7 +69,7 @@ def test_a_server_outlives_its_store(private_redis):
 
 
 def test_probes_answer_while_the_engine_hangs(api, monkeypatch):
-    monkeypatch.setattr(probes, "STORE_SECONDS", 0.05)
+    monkeypatch.setattr(backend, "STORE_SECONDS", 0.05)
     released = threading.Event()
     hang = api.executor.submit(released.wait, 60)
     seen = statuses(api), api.metrics()["sameplace_store_up"], hang.done()

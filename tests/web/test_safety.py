@@ -11,6 +11,7 @@ from sameplace.core.errors import SameplaceError
 from sameplace.web.api.handlers import ENDPOINTS
 from sameplace.web.listener import Listener
 from sameplace.web.peers import is_another_account
+from sameplace.web.tokens import Token
 from scripts.servers import HOST
 from tests.support.web import TOKEN, server_on
 
@@ -35,14 +36,14 @@ def test_the_default_is_loopback(monkeypatch):
     [("9000", "127.0.0.1"), (":9000", "127.0.0.1"), ("LocalHost:9000", "localhost"), ("[::1]:9000", "::1")],
 )
 def test_loopback_needs_no_token(address, host):
-    assert Listener.parse(address, None) == Listener(host, 9000)
+    assert Listener.parse(address) == Listener(host, 9000)
 
 
 @pytest.mark.parametrize("address", ["0.0.0.0:80", "[::]:80", "192.0.2.1:80", "localhost.example:80", "0:80"])
 def test_any_other_address_needs_a_token(address):
     with pytest.raises(SameplaceError, match="needs a token"):
-        Listener.parse(address, None)
-    assert TOKEN not in repr(Listener.parse(address, TOKEN))
+        Listener.parse(address)
+    assert TOKEN not in repr(Listener.parse(address, (Token(TOKEN),)))
 
 
 @pytest.mark.parametrize(
@@ -50,13 +51,13 @@ def test_any_other_address_needs_a_token(address):
 )
 def test_a_malformed_address_is_named(address):
     with pytest.raises(SameplaceError, match="HOST:PORT"):
-        Listener.parse(address, None)
+        Listener.parse(address)
 
 
 @pytest.mark.parametrize("token", ["", "short", "sixteen or more with spaces", "žluťoučký-kůň-úpěl"])
 def test_a_token_that_is_weak_or_cannot_be_sent_is_refused(token):
     with pytest.raises(SameplaceError, match="16 or more"):
-        Listener("127.0.0.1", 0, token)
+        Token(token)
 
 
 @pytest.mark.parametrize("given", [None, "Bearer", f"Bearer {TOKEN[:-1]}", f"Basic {TOKEN}", "Bearer \xe9"])

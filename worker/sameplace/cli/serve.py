@@ -10,12 +10,12 @@ from sameplace.cli.printing import print_json
 from sameplace.core.answers import Answer
 from sameplace.core.errors import SameplaceError
 from sameplace.core.events import Event
-from sameplace.secret import read_secret
 from sameplace.web.listener import Listener
+from sameplace.web.tokens import read_tokens
 
 _HTTP_HELP = (
     "HOST:PORT of the dashboard, API and metrics, or `off`. By default 127.0.0.1:8080, or a free port if that is taken."
-    " Any host but loopback needs SAMEPLACE_HTTP_TOKEN."
+    " Any host but loopback needs SAMEPLACE_HTTP_TOKEN, or named tokens in SAMEPLACE_HTTP_TOKENS."
 )
 
 
@@ -25,8 +25,8 @@ class HttpOptions:
 
     def listener(self) -> Listener | None:
         if self.http is None:
-            return Listener("127.0.0.1", 8080, read_secret("HTTP_TOKEN"), may_move=True)
-        return None if self.http.lower() == "off" else Listener.parse(self.http, read_secret("HTTP_TOKEN"))
+            return Listener("127.0.0.1", 8080, read_tokens(), may_move=True)
+        return None if self.http.lower() == "off" else Listener.parse(self.http, read_tokens())
 
 
 def serve(options: EngineOptions, http: HttpOptions) -> None:

@@ -1,41 +1,34 @@
 """Where the server listens, and the rule that anything but loopback needs a token."""
 
 import ipaddress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from sameplace.core.errors import SameplaceError
-
-LEAST_TOKEN_LENGTH = 16
+from sameplace.web.tokens import Token
 
 
 @dataclass(frozen=True)
 class Listener:
     host: str
     port: int
-    token: str | None = field(default=None, repr=False)
+    tokens: tuple[Token, ...] = ()
     may_move: bool = False  # to a free port, where this one is taken
 
     def __post_init__(self) -> None:
-        if self.token is None:
-            if not is_loopback(self.host):
-                raise SameplaceError(
-                    f"other machines can reach {self.host}, so it needs a token: "
-                    "set SAMEPLACE_HTTP_TOKEN or SAMEPLACE_HTTP_TOKEN_FILE"
-                )
-        elif len(self.token) < LEAST_TOKEN_LENGTH or not all("!" <= character <= "~" for character in self.token):
+        if not (self.tokens or is_loopback(self.host)):
             raise SameplaceError(
-                f"the HTTP token must be {LEAST_TOKEN_LENGTH} or more ASCII characters without spaces: "
-                "`openssl rand -hex 24` makes one"
+                f"other machines can reach {self.host}, so it needs a token: "
+                "set SAMEPLACE_HTTP_TOKEN or SAMEPLACE_HTTP_TOKEN_FILE"
             )
 
     @classmethod
-    def parse(cls, address: str, token: str | None) -> "Listener":
+    def parse(cls, address: str, tokens: tuple[Token, ...] = ()) -> "Listener":
         """HOST:PORT, or a port alone for loopback."""
         host, port = split_address(f"127.0.0.1:{address.removeprefix(':')}" if ":" not in address[1:] else address)
         if not host or port is None:
             raise SameplaceError("--http takes HOST:PORT, as in 127.0.0.1:8080 or [::1]:8080")
-        return cls(host, port, token)
+        return cls(host, port, tokens)
 
 
 def split_address(address: str) -> tuple[str, int | None]:

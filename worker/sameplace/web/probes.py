@@ -1,6 +1,5 @@
 """/healthz, /readyz and /metrics. Each answers soon, even while the store hangs."""
 
-import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -15,14 +14,13 @@ from sameplace.web.api.backend import Backend
 from sameplace.web.api.replies import Refusal
 from sameplace.web.guard import PUBLIC
 
-STORE_SECONDS = 3
 STUCK_SECONDS = 300
 
 
 def routes(backend: Backend) -> list[web.RouteDef]:
-    async def ask_briefly(question: Callable[[Engine], Any]) -> Any:
-        with suppress(SameplaceError, Refusal, TimeoutError):
-            return await asyncio.wait_for(backend.ask(question), STORE_SECONDS)
+    async def answer_or_none(question: Callable[[Engine], Any]) -> Any:
+        with suppress(SameplaceError, Refusal):
+            return await backend.ask_briefly(question)
 
     async def health(request: web.Request) -> web.Response:
         """A restart cures no outage, so only a stuck batch loop fails this."""
@@ -31,10 +29,10 @@ def routes(backend: Backend) -> list[web.RouteDef]:
     async def readiness(request: web.Request) -> web.Response:
         if worker := backend.reporter.worker():
             return _verdict(worker.ready)
-        return _verdict(await ask_briefly(lambda engine: engine.checks.for_matching()) is not None)
+        return _verdict(await answer_or_none(lambda engine: engine.checks.for_matching()) is not None)
 
     async def scrape(request: web.Request) -> web.Response:
-        body = metrics.exposition(backend.reporter, backend.writer.engine, await ask_briefly(queries.stats))
+        body = metrics.exposition(backend.reporter, backend.writer.engine, await answer_or_none(queries.stats))
         return web.Response(body=body, headers={"Content-Type": metrics.CONTENT_TYPE})
 
     return [

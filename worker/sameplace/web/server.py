@@ -1,7 +1,7 @@
 """Puts the routes together, and serves them."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from functools import cache, partial
@@ -24,6 +24,7 @@ from sameplace.web.api.schemas import openapi
 from sameplace.web.connections import Connection, Connections
 from sameplace.web.guard import PUBLIC, add_safety_headers, guard
 from sameplace.web.listener import Listener
+from sameplace.web.tokens import Token
 
 _STOP_SECONDS = 3
 _BACKLOG = 1024  # these wait in the kernel, and uvloop takes them one at a time
@@ -57,7 +58,7 @@ async def serving(
 
 async def _listen(stack: AsyncExitStack, backend: Backend, listener: Listener) -> str:
     connections = Connections()
-    runner = web.AppRunner(_application(backend, listener.token, connections), shutdown_timeout=_STOP_SECONDS)
+    runner = web.AppRunner(_application(backend, listener.tokens, connections), shutdown_timeout=_STOP_SECONDS)
     await runner.setup()
     stack.push_async_callback(runner.cleanup)
     bound = await _bind(partial(Connection, cast(web.Server, runner.server), connections), listener)
@@ -78,13 +79,13 @@ async def _bind(connect: Callable[[], Connection], listener: Listener) -> asynci
         return await _bind(connect, replace(listener, port=0, may_move=False))
 
 
-def _application(backend: Backend, token: str | None, connections: Connections) -> web.Application:
+def _application(backend: Backend, tokens: Sequence[Token], connections: Connections) -> web.Application:
     document = cache(openapi)
 
     async def api_document(request: web.Request) -> web.Response:
         return json_reply(document())
 
-    application = web.Application(middlewares=[errors_as_json, guard(token), connections.admit])
+    application = web.Application(middlewares=[errors_as_json, guard(tokens), connections.admit])
     application.on_response_prepare.append(add_safety_headers)
     application.add_routes([*dashboard.routes(), *probes.routes(backend)])
     application.add_routes(endpoint.route(backend) for endpoint in ENDPOINTS)

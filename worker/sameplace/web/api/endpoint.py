@@ -1,7 +1,7 @@
 """An operation of the API, described once for both the router and the OpenAPI document."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, get_type_hints
 
 from aiohttp import web
@@ -12,6 +12,8 @@ from sameplace.core.events import Event
 from sameplace.web.api.backend import Backend
 from sameplace.web.api.replies import json_reply
 from sameplace.web.api.requests import decode_body, decode_events, decode_parameters, read_body
+from sameplace.web.guard import CALLER
+from sameplace.web.tokens import Role
 
 PostedEvents = list[Event | Rejected]
 
@@ -26,6 +28,12 @@ class Endpoint:
     method: Literal["GET", "POST", "DELETE"]
     path: str
     work: Callable[[Backend, Any], Awaitable[Any]]
+    role: Role | None = None
+
+    @property
+    def least_role(self) -> Role:
+        """An operation that names none is open to readers only if it is a GET."""
+        return self.role or ("read" if self.method == "GET" else "mend")
 
     @property
     def asked(self) -> Any:
@@ -35,10 +43,12 @@ class Endpoint:
     def returns(self) -> Any:
         return get_type_hints(self.work)["return"]
 
-    def route(self, backend: Backend) -> web.RouteDef:
+    def route(self, shared: Backend) -> web.RouteDef:
         shape = self.asked
 
         async def handle(request: web.Request) -> web.Response:
+            backend = replace(shared, caller=request[CALLER])
+            backend.require(self.least_role)
             if self.method != "POST":
                 return json_reply(await self.work(backend, decode_parameters(request, shape)))
             body = await read_body(request)

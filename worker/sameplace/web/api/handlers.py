@@ -20,6 +20,7 @@ from sameplace.web.api.backend import Backend
 from sameplace.web.api.endpoint import Endpoint, PostedEvents
 from sameplace.web.api.replies import Refusal
 from sameplace.web.api.requests import MAX_EVENTS
+from sameplace.web.tokens import Caller
 
 T = TypeVar("T")
 Limit = Annotated[int, Meta(ge=0, le=1000)]
@@ -92,6 +93,8 @@ async def lookup(backend: Backend, asked: PostedEvents) -> list[Lookup | Rejecte
 
 async def assign(backend: Backend, asked: PostedEvents) -> list[EventAnswer]:
     """Decide events and store them. Where workers use the store, the answers also reach the output topic."""
+    if any(isinstance(event, Event) and event.op == "delete" for event in asked):
+        backend.require("mend")
     answers = await _for_valid(asked, lambda events: backend.change(Engine.assign, events))
     backend.reporter.count(answers)
     return answers
@@ -156,20 +159,26 @@ async def stats(backend: Backend, asked: Nothing) -> Stats:
 
 async def group_overview(backend: Backend, asked: OverviewQuery) -> Overview:
     """Give the health and recent figures of all workers on the store."""
-    return await backend.ask(overview, asked.span, backend.reporter.worker())
+    own = backend.reporter.worker()
+    return await backend.ask_briefly(lambda engine: overview(engine, asked.span, own))
 
 
 async def dead_letters(backend: Backend, asked: Nothing) -> list[RecentReject]:
     """List the latest 50 events that workers rejected in the last day, without their text."""
-    return await backend.ask(lambda engine: history.group_state(engine.store).rejects)
+    return await backend.ask_briefly(lambda engine: history.group_state(engine.store).rejects)
+
+
+async def me(backend: Backend, asked: Nothing) -> Caller:
+    """Give the name and the role of the token that asks."""
+    return backend.caller
 
 
 ENDPOINTS = (
-    Endpoint("POST", "/v1/parse", parse),
-    Endpoint("POST", "/v1/lookup", lookup),
-    Endpoint("POST", "/v1/assign", assign),
-    Endpoint("POST", "/v1/explain", explain),
-    Endpoint("POST", "/v1/find", find),
+    Endpoint("POST", "/v1/parse", parse, "read"),
+    Endpoint("POST", "/v1/lookup", lookup, "read"),
+    Endpoint("POST", "/v1/assign", assign, "assign"),
+    Endpoint("POST", "/v1/explain", explain, "read"),
+    Endpoint("POST", "/v1/find", find, "read"),
     Endpoint("GET", "/v1/clusters/{id}", cluster),
     Endpoint("GET", "/v1/records/{id}", record),
     Endpoint("DELETE", "/v1/records/{id}", erase),
@@ -181,6 +190,7 @@ ENDPOINTS = (
     Endpoint("GET", "/v1/stats", stats),
     Endpoint("GET", "/v1/overview", group_overview),
     Endpoint("GET", "/v1/dead-letters", dead_letters),
+    Endpoint("GET", "/v1/me", me),
 )
 
 

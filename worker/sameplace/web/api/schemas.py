@@ -59,6 +59,7 @@ def _operation(endpoint: Endpoint, schema_of: Callable[[Any], Schema]) -> Schema
     problem = schema_of(Problem)
     responses = {"default": _json(problem, "The request failed.")}
     operation: Schema = {"operationId": endpoint.work.__name__, "summary": inspect.getdoc(endpoint.work)}
+    operation["description"] = f"Needs the role `{endpoint.least_role}`."
     if endpoint.asked == PostedEvents:
         # msgspec describes a union only of tagged types, so each kind of result is described alone.
         results = {"anyOf": [schema_of(shape) for shape in get_args(get_args(endpoint.returns)[0])]}
