@@ -43,6 +43,17 @@ groups:
         annotations:
           summary: Over 5% of events are rejected. The dashboard's dead letters name the cause.
 
+      # By share, so that it also sees a stream too slow for the rule above.
+      - alert: SameplaceNotPlacing
+        expr: |
+          sum by (job) (increase(sameplace_events_total{outcome=~"unplaced|rejected"}[15m])) >= 10
+          and sum by (job) (rate(sameplace_events_total{outcome=~"unplaced|rejected"}[15m]))
+            > 0.5 * sum by (job) (rate(sameplace_events_total[15m]))
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: Most events are rejected or name no place. Check the producer, and the workers' --field mapping.
+
       - alert: SameplaceGiantCluster
         expr: |
           max by (job) (sameplace_store_largest_cluster) > 10000

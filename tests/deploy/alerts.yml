@@ -87,6 +87,25 @@ tests:
     promql_expr_test:
       - { <<: *firing, exp_samples: [{ labels: '{alertname="SameplaceRejecting"}', value: 1 }] }
 
+  - name: a slow stream that is all rejected
+    interval: 1m
+    input_series:
+      - *ready
+      - *caught-up
+      - { series: 'sameplace_events_total{job="s", outcome="rejected"}', values: 0+2x30 }
+      - { series: 'sameplace_rejects_total{job="s", cause="not_json"}', values: 0+2x30 }
+    promql_expr_test:
+      - &not-placing { <<: *firing, exp_samples: [{ labels: '{alertname="SameplaceNotPlacing"}', value: 1 }] }
+
+  - name: a mapping that reads the wrong field
+    interval: 1m
+    input_series:
+      - *ready
+      - *caught-up
+      - { series: 'sameplace_events_total{job="s", outcome="joined"}', values: 0+60x30 }
+      - { series: 'sameplace_events_total{job="s", outcome="unplaced"}', values: 0+600x30 }
+    promql_expr_test: [*not-placing]
+
   - name: a placeholder address
     interval: 1m
     input_series:

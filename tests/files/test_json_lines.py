@@ -45,7 +45,8 @@ def test_the_summary_counts_rows_places_and_rejections(save):
     lines = GOOD + b'{"address": "n/a"}\n\n{nope\nnope\n{"id": 9, "op": "delete"}\n'
     assert sameplace("cluster", save("a.jsonl", lines)).err.splitlines() == [
         "5 rows: 1 placed, 1 unplaced, 1 removed, 2 rejected. 1 place.",
-        "Rejected line 4 and 1 more: the event is not valid JSON: JSON is malformed: object keys must be strings (byte 1).",
+        "Rejected line 4 and 1 more: the event is not valid JSON: JSON is malformed: "
+        "object keys must be strings (byte 1).",
     ]
 
 

@@ -1,8 +1,6 @@
 """The group's figures, with reporters in place of workers and a clock that the test moves."""
 
 import asyncio
-from math import inf
-from types import SimpleNamespace
 from unittest import mock
 
 import pytest
@@ -11,55 +9,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from structlog.testing import capture_logs
 
-from sameplace.core.answers import Rejected
 from sameplace.core.errors import StoreUnavailable
-from sameplace.core.storage.notices import Notice
 from sameplace.core.storage.setup import with_new_epoch
 from sameplace.core.storage.store import Change
 from sameplace.engine.engine import Engine
 from sameplace.engine.thread import EngineThread
-from sameplace.monitoring import history, overview, reporter
+from sameplace.monitoring import history, reporter
 from sameplace.monitoring.batch_stats import SECONDS_BOUNDS, Histogram
+from sameplace.monitoring.health import Health
 from sameplace.monitoring.reporter import Reporter, saving_figures
 from sameplace.recovery import backup
 from sameplace.stores import open_store
-from tests.support.engines import assign, dump, engine_on
-
-MAIN = "12 Main Street, Dover, DE 19901"
-REJECTED = Notice(
-    Rejected(MAIN, "`address` has the wrong type", "wrong_type"),
-    position=("orders@0a1b2c3d:3", 41),
-)
-
-
-class Group:
-    def __init__(self, engine, monkeypatch):
-        self.engine, self.now, self._monkeypatch = engine, 1_800_000_000.0, monkeypatch
-        clock = SimpleNamespace(time=lambda: self.now, monotonic=lambda: self.now)
-        for module in (history, overview, reporter):
-            monkeypatch.setattr(module, "time", clock)
-        self.notices = [Notice(answer) for answer in assign(engine, MAIN, MAIN, MAIN, "n/a")] + [REJECTED]
-
-    def worker(self, name, lag):
-        self._monkeypatch.setattr(reporter.socket, "gethostname", lambda: name)
-        worker = Reporter("group")
-        worker.running()
-        worker.lag(lag)
-        return worker
-
-    def run(self, seconds, *workers, busy=True, every=1):
-        """A busy worker answers five events at each step, 40 ms after they were published."""
-        for _ in range(seconds // every):
-            for worker in workers:
-                if worker.silence():
-                    worker.running()
-                if busy:
-                    worker.batch(self.notices, 0.01, [int(self.now * 1000) - 40] * 5)
-                history.save(self.engine.store, worker.take_figures())
-            self.now += every
-
-    def overview(self, span="5m"):
-        return overview.overview(self.engine, span, None)
+from tests.support.engines import dump, engine_on
+from tests.support.group import MORNING, REJECTED, Group
 
 
 def figures(group):
@@ -89,8 +51,8 @@ def test_figures_add_up_across_workers(group, span):
     assert sum(count for _, count in seen.scores) == 120
     assert (sum(seen.now.per_second.values()), seen.now.lag) == (10, 7)
     assert sum(seen.points[-1].per_second.values()) == pytest.approx(10, rel=0.05)
-    assert 0.025 < seen.now.latency_p50 <= seen.now.latency_p99 <= 0.05
-    assert seen.health == overview.Health("healthy", [])
+    assert (seen.now.latency_p50, seen.now.latency_p99) == pytest.approx((0.04, 0.04), abs=0.002)
+    assert seen.health == Health("healthy", [])
 
 
 def test_old_figures_expire_and_the_table_stops_growing(group):
@@ -192,18 +154,18 @@ def test_health_follows_lag_and_throughput(group, lag, busy, level, finding):
 def test_workers_without_any_partition_fail_once_a_rebalance_would_be_over(group):
     spare = group.worker("spare", {})
     group.run(20, spare, busy=False)
-    assert group.overview().health.level == "healthy"
+    assert group.overview().health == Health("warning", ["No worker owns a partition yet, as the group is rebalancing"])
     group.run(20, spare, busy=False)
-    assert "no worker owns a partition" in group.overview().health.findings[0]
+    assert group.overview().health == Health("failing", ["Nothing reads the input topic: no worker owns a partition"])
     group.run(1, spare, group.worker("owner", {0: 0}), busy=False)
     assert group.overview().health.level == "healthy"
 
 
 def test_health_names_waiting_workers_and_floods_of_rejects(group):
-    one, two = group.worker("one", {}), group.worker("two", {})
+    one, two = group.worker("one", {}), group.worker("two", {0: 0})
     one.waiting("Kafka is unreachable")
     two.batch([REJECTED] * 100, 0.01, [])
-    two.lag({})
+    two.lag({0: 0})
     group.run(1, one, two)
     health = group.overview().health
     assert health.level == "warning"
@@ -219,7 +181,7 @@ def test_having_no_worker_is_a_failure_only_for_a_store_that_had_one(group):
     use_for_a_stream(group.engine, recovered=False)
     assert "no worker has recovered it" in group.overview().health.findings[0]
     use_for_a_stream(group.engine)
-    assert group.overview().health == overview.Health("failing", ["No worker is running"])
+    assert group.overview().health == Health("failing", ["No worker is running"])
 
 
 def test_health_warns_of_a_nearly_full_redis(private_redis, monkeypatch):
@@ -236,11 +198,90 @@ def test_health_warns_of_a_nearly_full_redis(private_redis, monkeypatch):
         assert group.overview().health.findings[0].endswith(": Redis is full")
 
 
+@pytest.mark.parametrize("every", [1, 40, 600, 7200])
+@pytest.mark.parametrize("outcome", ["unplaced", "rejected"])
+def test_a_stream_of_any_speed_whose_events_get_no_place_is_not_healthy(group, outcome, every):
+    worker, steps = group.worker("one", {0: 0}), 70 if every == 1 else 6
+    group.run(1, worker, notices=[group.joined] * 1000)
+    group.run((steps + 1) * every, worker, every=every, notices=[group.unplaced if outcome == "unplaced" else REJECTED])
+    health = group.overview().health
+    assert health.level == "warning" and outcome in health.findings[0]
+    group.run(steps * every, worker, every=every, notices=[group.joined])
+    assert group.overview().health.level == "healthy"
+
+
+def test_two_bad_events_are_too_few_to_judge_by_and_three_are_not(group):
+    worker = group.worker("one", {0: 0})
+    group.run(2, worker, notices=[REJECTED])
+    assert group.overview().health.level == "healthy"
+    group.run(1, worker, notices=[REJECTED])
+    assert group.overview().health.findings == ["3 of the latest 3 events were rejected: see the dead letters"]
+
+
+def rates(points):
+    """By the minute of the simulation, and only where something was reported."""
+    return {(point.time - MORNING) / 60: sum(point.per_second.values()) for point in points if point.store_bytes}
+
+
+def test_a_day_of_three_workers_is_charted_at_its_true_times(group):
+    """Each answers one event in 12 seconds. They begin, stop and come back in the middle of a 15-minute step."""
+    group.now += 10 * 60
+    one, two = group.worker("one", {0: 1}), group.worker("two", {1: 2})
+    group.run(350 * 60, one, two, every=60)
+    three = group.worker("three", {2: 4})
+    group.run(365 * 60, one, two, three, every=60, latency=2)
+    group.now += 120 * 60
+    group.run(585 * 60, group.worker("four", {0: 0, 1: 0, 2: 0}), every=60)
+
+    points = group.overview("24h").points
+    expected = {0: 2, **dict.fromkeys(range(15, 360, 15), 2), **dict.fromkeys(range(360, 721, 15), 3)}
+    expected |= dict.fromkeys(range(840, 1426, 15), 1)
+    # A step's events come at its end, so each edge has one step too many or too few.
+    edges = {0: 2 * 4 / 5, 360: 3 - 1 / 15, 720: 3 * 6 / 5, 840: 9 / 10, 1425: 6 / 5}
+    assert rates(points) == pytest.approx({minute: n / 12 for minute, n in (expected | edges).items()}, rel=1e-3)
+    by_minute = {(point.time - MORNING) / 60: point for point in points}
+    assert [by_minute[minute].lag for minute in (120, 480, 780, 900)] == [3, 7, None, 0]
+    assert [by_minute[minute].latency_p99 for minute in (120, 480, 780)] == pytest.approx([0.04, 2, None], abs=0.002)
+
+
+@pytest.mark.parametrize("span", history.RINGS)
+def test_a_stream_that_begins_and_ends_within_a_step_has_its_true_rate(group, span):
+    group.now += 602.5
+    workers = group.worker("one", {0: 0}), group.worker("two", {1: 0})
+    group.run(12, *workers)
+    assert sum(group.overview(span).now.per_second.values()) == pytest.approx(10, rel=0.1)
+    group.run(33, *workers)
+    group.now += 60
+    assert set(rates(group.overview(span).points).values()) <= {10, 8, 12}  # 2.5 seconds hold two steps or three
+    assert span == "5m" or list(rates(group.overview(span).points).values()) == [10]
+
+
+def test_the_events_of_a_server_are_spread_over_the_time_that_it_ran(group):
+    server = Reporter()
+    group.now += 400
+    server.count([group.joined.answer] * 9)
+    history.save(group.engine.store, server.take_figures())
+    group.now += 600
+    assert rates(group.overview("24h").points) == {0: 0.01}
+
+
+@pytest.mark.parametrize("stopped", [61, 305, 4000, 90_000, 2_000_000])
+def test_latency_after_a_stop_is_as_long_as_the_stop(group, stopped):
+    worker = group.worker("one", {0: 0})
+    published = [int(1000 * (group.now - stopped * share / 1000)) for share in range(1, 1001)]
+    worker.batch([group.joined] * 1000, 1, published)
+    group.run(10, worker, busy=False)
+    now = group.overview().now
+    assert (now.latency_p50, now.latency_p99) == pytest.approx((0.5 * stopped, 0.99 * stopped), rel=0.01)
+
+
 @settings(derandomize=True, deadline=None)
-@given(st.lists(st.floats(0, 3000), min_size=1))
-def test_a_quantile_lies_in_the_bucket_of_the_true_one(values):
+@given(st.lists(st.floats(0.005, 800_000), min_size=1))
+def test_a_quantile_is_within_a_third_of_the_true_one_and_within_what_occurred(values):
     median = sorted(values)[(len(values) - 1) // 2]
-    lower = max((bound for bound in SECONDS_BOUNDS if bound < median), default=0)
-    upper = min(bound for bound in SECONDS_BOUNDS if bound >= median)
-    estimate = Histogram.of(((value, 1) for value in values), SECONDS_BOUNDS).quantile(0.5, SECONDS_BOUNDS)
-    assert lower <= estimate <= upper + 1e-9 < inf
+    estimate = Histogram.of([(value, 1) for value in values], SECONDS_BOUNDS).quantile(0.5, SECONDS_BOUNDS)
+    assert max(min(values), median * 3 / 4) - 1e-6 <= estimate <= min(max(values), median * 4 / 3) + 1e-6
+
+
+def test_queries_on_the_buckets_of_the_first_release_keep_working():
+    assert {0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 3600} < set(SECONDS_BOUNDS)

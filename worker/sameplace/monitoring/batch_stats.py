@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from math import inf
 from typing import Literal, TypeVar
 
@@ -14,17 +14,22 @@ K = TypeVar("K")
 Outcome = Literal["created", "joined", "unplaced", "removed", "rejected"]
 
 SCORE_BOUNDS = (0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 0.999, 1.0)
-SECONDS_BOUNDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 15.0, 60.0, 300.0, 3600.0, inf)
+# From 5 ms to nine days, each at most a third above the last. 3,600 is for queries that ask about an hour.
+_STEPS = (1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
+_SECONDS = {float(f"{step}e{power}") for power in range(-3, 6) for step in _STEPS} | {3600.0, inf}
+SECONDS_BOUNDS = tuple(sorted(bound for bound in _SECONDS if bound >= 0.005))
 
 
 class Histogram(Struct):
     counts: dict[float, int] = {}  # by each bucket's upper bound
     total: float = 0
+    least: float = inf
+    most: float = 0
 
     @classmethod
-    def of(cls, values: Iterable[tuple[float, int]], bounds: Sequence[float]) -> "Histogram":
+    def of(cls, values: Sequence[tuple[float, int]], bounds: Sequence[float]) -> "Histogram":
         """Each value comes with how often it occurred."""
-        histogram = cls()
+        histogram = cls(least=min(values)[0], most=max(values)[0]) if values else cls()
         for value, times in values:
             bound = bounds[min(bisect_left(bounds, value), len(bounds) - 1)]
             histogram.counts[bound] = histogram.counts.get(bound, 0) + times
@@ -34,15 +39,17 @@ class Histogram(Struct):
     def add(self, other: "Histogram") -> None:
         _add_counts(self.counts, other.counts)
         self.total += other.total
+        self.least, self.most = min(self.least, other.least), max(self.most, other.most)
 
     def quantile(self, share: float, bounds: Sequence[float]) -> float | None:
-        """Interpolated within its bucket, as Prometheus does."""
-        wanted, lower = share * sum(self.counts.values()), 0.0
-        for bound in bounds:
-            count = self.counts.get(bound, 0)
-            if count and wanted <= count:
-                return lower if bound == inf else lower + (bound - lower) * wanted / count
-            wanted, lower = wanted - count, bound
+        """Interpolated within its bucket, as Prometheus does, but never beyond the values that occurred."""
+        wanted = share * sum(self.counts.values())
+        for bound, count in sorted(self.counts.items()):
+            if wanted <= count:
+                index = bisect_left(bounds, bound)
+                lower, upper = max(bounds[index - 1] if index else 0, self.least), min(bound, self.most)
+                return lower + (upper - lower) * wanted / count
+            wanted -= count
         return None
 
 
@@ -67,12 +74,12 @@ class BatchStats(Struct):
             "rejected": rejects.total(),
         }
         # A message without a time has -1, and a producer's clock may run ahead.
-        waits = ((max(0, now - ms / 1000), times) for ms, times in Counter(published_ms).items() if ms > 0)
+        waits = [(max(0, now - ms / 1000), times) for ms, times in Counter(published_ms).items() if ms > 0]
         return cls(
             outcomes,
             dict(rejects),
             dict(Counter([answer.country or "unknown" for answer in assigned])),
-            Histogram.of(scores.items(), SCORE_BOUNDS),
+            Histogram.of(list(scores.items()), SCORE_BOUNDS),
             Histogram.of(waits, SECONDS_BOUNDS),
         )
 

@@ -5,6 +5,7 @@ Time is cut into slots, kept in three rings that overwrite themselves, so the ta
 
 import time
 from contextlib import suppress
+from math import inf
 from typing import Literal, NamedTuple
 
 from msgspec import Struct, field, msgpack
@@ -63,6 +64,12 @@ class Slot(Struct):
     stats: BatchStats = field(default_factory=BatchStats)
     lag: int | None = None  # the highest seen
     store_bytes: int | None = None
+    since: float = inf  # when the first of the processes that reported here started
+    until: float = 0  # how far their reports reach
+
+    def seconds(self, step: int, now: float) -> float:
+        """How much of the slot was counted: a stream may have begun or ended within it."""
+        return max(1, min(self.until, self.start + step, now) - max(self.since, self.start))
 
 
 class GroupState(Struct):
@@ -79,6 +86,7 @@ class GroupState(Struct):
 class RecentFigures(Struct):
     """What one process has to add."""
 
+    started: float
     time: float
     worker: WorkerState | None
     stats: dict[int, BatchStats]  # by the start of their finest slot
@@ -100,9 +108,8 @@ def group_state(store: Store, own: WorkerState | None = None) -> GroupState:
 
 
 def save(store: Store, figures: RecentFigures) -> None:
-    if not (figures.worker or figures.stats):
+    if not figures.stats:
         return None
-    figures.stats.setdefault(FINEST.start_of(figures.time), BatchStats())  # for the lag and the size
     keys = ["group", *{ring.key(start) for ring in RINGS.values() for start in figures.stats}]
     while True:
         stored = store.read_side("figures", keys)
@@ -116,6 +123,7 @@ def _added(stored: dict[str, bytes], figures: RecentFigures, store_bytes: int) -
     group.workers = [state for state in group.workers if not (figures.leaving and state is figures.worker)]
     group.rejects = [*reversed(figures.rejects), *group.rejects][:MOST_REJECTS]
     rows["group"] = msgpack.encode(group)
+    until = figures.time if figures.worker else inf  # `serve` reports only when it has had events
     for ring in RINGS.values():
         for moment, stats in figures.stats.items():
             start, slot = ring.start_of(moment), _slot(rows[ring.key(moment)])
@@ -123,6 +131,7 @@ def _added(stored: dict[str, bytes], figures: RecentFigures, store_bytes: int) -
                 continue
             slot = slot if slot.start == start else Slot(start)
             slot.stats.add(stats)
+            slot.since, slot.until = min(slot.since, figures.started), max(slot.until, until)
             slot.store_bytes = store_bytes
             slot.lag = slot.lag if lag is None else max(lag, slot.lag or 0)
             rows[ring.key(moment)] = msgpack.encode(slot)

@@ -33,6 +33,7 @@ class Reporter:
         self._group, self._name = group, f"{socket.gethostname()}:{os.getpid()}"
         self._status, self._heartbeat, self._warned_at = "starting", time.monotonic(), 0.0
         self._alarm, self._alarm_is_raised = RejectAlarm(alarm_share), False
+        self._started = self._taken_at = time.time()
         self._lag: dict[int, int] = {}
         self._unreplicated_topics: list[str] = []
         self._unlogged = BatchStats()
@@ -101,7 +102,11 @@ class Reporter:
         return WorkerState(self._name, self._group, time.time(), status == "running", status, *details)
 
     def take_figures(self, *, leaving: bool = False) -> RecentFigures:
-        figures = RecentFigures(time.time(), self.worker(), dict(self._unsaved), list(self._rejects), leaving)
+        now, worker = time.time(), self.worker()
+        for moment in (self._taken_at, now) if worker else ():  # also with no events, as an idle slot is no gap
+            self._unsaved.setdefault(FINEST.start_of(moment), BatchStats())
+        figures = RecentFigures(self._started, now, worker, dict(self._unsaved), list(self._rejects), leaving)
+        self._taken_at = now
         self._unsaved.clear()
         self._rejects.clear()
         return figures

@@ -1,0 +1,106 @@
+"""The verdict on the whole group."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from sameplace.core.storage.setup import setup_of
+from sameplace.core.storage.store import Store
+from sameplace.engine.results import Stats
+from sameplace.monitoring import history
+from sameplace.monitoring.batch_stats import BatchStats
+from sameplace.monitoring.history import FINEST, RINGS, GroupState, Slot
+from sameplace.stores.purging import REPLICAS_WARNING, purge_state
+
+STALL_SECONDS = 60
+REBALANCE_SECONDS = 30
+BEHIND_SECONDS = 60
+BEHIND_EVENTS = 1000
+NEARLY_FULL = 0.85
+SAMPLE_SECONDS = 60
+SAMPLE_EVENTS = 6
+LEAST_WITHOUT_PLACE = 3
+
+Finding = tuple[Literal["failing", "warning"], str]
+
+
+class Health(Struct):
+    """`idle` is a store that no worker has used. Notes are standing risks of the set-up, and leave the level alone."""
+
+    level: Literal["healthy", "idle", "warning", "failing"]
+    findings: list[str]
+    notes: list[str] = []
+
+
+def judge(store: Store, stats: Stats, group: GroupState, finest: list[Slot], rate: float, now: float) -> Health:
+    """`finest` are the settled slots of the last five minutes, and `rate` is the present events a second."""
+    findings = [
+        *_of_workers(group, finest, store),
+        *_of_lag(group.lag() or 0, rate, finest),
+        *_of_outcomes(group, _latest_events(store, now)),
+        *_of_store(stats),
+    ]
+    findings.sort(key=lambda finding: finding[0] != "failing")
+    health = Health("healthy" if group.workers else "idle", [text for _, text in findings], list(_notes(group, store)))
+    if findings:
+        health.level = findings[0][0]
+    return health
+
+
+def _of_workers(group: GroupState, finest: list[Slot], store: Store) -> Iterator[Finding]:
+    some_run = any(worker.ready for worker in group.workers)
+    for worker in group.workers:
+        if not worker.ready:
+            yield "warning" if some_run else "failing", f"{worker.name}: {worker.status}"
+    if some_run and group.lag() is None:
+        if all(slot.store_bytes and slot.lag is None for slot in finest[-REBALANCE_SECONDS // FINEST.step :]):
+            yield "failing", "Nothing reads the input topic: no worker owns a partition"
+        else:
+            yield "warning", "No worker owns a partition yet, as the group is rebalancing"
+    if not group.workers and (setup := setup_of(head := store.head())) and setup.announces:
+        unrecovered = "The store is new or was restarted, and no worker has recovered it yet"
+        yield "failing", "No worker is running" if head.epoch_id else unrecovered
+
+
+def _of_lag(lag: int, rate: float, finest: list[Slot]) -> Iterator[Finding]:
+    if lag and all(slot.lag and not slot.stats.events for slot in finest[-STALL_SECONDS // FINEST.step :]):
+        yield "failing", f"Stalled: {lag:,} events wait, and none was answered in the last minute"
+    elif lag > max(BEHIND_EVENTS, rate * BEHIND_SECONDS):
+        yield "warning", f"More than a minute behind: {lag:,} events wait"
+
+
+def _of_outcomes(group: GroupState, latest: BatchStats) -> Iterator[Finding]:
+    rejected, unplaced = latest.outcomes.get("rejected", 0), latest.outcomes.get("unplaced", 0)
+    most_got_no_place = rejected + unplaced >= LEAST_WITHOUT_PLACE and rejected + unplaced > latest.events / 2
+    if most_got_no_place and unplaced > latest.events / 4:
+        yield "warning", f"{unplaced:,} of the latest {latest.events:,} events named no place, and stay unplaced"
+    if most_got_no_place and rejected > latest.events / 4:
+        yield "warning", f"{rejected:,} of the latest {latest.events:,} events were rejected: see the dead letters"
+    elif any(worker.reject_alarm for worker in group.workers):
+        yield "warning", "Many events are being rejected: see the dead letters"
+
+
+def _of_store(stats: Stats) -> Iterator[Finding]:
+    if stats.limit_bytes and stats.bytes > NEARLY_FULL * stats.limit_bytes:
+        yield "warning", f"The store is {stats.bytes / stats.limit_bytes:.0%} full"
+    if stats.erased_text and stats.erased_text.problem:
+        yield "warning", f"Erased text may remain in the store's files: {stats.erased_text.problem}"
+
+
+def _notes(group: GroupState, store: Store) -> Iterator[str]:
+    if topics := sorted({topic for worker in group.workers for topic in worker.unreplicated_topics}):
+        yield f"One replica only, so the loss of a broker's disk loses messages: {', '.join(topics)}"
+    if purge_state(store).replicas:
+        yield REPLICAS_WARNING
+
+
+def _latest_events(store: Store, now: float) -> BatchStats:
+    """The last minute's. On a slow stream it goes back until there are enough to judge by, for at most a day."""
+    for ring in RINGS.values():
+        latest = BatchStats()
+        for slot in reversed(history.slots(store, ring, now)):
+            latest.add(slot.stats)
+            if latest.events >= SAMPLE_EVENTS and slot.start <= now - SAMPLE_SECONDS:
+                return latest
+    return latest
