@@ -15,9 +15,11 @@ from sameplace_parser.tokens import Indexes, Tokens
 # A person taken for a building would show in other people's answers, so doubt counts for the person. Not so for a word
 # that stands alone: that is mostly a house, which would join its neighbours without its name.
 _PERSON_ODDS = 3
+_CUT_ODDS = 30
 _POSSIBLE_PERSON_ODDS = 0.01  # against the sublabel that was chosen
-_PERSON, _CARE_OF, _NAME = SUBLABELS.index("person"), SUBLABELS.index("care_of"), LABELS.index("name")
+_PERSON, _CARE_OF = SUBLABELS.index("person"), SUBLABELS.index("care_of")
 _HAS_SUBLABELS = np.array([label in SUBLABELS_OF for label in LABELS])
+_IS_WORDY = np.array([label in ("name", "district") for label in LABELS])
 _SUBLABEL_NAMES = np.array(SUBLABELS, object)
 
 
@@ -42,11 +44,21 @@ def choose_subtags(tokens: Tokens, tags: Indexes, scores: NDArray[np.float32]) -
     own = np.flatnonzero(_HAS_SUBLABELS[tags])
     scores = scores.take(own, axis=0)
     scores += _BARRED.take(tags[own], axis=0)
-    if len(names := np.flatnonzero(tags[own] == _NAME)):
-        begins = span_openings(tokens, tags) | (tokens.gaps_before & COMMA > 0)
-        is_alone = (begins & np.roll(begins, -1))[own[names]]
-        scores[names[~is_alone], _PERSON] += np.log(_PERSON_ODDS)
     subtags[own] = scores.argmax(axis=1)
+    if len(wordy := np.flatnonzero(_IS_WORDY[tags[own]])):
+        words = own[wordy]
+        firsts = np.flatnonzero((span_openings(tokens, tags) | (tokens.gaps_before & COMMA > 0))[words])
+        subtags[words] = _by_stretch(scores[wordy], firsts)
+    return subtags
+
+
+def _by_stretch(scores: NDArray[np.float32], firsts: Indexes) -> Indexes:
+    """The words between two commas share one sublabel, unless they clearly differ: `Glen Rosa` is never two names."""
+    lengths = np.diff(firsts, append=len(scores))
+    scores[(lengths > 1).repeat(lengths), _PERSON] += np.log(_PERSON_ODDS)
+    sums = np.add.reduceat(scores, firsts)
+    differ = np.add.reduceat(scores.max(axis=1), firsts) - sums.max(axis=1) > np.log(_CUT_ODDS)
+    subtags: Indexes = np.where(differ.repeat(lengths), scores.argmax(axis=1), sums.argmax(axis=1).repeat(lengths))
     return subtags
 
 

@@ -77,3 +77,11 @@ def test_a_house_named_like_a_person_is_not_surely_a_house(parser):
         parse = parser.parse(f"{name}, Fen Lane, Ely", "GB")
         assert "name" in parse.possible_people or {subpart.sublabel for subpart in parse.subparts} == {"person"}
     assert parser.parse("Mrs Ann Lee, Mill House, Fen Lane, Ely", "GB").possible_people == ()
+
+
+def test_the_words_of_one_name_share_a_sublabel_unless_they_clearly_differ():
+    house, person = ("name", {"building": 0.99, "person": 0.01}), ("name", {"person": 0.6, "building": 0.4})
+    assert found(["Glen Rosa"], house, person) == [[("building", "Glen Rosa", 0)]]
+    assert found(["Glen, Rosa"], house, person) == [[("building", "Glen", 0), ("person", "Rosa", 6)]]
+    house, person = ("name", {"building": 1}), ("name", {"person": 1})
+    assert found(["Smith Rosebank"], person, house) == [[("person", "Smith", 0), ("building", "Rosebank", 6)]]

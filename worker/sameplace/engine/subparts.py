@@ -45,9 +45,6 @@ def names_only_people(subparts: Sequence[Subpart]) -> bool:
 
 def _name_of_place(names: Sequence[Subpart]) -> str:
     """One stretch of the text, never scattered words: a building's if there is one, else the longest."""
-    words = [name.text for name in names]
-    if len(names) == 2 == len(" ".join(words).split()) and names[1].start - names[0].end == 1:
-        return "" if names_only_people(names) else " ".join(words)  # "Glen Rosa" is not a house and a person
     runs: list[list[Subpart]] = []
     for name in names:
         if name.sublabel in _PEOPLE:
