@@ -5,6 +5,7 @@ python -m benchmarks.parser_accuracy --generated DATA  on new generated lines, w
 """
 
 import argparse
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,6 +17,8 @@ from sameplace_parser.training.evaluation import evaluate
 from sameplace_parser.training.examples import UNLABELLED, Example, Row, true_tags
 from sameplace_parser.training.generator import Generator
 from sameplace_parser.training.labelled_files import labelled, numbered_records
+
+PEOPLE = ("person", "care_of")
 
 
 def readable(path: Path) -> list[Example | Row]:
@@ -41,9 +44,26 @@ def report_sublabels(parser: Parser, examples: list[Example]) -> None:
         given, wanted = answers == number, truth == number
         precision, recall = (given & wanted).sum() / max(given.sum(), 1), (given & wanted).sum() / max(wanted.sum(), 1)
         print(f"{sublabel:14}{wanted.sum():7} tokens, precision {precision:.1%}, recall {recall:.1%}")
-    people = (truth == SUBLABELS.index("person")) | (truth == SUBLABELS.index("care_of"))
-    hidden = (answers == SUBLABELS.index("person")) | (answers == SUBLABELS.index("care_of"))
-    print(f"{(people & ~hidden).sum()} of {people.sum()} tokens of people and care-of lines were called neither")
+
+
+def report_people(parser: Parser, examples: list[Example]) -> None:
+    """Line by line: how many people could show as part of a place, and how many houses are doubted to prevent it."""
+    tally: Counter[str] = Counter()
+    for example, parse in zip(examples, parser.parse_many([example.text for example in examples]), strict=True):
+        parts = [(range(*span[:2]), kind) for span, kind in zip(example.spans, example.sublabels, strict=False)]
+        people = {at for own, kind in parts if kind in PEOPLE for at in own if example.text[at].isalpha()}
+        found = {at for part in parse.subparts if part.sublabel in PEOPLE for at in range(part.start, part.end)}
+        missed = {label for start, end, label in parse.spans if (people - found).intersection(range(start, end))}
+        if people:
+            tally["lines with a person"] += 1
+            tally["  read in part as something else"] += bool(missed)
+            tally["  and not among the possible people"] += bool(missed - {"note", *parse.possible_people})
+        elif houses := {at for own, kind in parts if kind == "building" for at in own}:
+            tally["lines with a building and no person"] += 1
+            tally["  read in part as a person"] += bool(houses & found)
+            tally["  whose name is among the possible people"] += "name" in parse.possible_people
+    for name, count in tally.items():
+        print(f"{name:44}{count:7}")
 
 
 def main() -> None:
@@ -60,6 +80,7 @@ def main() -> None:
     if options.generated:
         examples = generator.examples(options.lines)
         report_sublabels(parser, examples)
+        report_people(parser, examples)
     result = evaluate(parser, examples)
     print(f"{len(examples)} lines, {result.address_accuracy:.1%} wholly right")
     print(f"mean confidence {result.confidences.mean():.1%}, calibration error {result.calibration_error:.1%}")

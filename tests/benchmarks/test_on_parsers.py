@@ -4,9 +4,11 @@ import json
 import re
 from functools import partial
 
+import torch
 from msgspec.structs import replace
 
-from benchmarks import paper_tables, paper_training, parser_fine_tuning, parser_trials
+from benchmarks import paper_tables, paper_training, parser_fine_tuning, parser_teacher, parser_trials
+from sameplace_parser import Parser
 from sameplace_parser.paper.choices import RECIPES, VARIANTS
 
 
@@ -57,9 +59,11 @@ def test_parser_fine_tuning(run, tmp_path, monkeypatch):
 
 
 def test_parser_trials(run, tmp_path, monkeypatch):
-    """The pretrained encoder is a download, so fastText's vectors stand in for its own."""
-    monkeypatch.setattr(parser_trials, "encoder_vectors", partial(parser_trials.fasttext_vectors, scratch=tmp_path))
+    """The pretrained encoder is a download, so random vectors stand in for its own."""
+    monkeypatch.setattr(parser_teacher, "encoded", lambda words: (words, torch.randn(len(words), 8)))
     monkeypatch.setattr(parser_trials, "Generator", partial(parser_trials.Generator, countries=["US"]))
-    _, *rows = run("parser_trials", write_data(tmp_path / "data", train=("US",)), "--lines", 2000).splitlines()
-    assert len(rows) == 7
-    assert all(0 <= float(figure) <= 100 for row in rows for figure in row[32:].split())
+    data = write_data(tmp_path / "data", train=("US",))
+    _, *rows = run("parser_trials", data, tmp_path / "models", "--lines", 2000).splitlines()
+    assert [row.split()[0] for row in rows] == ["plain", "fasttext", "distilled"]
+    assert all(0 <= float(figure) <= 100 for row in rows for figure in row.split()[1:])
+    assert len({Parser(folder).name for folder in (tmp_path / "models").iterdir()}) == 3
