@@ -6,6 +6,7 @@ from random import Random
 
 from anyascii import anyascii
 
+from sameplace_parser.labels import LABELS, SUBLABELS
 from sameplace_parser.training import world
 from sameplace_parser.training.ciphers import ciphered
 from sameplace_parser.training.data_folder import DataFolder, is_held_out
@@ -21,6 +22,8 @@ _BARE_CHANCE = 0.36  # of a country with many rows
 _CIPHER_CHANCE = 0.06
 _WHOLE_PARTS = {"street": 1.0, "number": 0.92, "city": 1.0, "province": 0.5, "postcode": 0.8}
 _MANY_ROWS = 2500
+# The parts that are in Latin letters, where the language has others.
+_ROMANISED = [*[()] * 45, *[(*LABELS, *SUBLABELS)] * 3, ("city", "province"), ("street",)]
 
 
 class Generator:
@@ -118,7 +121,7 @@ class Generator:
         writer = self._writer(country)
         draw = writer.grammar.draw
         pattern, area = choose_layout(writer, real, random)
-        abbreviated, romanised = chance() < 0.25, not writer.is_latin and chance() < 0.05
+        abbreviated, romanised = chance() < 0.25, () if writer.is_latin else random.choice(_ROMANISED)
         if "district" in area and chance() < 0.7:
             real = {**real, "city": draw("city_with_district"), "province": ""}
             if chance() < 0.05:  # a town's own centre, or a county that is named after it
@@ -136,7 +139,7 @@ class Generator:
                 text = f"$door:{text}"  # unless its phrase marks it otherwise
             elif label == "postcode" and chance() < 0.15:
                 text = _respaced(text, country)
-            return anyascii(text) if romanised else text
+            return anyascii(text) if label in romanised else text
 
         parts, ending = fill(pattern, text_of)
         if not parts:

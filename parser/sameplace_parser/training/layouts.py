@@ -52,7 +52,7 @@ def choose_layout(writer: Writer, real: dict[str, str], random: Random) -> Layou
         pattern += BREAK + random.choice(_REPEATS)
     if "city" not in area:
         # Beside a street, one name alone is nearly always the town's.
-        lost = ("district", "county", "province") if road and chance() < 0.7 else ("district", "county")
+        lost = ("district", "county", "province") if road and chance() < 0.9 else ("district", "county")
         area = [label for label in area if label not in lost]
     if "county" in area and "<county" not in pattern:
         small_first = pattern.find("<road>") < pattern.find("<city>")
@@ -67,8 +67,10 @@ def choose_layout(writer: Writer, real: dict[str, str], random: Random) -> Layou
 def _with_extras(pattern: str, road: str, random: Random) -> tuple[str, str]:
     """Now and then add a name, a note, or a placeholder for a field that was left empty."""
     chance = random.random
-    if chance() < (0.04 if "<name" in road else 0.11):
-        name = "<name:addressee>" if "<name" in road else "<name>"
+    # Without a house number, only the words tell an addressee from a house.
+    has_name, has_number = "<name" in road, "<number" in road
+    if chance() < (0.04 if has_name else 0.11) + (0 if has_number else 0.1):
+        name = "<name>" if has_number and not has_name else "<name:addressee>"
         if pattern.startswith("<road>") or chance() < 0.4:
             road = random.choice(_NAME_PLACES).replace("<name>", name).replace("<road>", road)
         else:

@@ -91,6 +91,7 @@ class WordLists:
             "spaced_range": lambda: _ranges(" "),
             "foreign_first_name": lambda: world.names_from_everywhere("first_name"),
             "foreign_last_name": lambda: world.names_from_everywhere("last_name"),
+            "english_given_name": world.english_given_names,
             "english_word": lambda: [word.title() for word in world.faker_list("en_US", "word") if len(word) > 3],
             "spliced_street": self._spliced_streets,
             "street_word": self._street_words,
