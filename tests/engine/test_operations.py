@@ -3,11 +3,11 @@
 import pytest
 
 from sameplace.core.answers import Merged, Split
-from sameplace.core.clusters import merges, review
+from sameplace.core.clusters import merges
 from sameplace.core.errors import NotFound, SameplaceError
 from sameplace.core.ids import stored_id
 from sameplace.engine import operations, queries
-from tests.support.engines import assign, dump, event, fields, put
+from tests.support.engines import assign, dump, fields, put
 
 ALDER, QUINCE = fields("9|Alder St|Dover"), fields("2|Quince Rd|Dover")
 
@@ -100,13 +100,6 @@ def test_a_reviewed_pair_leaves_the_list(engine):
     assert [pair.second.cluster_id for pair in queries.review_list(engine)] == [street.cluster_id]
     operations.merge(engine, doubt.cluster_id, street.cluster_id)
     assert queries.review_list(engine) == []
-
-
-def test_the_review_list_is_bounded(memory):
-    streets = ("Alder St", "Alder Ave", "Alder")
-    memory.assign([event(fields(f"{number}|{street}|Dover")) for number in range(1, 900) for street in streets])
-    assert len(memory.view().notes["review"]) <= 25 * review.MOST_PAIRS
-    assert len(queries.review_list(memory, 5000)) > review.MOST_PAIRS / 2
 
 
 @pytest.mark.parametrize("swept", [1, 99])

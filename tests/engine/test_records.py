@@ -3,11 +3,12 @@
 import random
 from pathlib import Path
 
+from sameplace.core.storage.store import KEY_TYPES
 from sameplace.engine import operations, queries
 from sameplace.stores import open_store
 from tests.support.engines import assign, dump, engine_on, event, fields, put
 
-PLACE_TABLES = ("records", "leaders", "members", "blocks", "units", "links")
+PLACE_TABLES = KEY_TYPES.keys() - {"notes"}
 
 
 def test_the_same_id_with_the_same_text_changes_nothing(engine):

@@ -11,7 +11,7 @@ from threading import Thread
 import pytest
 from playwright.sync_api import expect
 
-from sameplace.core.clusters.review import list_for_review
+from sameplace.core.clusters.review import Pair, list_for_review
 from sameplace.core.ids import stored_id
 from sameplace.stores import open_store
 from scripts.servers import HOST, RedisServer
@@ -78,7 +78,7 @@ def search(page, text):
 
 def list_pair(stream, kind, clusters):
     with engine_on(open_store(stream.state)) as engine:
-        engine.transact(lambda tx: list_for_review(tx, kind, *map(stored_id, clusters)))
+        engine.transact(lambda tx: list_for_review(tx, Pair(kind, 1.0, *map(stored_id, clusters))))
     return clusters
 
 

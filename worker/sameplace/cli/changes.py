@@ -63,6 +63,9 @@ def export(
 
 
 def reindex(options: EngineOptions) -> None:
-    """Rebuild the keys after a new model, new rules or new word lists. Every id is kept."""
+    """Rebuild the keys after a new model, new rules or new word lists. Every id is kept.
+
+    If it is cut short, run it again: it goes on from where it was.
+    """
     with options.open(create=False) as engine:
         say(f"Rebuilt {counted(rebuild_keys(engine), 'leader')}.")

@@ -1,4 +1,4 @@
-"""Read-only questions about an address, a pair, a cluster and the store."""
+"""Questions about an address, a pair, a cluster and the store."""
 
 import os
 from typing import Annotated
@@ -6,13 +6,14 @@ from typing import Annotated
 import typer
 
 from sameplace.cli.options import EngineOptions, MatchingOptions
-from sameplace.cli.printing import print_json, print_json_lines
+from sameplace.cli.printing import print_json, print_json_lines, say
 from sameplace.core.errors import NotFound
 from sameplace.core.events import Event, convert_event, decode_event, unless_rejected
-from sameplace.engine import queries
+from sameplace.engine import queries, review_list
 from sameplace.engine.engine import Engine
 from sameplace.engine.results import Explanation
 from sameplace.stores import open_store
+from sameplace.wording import counted
 
 AddressArgument = Annotated[str, typer.Argument(help="An address as text, or an event as JSON.")]
 
@@ -68,11 +69,18 @@ def stats(options: EngineOptions) -> None:
 
 
 def review(
-    options: EngineOptions, limit: Annotated[int, typer.Option(min=0, help="The most pairs to list.")] = 100
+    options: EngineOptions,
+    limit: Annotated[int, typer.Option(min=0, help="The most pairs to list.")] = 100,
+    after: Annotated[str, typer.Option(metavar="CURSOR", help="Go on after the pair that has this cursor.")] = "",
+    sweep: Annotated[
+        bool, typer.Option("--sweep", help="First search the whole store for pairs that fit or nearly fit.")
+    ] = False,
 ) -> None:
-    """List pairs of clusters that may be one place, newest first. Settle each with merge or keep-apart."""
+    """List pairs of clusters that may be one place, the likeliest first. Settle each with merge or keep-apart."""
     with options.open(create=False) as engine:
-        print_json_lines(queries.review_list(engine, limit))
+        if sweep:
+            say(f"Found {counted(review_list.sweep(engine), 'new pair')}.")
+        print_json_lines(queries.review_list(engine, limit, after))
 
 
 def _event(text: str) -> Event:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from msgspec import Struct
+from xxhash import xxh3_128_digest
 
 from sameplace.core.addresses.place import Place
 from sameplace.core.events import Source
@@ -13,6 +14,21 @@ class Reading(Struct, gc=False):
     components: dict[str, str]
     country: str | None
     caveat: str = ""  # added to the answer's reason
+    key: bytes = b""  # the place's, in the address index
+
+    def __post_init__(self) -> None:
+        if self.place:
+            self.key = address_key(self.place, self.place.unit)
 
 
 Read = Callable[[Sequence[Source]], list[Reading]]
+
+
+def address_key(place: Place, unit: str) -> bytes:
+    # A country that is only inferred may be wrong, and must not lead an address that states it into another.
+    return index_key(f"{place.identity()}{'!' if place.sure_of_country else '?'}{unit}".encode())
+
+
+def index_key(name: bytes) -> bytes:
+    """96 bits: among a billion addresses, the odds that any two collide are under 1 in 10**11."""
+    return xxh3_128_digest(name)[:12]

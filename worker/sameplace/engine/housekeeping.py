@@ -1,10 +1,12 @@
-"""Upkeep that no decision depends on: the list of the largest clusters, and the bound on the review list."""
+"""Upkeep that no decision depends on: the list of the largest clusters, and tidying the review list."""
 
 import time
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from heapq import nlargest
+from itertools import islice
 
 from sameplace.core.clusters import review
 from sameplace.core.clusters.members import count_members
@@ -15,6 +17,7 @@ from sameplace.core.storage.transaction import Transaction, transact
 
 _LARGEST_KEPT = 20
 _SECONDS_BETWEEN = 2
+_LEADERS_A_COMMIT = 500
 _FORMAT_1_FIGURES = ("live:", "largest")  # how their names in `notes` start
 
 
@@ -56,11 +59,13 @@ class Housekeeping:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._grown: Counter[bytes] = Counter()
+        self._doubted: set[bytes] = set()
         self._head: Head | None = None
         self._due = 0.0
 
     def after_commit(self, tx: Transaction) -> None:
         self._head = tx.head
+        self._doubted.update(tx.doubts.appends)
         joined = tx.members.appends
         for size, key in nlargest(_LARGEST_KEPT, zip(map(len, joined.values()), joined, strict=True)):
             self._grown[key[:ID_BYTES]] += size
@@ -72,7 +77,9 @@ class Housekeeping:
             return
         # It can wait for the next round, and must not hide the answers of the commit before it.
         with suppress(StoreUnavailable):
-            transact(self._store, review.trim)
+            while leader_ids := list(islice(self._doubted, _LEADERS_A_COMMIT)):
+                transact(self._store, partial(review.tidy, leader_ids=leader_ids))
+                self._doubted.difference_update(leader_ids)
             if self._grown:
                 _list_largest(self._store, self._head, self._grown)
         self._grown.clear()

@@ -43,7 +43,8 @@ def finish_merges(engine: Engine) -> list[Answer]:
 def split(engine: Engine, cluster: str, record_ids: Sequence[str]) -> list[Answer]:
     """Move records out of a cluster into one new cluster."""
     cluster_id = stored_id(cluster)
-    return _announce(engine, lambda decider: merges.split(decider, cluster_id, record_ids))
+    staying = merges.texts_that_stay(engine.view(), cluster_id, record_ids)  # in the commit, any join would conflict
+    return _announce(engine, lambda decider: merges.split(decider, cluster_id, record_ids, staying))
 
 
 def keep_apart(engine: Engine, first: str, second: str) -> None:

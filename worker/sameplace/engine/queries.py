@@ -6,12 +6,12 @@ from itertools import chain, islice
 from msgspec.structs import replace
 
 from sameplace.core.answers import Rejected
-from sameplace.core.clusters import review
+from sameplace.core.clusters.address_index import SAME_ADDRESS, SAME_BUILDING, find_home, keys_of
 from sameplace.core.clusters.members import members_of
 from sameplace.core.clusters.membership import resolve, unit_id_of, unit_key
 from sameplace.core.clusters.units import unit_in
 from sameplace.core.errors import NotFound
-from sameplace.core.events import DoubtfulEvent, Event, source_of, text_of, unless_rejected
+from sameplace.core.events import DoubtfulEvent, Event, Source, source_of, text_of, unless_rejected
 from sameplace.core.ids import public_id, stored_id
 from sameplace.core.matching.leaders import new_leader
 from sameplace.core.matching.method import Candidate, Verdict
@@ -33,6 +33,7 @@ from sameplace.engine.results import (
     ReviewPair,
     Stats,
 )
+from sameplace.engine.review_list import review_page
 from sameplace.stores import open_store
 
 _MOST_CANDIDATES = 10
@@ -42,11 +43,12 @@ def lookup(engine: Engine, events: Sequence[Event]) -> list[Lookup | Rejected]:
     """What `assign` would do with each event, if it came next and were a new record."""
     tx = Transaction(engine.store, engine.checks.for_matching())
     events = without_wrong_guesses(events, engine.read.split, engine.default_country)
-    readings = engine.read([source_of(event, engine.default_country) for event in events])
+    readings = engine.read(sources := [source_of(event, engine.default_country) for event in events])
+    tx.addresses.expect(key for one in readings if one.place for key in keys_of(one.key, one.place))
     engine.method.prefetch(tx, [reading.place for reading in readings if reading.place], candidates=True)
     return [
-        (isinstance(event, DoubtfulEvent) and event.rejection(reading.place)) or _look_up(engine, tx, reading)
-        for event, reading in zip(events, readings, strict=True)
+        (isinstance(event, DoubtfulEvent) and event.rejection(reading.place)) or _look_up(engine, tx, source, reading)
+        for event, source, reading in zip(events, sources, readings, strict=True)
     ]
 
 
@@ -61,7 +63,7 @@ def why(engine: Engine, record_id: str) -> Lookup:
     if stored is None:
         raise NotFound("there is no record with that id")
     reading = engine.read([stored.source])[0]
-    found = _look_up(engine, tx, reading)
+    found = _look_up(engine, tx, stored.source, reading)
     if reading.place and stored.leader and (leader := tx.leaders[stored.leader]):
         own = _match(reading, Candidate(stored.leader, leader, engine.method.compare(reading.place, leader)))
         found.candidates = [own, *(match for match in found.candidates if match != own)]
@@ -118,11 +120,17 @@ def record(engine: Engine, record_id: str) -> RecordInfo:
     raise NotFound("there is no record with that id")
 
 
-def review_list(engine: Engine, most: int = 100) -> list[ReviewPair]:
+def review_list(engine: Engine, most: int = 100, after: str = "") -> list[ReviewPair]:
+    """The highest scores first."""
     tx = engine.view()
-    pairs = review.open_pairs(tx)[:most]
-    tx.members.fetch(cluster for pair in pairs for cluster in (pair.first, pair.second))
-    return [ReviewPair(pair.kind, _summary(tx, pair.first), _summary(tx, pair.second)) for pair in pairs]
+    pairs = review_page(engine.store, tx, most, after)
+    tx.members.fetch(cluster for _, clusters in pairs for cluster in clusters)
+    return [
+        ReviewPair(
+            pair.kind, _summary(tx, one), _summary(tx, other), pair.score, pair.record_id or None, pair.key.hex()
+        )
+        for pair, (one, other) in pairs
+    ]
 
 
 def stats(engine: Engine) -> Stats:
@@ -141,19 +149,27 @@ def stats(engine: Engine) -> Stats:
     )
 
 
-def _look_up(engine: Engine, tx: Transaction, reading: Reading) -> Lookup:
+def _look_up(engine: Engine, tx: Transaction, source: Source, reading: Reading) -> Lookup:
     place = reading.place
     found = Lookup(None, None, None, None, None, "the text names no place", reading.components, reading.country, [])
     if place:
-        choice = engine.method.choose(tx, place)
-        found.level, found.reason = place.level, choice.reason
+        found.level = place.level
         candidates = engine.method.candidates(tx, place)[:_MOST_CANDIDATES]
         found.candidates = [_match(reading, candidate) for candidate in candidates]
-        if chosen := choice.chosen:
-            found.cluster_id, found.score = public_id(chosen.cluster), chosen.verdict.score
-            found.leader = _display_leader(tx, chosen.cluster).label
-            unit = unit_in(tx, place, chosen.id, chosen.leader)
-            known_unit = tx.units[unit_key(chosen.cluster, unit)] if unit else None
+        leader_id, unit = b"", None
+        if (home := find_home(tx, reading.key, place, source)) and tx.leaders[home.leader]:
+            leader_id, unit, found.score = home.leader, home.unit, 1.0
+            found.reason = SAME_BUILDING if unit is None else SAME_ADDRESS
+        else:
+            choice = engine.method.choose(tx, place)
+            found.reason = choice.reason
+            if chosen := choice.chosen:
+                leader_id, found.score = chosen.id, chosen.verdict.score
+        if leader_id and (leader := tx.leaders[leader_id]):
+            cluster = leader.merged_into or leader_id
+            found.cluster_id, found.leader = public_id(cluster), _display_leader(tx, cluster).label
+            unit = unit_in(tx, place, leader_id, leader) if unit is None else unit
+            known_unit = tx.units[unit_key(cluster, unit)] if unit else None
             found.unit_id = public_id(known_unit.id) if known_unit else None if unit else found.cluster_id
     found.reason += reading.caveat
     return found

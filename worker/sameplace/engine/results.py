@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from sameplace.core.answers import Level
-from sameplace.core.clusters import review
+from sameplace.core.storage.rows import DoubtKind
 from sameplace.core.storage.store import ErasedText
 
 
@@ -71,9 +71,12 @@ class ClusterInfo(ClusterSummary):
 
 
 class ReviewPair(Struct):
-    kind: review.Kind
+    kind: DoubtKind
     first: ClusterSummary
     second: ClusterSummary
+    score: float
+    record_id: str | None  # the record of the first that raised the doubt, if it is still there
+    cursor: str  # give it as `after` for the pairs that follow
 
 
 class Stats(Struct):

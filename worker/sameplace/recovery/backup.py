@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from typing import Annotated
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from sameplace.core.clusters import review
 from sameplace.core.clusters.membership import unit_id_of, unit_key
 from sameplace.core.clusters.merges import redirect
 from sameplace.core.clusters.replay import prefetch, put_back
@@ -15,12 +17,14 @@ from sameplace.core.events import Source, text_of
 from sameplace.core.ids import ID_BYTES, public_id, stored_id
 from sameplace.core.settings import MethodName
 from sameplace.core.storage.notices import decode_notices, encode_notices, shift_versions
-from sameplace.core.storage.rows import FORMAT, Record
+from sameplace.core.storage.rows import FORMAT, DoubtKind, Record
 from sameplace.core.storage.setup import Setup, setup_of, with_setup
 from sameplace.core.storage.store import KEY_TYPES, Change
-from sameplace.core.storage.transaction import Transaction, transact, unpack_record
+from sameplace.core.storage.transaction import Transaction, transact, unpack_doubt, unpack_record
 from sameplace.engine.engine import BATCH_SIZE, Engine
 from sameplace.engine.housekeeping import rebuild_figures
+from sameplace.engine.reindex import PROGRESS_NOTE
+from sameplace.engine.review_list import upgrade_list
 from sameplace.recovery.checkpoint import renew_instance_id
 
 
@@ -40,6 +44,15 @@ class _Record(Struct, tag="record", omit_defaults=True):
     merged_from: str | None = None
     pinned: bool = False
     part_of: str = ""
+    takes_text: bool = False
+
+
+class _Pair(Struct, tag="pair", omit_defaults=True):
+    kind: DoubtKind
+    score: Annotated[float, Meta(ge=0, le=1)]
+    first: str
+    second: str
+    record_id: str = ""
 
 
 class _Redirect(Struct, tag="redirect"):
@@ -62,7 +75,7 @@ class _End(Struct, tag="end"):
     records: int
 
 
-_Line = _Header | _Record | _Redirect | _Note | _Undelivered | _End
+_Line = _Header | _Record | _Redirect | _Pair | _Note | _Undelivered | _End
 _encode_lines = msgspec.json.Encoder().encode_lines
 _decode_line = msgspec.json.Decoder(_Line).decode
 
@@ -71,7 +84,9 @@ def export(engine: Engine) -> Iterator[bytes]:
     """Chunks of whole lines. Workers may run meanwhile: the output topic's tail then makes the export exact."""
     store = engine.store
     # Progress is read before the version, and both before the records, so that neither runs ahead of what follows.
-    notes = [_Note(name, value) for rows in store.scan("notes") for name, value in rows.items()]
+    notes = [
+        _Note(name, value) for rows in store.scan("notes") for name, value in rows.items() if name != PROGRESS_NOTE
+    ]
     head = store.head()
     setup = setup_of(head)
     if setup is None or setup.restoring:
@@ -86,6 +101,11 @@ def export(engine: Engine) -> Iterator[bytes]:
         yield _encode_lines(_exported(engine, {record_id: unpack_record(row) for record_id, row in rows.items()}))
     for rows in store.scan("links"):
         yield _encode_lines([_Redirect(public_id(a), public_id(b)) for a, b in rows.items() if len(b) == ID_BYTES])
+    for rows in store.scan("review") if setup.format > 1 else ():
+        pairs = [review.pair_of(key, unpack_doubt(row)) for key, row in rows.items()]
+        yield _encode_lines(
+            [_Pair(p.kind, p.score, public_id(p.first), public_id(p.second), p.record_id) for p in pairs]
+        )
     yield _encode_lines([_End(count)])
 
 
@@ -112,6 +132,7 @@ def restore(engine: Engine, lines: Iterable[bytes]) -> int:
     if end != _End(count):
         raise SameplaceError("the export is cut short: its last line is missing. Run restore again with a whole one")
     transact(engine.store, renew_instance_id)
+    transact(engine.store, lambda tx: upgrade_list(engine.method, tx))
     rebuild_figures(engine.store)
     head = engine.store.head()
     done = with_setup(head, Setup(FORMAT, header.method, engine.keys_version, header.announces))
@@ -132,6 +153,7 @@ def _exported(engine: Engine, records: dict[str, Record]) -> list[_Record]:
             public_id(record.leader) if record.merged_into else None,
             record.pinned,
             record.parent,
+            record.takes_text,
         )
         for record_id, record in records.items()
     ]
@@ -163,17 +185,18 @@ def _begin_restore(engine: Engine, header: _Header) -> None:
 def _restore_batch(engine: Engine, batch: Sequence[_Line]) -> int:
     lines = [line for line in batch if isinstance(line, _Record)]
     records = [_stored(line) for line in lines]
-    places = [reading.place for reading in engine.read([record.source for record in records])]
+    readings = engine.read([record.source for record in records])
 
     def work(tx: Transaction) -> None:
         clusters = engine.clusters(tx)
-        prefetch(clusters, {line.id: record for line, record in zip(lines, records, strict=True)}, places)
+        prefetch(clusters, {line.id: record for line, record in zip(lines, records, strict=True)}, readings)
         for note in (line for line in batch if isinstance(line, _Note)):
             tx.notes.put(note.name, note.value)
-        for line, record, place in zip(lines, records, places, strict=True):
-            put_back(clusters, line.id, record, place, stored_id(line.unit_id) if line.unit_id else None)
+        for line, record, reading in zip(lines, records, readings, strict=True):
+            put_back(clusters, line.id, record, reading.place, stored_id(line.unit_id) if line.unit_id else None)
         for link in (line for line in batch if isinstance(line, _Redirect)):
             redirect(clusters, stored_id(link.old_id), stored_id(link.new_id))
+        _restore_pairs(tx, [line for line in batch if isinstance(line, _Pair)])
 
     transact(engine.store, work)
     for entry in (line for line in batch if isinstance(line, _Undelivered)):
@@ -183,9 +206,19 @@ def _restore_batch(engine: Engine, batch: Sequence[_Line]) -> int:
     return len(lines)
 
 
+def _restore_pairs(tx: Transaction, lines: Sequence[_Pair]) -> None:
+    """An export that was taken beside workers may name records and clusters that it lacks."""
+    records = tx.records.existing([line.record_id for line in lines if line.record_id])
+    for line in lines:
+        first, record = stored_id(line.first), records.get(line.record_id)
+        record_id = line.record_id if record and record.leader == first else ""
+        review.list_for_review(tx, review.Pair(line.kind, line.score, first, stored_id(line.second), record_id))
+    review.tidy(tx, list(tx.doubts.appends))
+
+
 def _stored(line: _Record) -> Record:
     if unknown := line.source.keys() - Source.__struct_fields__:
         raise SameplaceError(f"a record of the export has the unknown field {min(unknown)!r}")
     cluster = stored_id(line.cluster_id) if line.cluster_id else b""
     leader, merged_into = (stored_id(line.merged_from), cluster) if line.merged_from else (cluster, b"")
-    return Record(leader, Source(**line.source), line.unit, merged_into, line.pinned, line.part_of)
+    return Record(leader, Source(**line.source), line.unit, merged_into, line.pinned, line.part_of, line.takes_text)

@@ -9,6 +9,8 @@ from sameplace.core.errors import StoreRefused
 from sameplace.core.storage.store import SIDE_TABLES, Head
 from sameplace.stores.redis_connection import RedisClient, lua
 
+REVIEW_ORDER = "review-order"  # a sorted set of the keys of the table `review`
+
 
 class _HeadReply(Struct):
     setup: str
@@ -54,9 +56,10 @@ class HeadReader:
 
     def _count_rows(self) -> int:
         outbox = versions, payloads = f"{self._prefix}outbox-versions", f"{self._prefix}outbox-payloads"
-        others = [*outbox, *(self._prefix + name for name in ("head", *SIDE_TABLES))]
+        others = [*outbox, *(self._prefix + name for name in ("head", REVIEW_ORDER, *SIDE_TABLES))]
         chunks = self._redis.key_chunks(f"{self._prefix}*", but=others)
         self.counted_rows = sum(sum(self._redis.for_each("HLEN", keys)) for keys in chunks)
+        self.counted_rows += self._redis.zcard(self._prefix + REVIEW_ORDER)
         return self.counted_rows + int(self._redis.zcard(versions) + self._redis.hlen(payloads))
 
     def _check_server(self) -> None:

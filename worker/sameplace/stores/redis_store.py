@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import repeat
+from itertools import islice, repeat
 from typing import Any
 from zlib import crc32
 
@@ -14,7 +14,7 @@ from sameplace.core.storage.store import KEY_TYPES, Change, ErasedText, Head, Si
 from sameplace.stores.purging import Purger
 from sameplace.stores.redis_connection import connect, lua
 from sameplace.stores.redis_files import rewrite_files
-from sameplace.stores.redis_head import HeadReader
+from sameplace.stores.redis_head import REVIEW_ORDER, HeadReader
 
 # Part of the stored format: a row's bucket is the CRC-32 of its key modulo these.
 _BUCKETS: dict[TableName, int] = {
@@ -25,7 +25,13 @@ _BUCKETS: dict[TableName, int] = {
     "units": 2**13,
     "links": 2**13,
     "notes": 1,
+    "addresses": 2**16,
+    "address_counts": 2**15,
+    "unit_counts": 2**12,
+    "review": 2**12,
+    "doubts": 2**12,
 }
+_ROWS_A_CHUNK, _MOST_BUCKETS_A_CHUNK = 2000, 512
 REPLICA_WAIT_MS = 10_000
 
 
@@ -48,8 +54,9 @@ class RedisStore:
             raise SameplaceError("a namespace may hold only letters, digits, '.', '-' and '_'")
         self._redis = client = connect(url)
         self._prefix = f"{{{namespace}}}:"  # the braces put all keys in one hash slot
-        self._head, self._counts, self._versions, self._payloads, _ = self._commit_keys = [
-            self._prefix + name for name in ("head", "counts", "outbox-versions", "outbox-payloads", "purge")
+        self._head, self._counts, self._versions, self._payloads, _, self._review_order = self._commit_keys = [
+            self._prefix + name
+            for name in ("head", "counts", "outbox-versions", "outbox-payloads", "purge", REVIEW_ORDER)
         ]
         self._heads = HeadReader(client, self._prefix)
         self._read = client.script("no-writes", lua("read"))
@@ -83,6 +90,9 @@ class RedisStore:
             "deletes": self._sections((table, keys, ()) for table, keys in change.deletes.items()),
             "writes": self._sections((table, rows, rows.values()) for table, rows in change.writes.items()),
             "appends": self._sections((table, rows, rows.values()) for table, rows in change.appends.items()),
+            "increments": self._sections((table, rows, rows.values()) for table, rows in change.increments.items()),
+            "unlisted": change.deletes.get("review", []),
+            "listed": list(change.writes.get("review", ())),
             "counts": dict(change.counts),
             "answers": change.answers,
             "outbox_key": outbox_key,
@@ -100,16 +110,25 @@ class RedisStore:
             raise StoreUnavailable("no replica of Redis has confirmed the change, so a failover could lose it")
         return version
 
-    def scan(self, table: TableName) -> Iterator[Mapping[Any, bytes]]:
+    def scan(self, table: TableName, after: Any = None) -> Iterator[Mapping[Any, bytes]]:
         to_key: Any = bytes.decode if KEY_TYPES[table] is str else KEY_TYPES[table]
-        for names in self._bucket_names(table):
-            buckets = self._redis.for_each("HGETALL", names)
+        done = b"" if after is None else f"{self._prefix}{table}:{_locate(table, [after])[0][0]}".encode()
+        names, count = (name for chunk in self._bucket_names(table) for name in chunk if name > done), 4
+        while some := list(islice(names, count)):
+            buckets = self._redis.for_each("HGETALL", some)
             if rows := {to_key(field): value for bucket in buckets for field, value in bucket.items()}:
                 yield rows
+                count = min(_MOST_BUCKETS_A_CHUNK, 1 + _ROWS_A_CHUNK * len(some) // len(rows))
+
+    def review_keys(self, after: bytes, most: int) -> list[bytes]:
+        keys: list[bytes] = self._redis.zrange(self._review_order, b"(" + after, b"+", bylex=True, offset=0, num=most)
+        return keys
 
     def clear(self, table: TableName) -> None:
         for names in self._bucket_names(table):
             self._remove([self._head, *names])
+        if table == "review":
+            self._remove([self._head, self._review_order])
 
     def read_side(self, table: SideTable, keys: Collection[str]) -> dict[str, bytes]:
         values = self._redis.hmget(self._prefix + table, list(keys))

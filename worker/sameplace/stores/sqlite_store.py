@@ -34,8 +34,8 @@ class SqliteStore:
     def __init__(self, path: str | None, *, create: bool = True) -> None:
         self._db = SqliteFile(path, create)
         self.purger = Purger()
-        # Format 1 has no side tables. A read-only file can still be exported without them.
-        if not self._db.tables.issuperset(SIDE_TABLES) and (path is None or os.access(path, os.W_OK)):
+        # Format 1 has fewer tables. A read-only file can still be exported without the others.
+        if not self._db.tables.issuperset((*KEY_TYPES, *SIDE_TABLES)) and (path is None or os.access(path, os.W_OK)):
             with self._db.errors():
                 self._db.executescript(_SCHEMA)
 
@@ -54,12 +54,17 @@ class SqliteStore:
                 self._note_erasure(head.version + change.erases_own_answers)
         return head.version
 
-    def scan(self, table: TableName) -> Iterator[Mapping[Any, bytes]]:
+    def scan(self, table: TableName, after: Any = None) -> Iterator[Mapping[Any, bytes]]:
         query = f"SELECT key, value FROM {table} {{}} ORDER BY key LIMIT 2000"
-        rows = self._db.all(query.format(""))
+        rows = self._db.all(query.format("")) if after is None else self._db.all(query.format("WHERE key > ?"), after)
         while rows:
             yield dict(rows)
             rows = self._db.all(query.format("WHERE key > ?"), rows[-1][0])
+
+    def review_keys(self, after: bytes, most: int) -> list[bytes]:
+        return [
+            key for (key,) in self._db.all("SELECT key FROM review WHERE key > ? ORDER BY key LIMIT ?", after, most)
+        ]
 
     def clear(self, table: TableName) -> None:
         self._db.all(f"DELETE FROM {table}")
@@ -128,6 +133,8 @@ class SqliteStore:
             self._upsert(table, rows)
         for table, rows in change.appends.items():
             self._upsert(table, rows, "CAST(value || excluded.value AS BLOB)")
+        for table, rows in change.increments.items():
+            self._upsert(table, rows, "CAST(value + excluded.value AS BLOB)")
         self._upsert("counts", change.counts, "value + excluded.value")
         if change.outbox:
             key, payload = change.outbox

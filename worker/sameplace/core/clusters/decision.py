@@ -8,14 +8,16 @@ from msgspec.structs import replace
 from sameplace.core.addresses.place import Place
 from sameplace.core.answers import Assigned, Cause, Rejected, Removed, Unplaced
 from sameplace.core.clusters import parts
+from sameplace.core.clusters.address_index import SAME_ADDRESS, SAME_BUILDING, find_home
 from sameplace.core.clusters.membership import Clusters, unit_id_of
-from sameplace.core.clusters.review import are_kept_apart, list_rivals
+from sameplace.core.clusters.review import are_kept_apart, doubts_of, list_for_review
 from sameplace.core.clusters.units import unit_in
 from sameplace.core.events import Source
 from sameplace.core.ids import public_id
 from sameplace.core.matching.method import Candidate, Choice, Verdict
 from sameplace.core.reading import Reading
-from sameplace.core.storage.rows import Leader, Record
+from sameplace.core.storage.rows import Home, Leader, Record
+from sameplace.core.storage.transaction import Transaction
 
 _MOST_IDS_NAMED = 20
 
@@ -32,10 +34,11 @@ class Decider:
         tx.records.expect(record_ids)
         if not all(readings):
             parts.expect_parts(tx, [id for id, reading in zip(record_ids, readings, strict=True) if not reading])
-        places = [reading.place if reading else None for reading in readings]
-        self.clusters.prefetch(list(compress(record_ids, places)), list(filter(None, places)))
-        known = filter(None, map(tx.records.__getitem__, record_ids))
-        tx.leaders.fetch([record.leader for record in known if record.leader])
+        placed = [reading if reading and reading.place else None for reading in readings]
+        self.clusters.prefetch(list(compress(record_ids, placed)), list(filter(None, placed)))
+        known = [(old, reading) for id, reading in zip(record_ids, placed, strict=True) if (old := tx.records[id])]
+        self.clusters.expect_leaving([old for old, reading in known if not (reading and _is_at(tx, reading, old))])
+        tx.leaders.fetch([old.leader for old, _ in known if old.leader])
 
     def upsert(
         self, record_id: str, source: Source, reading: Reading, parent: str | None = None, may_replace: bool = True
@@ -43,8 +46,10 @@ class Decider:
         tx = self.tx
         old = tx.records[record_id]
         if old is None:
-            choice = self.method.choose(tx, reading.place) if reading.place else None
-            answer = self._place(record_id, source, reading, choice)
+            place = reading.place
+            home = find_home(tx, reading.key, place, source) if place else None
+            choice = self.method.choose(tx, place) if place and not (home and tx.leaders[home.leader]) else None
+            answer = self._place(record_id, source, reading, choice or home)
         elif old.source == source:
             answer = self.restate(record_id, old, reading, "unchanged: the same id with the same text")
         elif may_replace:
@@ -101,12 +106,16 @@ class Decider:
         before = self.tx.leaders[old.leader] if old.leader else None
         verdict = self.method.compare(place, before) if place and before else None
         old_unit_id = unit_id_of(self.tx, old)
+        home = find_home(self.tx, reading.key, place, source, old) if place else None
+        leader = self.tx.leaders[home.leader] if home else None
+        if home and leader and verdict and verdict.score >= self._least_score and home.leader != old.leader:
+            leader = None if self._is_held_back(old, leader.merged_into or home.leader) else leader
         clusters.leave(record_id, old)
-        choice = self.method.choose(self.tx, place) if place else None
+        choice = self.method.choose(self.tx, place) if place and not leader else None
         if verdict and choice:
             choice = self._stay_or_go(old, verdict, choice)
         clusters.remove_record(record_id, old)
-        answer = self._place(record_id, source, reading, choice, old, old_unit_id)
+        answer = self._place(record_id, source, reading, choice or home, old, old_unit_id)
         clusters.remove_if_empty(old.leader)
         answer.previous_cluster_id = _public(old.cluster)
         return answer
@@ -118,17 +127,20 @@ class Decider:
             # What is left of its leader may fit anything, but the id belongs to the old place.
             is_back = chosen and chosen.id == old.leader and not verdict.score
             return Choice(None, f"the correction names another place: {verdict.reason}") if is_back else choice
-        if chosen and chosen.id != old.leader:
-            overruled = old.pinned or are_kept_apart(self.tx, old.cluster, chosen.cluster)
-            chosen = None if overruled else chosen
+        if chosen and chosen.id != old.leader and self._is_held_back(old, chosen.cluster):
+            chosen = None
         return choice if chosen or not own else Choice(Candidate(old.leader, own, verdict), verdict.reason)
+
+    def _is_held_back(self, record: Record, cluster: bytes) -> bool:
+        """Whether an operator has decided against its move to that cluster."""
+        return record.pinned or are_kept_apart(self.tx, record.cluster, cluster)
 
     def _place(
         self,
         record_id: str,
         source: Source,
         reading: Reading,
-        choice: Choice | None,
+        choice: Choice | Home | None,
         old: Record | None = None,
         old_unit_id: bytes | None = None,
     ) -> Assigned | Unplaced:
@@ -136,27 +148,41 @@ class Decider:
         if place is None or choice is None:
             clusters.store_record(record_id, Record(b"", source))
             return self._unplaced(record_id, reading)
-        if chosen := choice.chosen:
-            leader_id, leader = chosen.id, self._join(chosen, record_id, place)
+        unit, created, score = None, False, 1.0
+        if isinstance(choice, Home):
+            leader_id, unit = choice.leader, choice.unit
+            reason = SAME_BUILDING if unit is None else SAME_ADDRESS
+            if old is None and (leader := self.tx.leaders[leader_id]):
+                clusters.add(leader_id, leader, record_id, place)
+            else:  # the leader may just have forgotten this very address
+                leader = clusters.enter(leader_id, record_id, place)
         else:
-            leader_id, leader = clusters.create(record_id, place)
-        record = Record(leader_id, source, unit_in(self.tx, place, leader_id, leader), leader.merged_into)
+            reason = choice.reason
+            if chosen := choice.chosen:
+                leader_id, leader, score = chosen.id, self._join(chosen, record_id, place), chosen.verdict.score
+            else:
+                (leader_id, leader), created = clusters.create(record_id, place), True
+            if choice.rivals or choice.near_misses:
+                for pair in doubts_of(leader_id, record_id, choice):
+                    list_for_review(self.tx, pair)
+        if unit is None:
+            unit = unit_in(self.tx, place, leader_id, leader)
+        record = Record(leader_id, source, unit, leader.merged_into)
         if old and old.pinned and old.leader == leader_id:
             record = replace(record, pinned=True)
         same_unit = old and (old.cluster, old.unit) == (record.cluster, record.unit)
         unit_id = clusters.store_record(record_id, record, old_unit_id if same_unit else None)
-        if choice.rivals:
-            list_rivals(self.tx, record.cluster, choice)
+        clusters.index(record_id, record, place, reading.key)
         cluster_id = public_id(leader.merged_into or leader_id)
         return Assigned(
             record_id,
             cluster_id,
             public_id(unit_id) if record.unit else cluster_id,
-            chosen is None,
-            chosen.verdict.score if chosen else 1.0,
+            created,
+            score,
             place.level,
             clusters.label(leader) if leader.merged_into else leader.label,
-            choice.reason + reading.caveat,
+            reason + reading.caveat,
             reading.components,
             reading.country,
             None,
@@ -168,8 +194,7 @@ class Decider:
     def _join(self, chosen: Candidate, record_id: str, place: Place) -> Leader:
         if chosen.leader.label:
             return self.clusters.join(chosen.id, chosen.leader, record_id, place)
-        self.clusters.enter(chosen.id, record_id, place)
-        return self.tx.leaders[chosen.id] or chosen.leader
+        return self.clusters.enter(chosen.id, record_id, place)
 
     def _unplaced(self, record_id: str, reading: Reading) -> Unplaced:
         return Unplaced(
@@ -192,6 +217,11 @@ def erase_with_parts(clusters: Clusters, record_id: str) -> dict[str, Record]:
     for one, old in reversed(erased.items()):  # the latest first, as they have taught their leaders least
         clusters.erase(one, old)
     return erased
+
+
+def _is_at(tx: Transaction, reading: Reading, record: Record) -> bool:
+    """Whether the record is likely to have this address already."""
+    return any(home.leader == record.leader for home in tx.addresses[reading.key] or ())
 
 
 def _removed(record_id: str, record: Record | None, reason: str) -> Removed:

@@ -1,11 +1,13 @@
 """The changes that a cluster can undergo: created, joined, left, rebuilt."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from msgspec.structs import replace
 
 from sameplace.core.addresses.place import Place
+from sameplace.core.clusters import review
+from sameplace.core.clusters.address_index import add_address, expect_removal, remove_address
 from sameplace.core.clusters.members import (
     add_member,
     expect_sampled_pages,
@@ -15,10 +17,11 @@ from sameplace.core.clusters.members import (
     start_members,
     write_hashes,
 )
+from sameplace.core.events import Source
 from sameplace.core.ids import ID_BYTES, new_id
 from sameplace.core.matching.leaders import emptied, has_keys_of, new_leader, refounded, taught, value_hashes
 from sameplace.core.matching.method import Method
-from sameplace.core.reading import Read
+from sameplace.core.reading import Read, Reading, address_key
 from sameplace.core.storage.rows import Leader, Record, Unit
 from sameplace.core.storage.transaction import Transaction
 
@@ -29,14 +32,38 @@ class Clusters:
     def __init__(self, tx: Transaction, method: Method, read: Read) -> None:
         self.tx, self.method, self.read = tx, method, read
         self._created: set[bytes] = set()  # the store cannot hold their units, and need not be asked
+        self._old_places: dict[Source, Place | None] = {}  # of stored records
 
-    def prefetch(self, record_ids: Sequence[str], places: Sequence[Place]) -> None:
-        """Read in a few round trips what placing these records will need."""
-        tx = self.tx
-        likely = self.method.prefetch(tx, places)
-        expect_sampled_pages(tx, record_ids, likely)
-        in_units = [(id, place.unit) for place, ids in zip(places, likely, strict=True) if place.unit for id in ids]
+    def prefetch(self, record_ids: Sequence[str], readings: Sequence[Reading]) -> None:
+        """Read in a few round trips what placing these records will need. Each of them names a place."""
+        tx, addresses = self.tx, self.tx.addresses
+        places = {reading.key: reading.place for reading in readings if reading.place}
+        buildings = {key: address_key(place, "") for key, place in places.items() if place.unit}
+        addresses.fetch((*places, *buildings.values()))
+        likely: dict[bytes, Sequence[bytes]] = {
+            key: (homes[0].leader,)
+            for key in places
+            if (homes := addresses[key] or (key in buildings and addresses[buildings[key]]))
+        }
+        tx.leaders.expect(chain.from_iterable(likely.values()))
+        if unknown := {key: place for key, place in places.items() if key not in likely}:
+            likely.update(zip(unknown, self.method.prefetch(tx, list(unknown.values())), strict=True))
+        expect_sampled_pages(tx, record_ids, [likely[reading.key] for reading in readings])
+        in_units = [(id, places[key].unit) for key in buildings for id in likely[key]]
         tx.units.fetch(unit_key(leader.merged_into or id, unit) for id, unit in in_units if (leader := tx.leaders[id]))
+
+    def expect_leaving(self, records: Sequence[Record]) -> None:
+        """Parse at once the records that are likely to be erased or corrected, and ask for their rows."""
+        tx, records = self.tx, [record for record in records if record.leader]
+        if sources := [record.source for record in records if record.source not in self._old_places]:
+            self._old_places.update(zip(sources, (reading.place for reading in self.read(sources)), strict=True))
+        for record in records:
+            if place := self._old_places[record.source]:
+                expect_removal(tx, place, record)
+        units = [unit_key(record.cluster, record.unit) for record in records if record.unit]
+        tx.units.expect(units)
+        tx.unit_counts.expect(units)
+        tx.doubts.expect(record.leader for record in records)
 
     def create(self, record_id: str, place: Place) -> tuple[bytes, Leader]:
         tx, leader_id, leader = self.tx, new_id(), new_leader(place, record_id)
@@ -53,10 +80,19 @@ class Clusters:
                 self.method.index(self.tx, leader_id, place)
             leader = updated
             self.tx.leaders.put(leader_id, leader)
-        add_member(self.tx, leader_id, leader, record_id, _hashes_of(place) if leader.pages > 1 else "")
+        self.add(leader_id, leader, record_id, place)
         return leader
 
-    def enter(self, leader_id: bytes, record_id: str, place: Place | None) -> None:
+    def add(self, leader_id: bytes, leader: Leader, record_id: str, place: Place | None) -> None:
+        """A member that has nothing to teach."""
+        add_member(self.tx, leader_id, leader, record_id, _hashes_of(place) if leader.pages > 1 else "")
+
+    def index(self, record_id: str, record: Record, place: Place, key: bytes) -> None:
+        """Have later copies of the record's address follow it."""
+        for other in add_address(self.tx, key, place, record):
+            review.list_for_review(self.tx, review.Pair("twin", 1.0, record.leader, other, record_id))
+
+    def enter(self, leader_id: bytes, record_id: str, place: Place | None) -> Leader:
         """Put a record under a leader whether or not it fits, and whether or not the leader exists yet."""
         leader = self.tx.leaders[leader_id]
         if leader is None:
@@ -65,22 +101,30 @@ class Clusters:
             self.tx.leaders.put(leader_id, leader)
         if place:
             leader = self._learn(leader_id, leader, [(record_id, place)])
-        add_member(self.tx, leader_id, leader, record_id, _hashes_of(place) if leader.pages > 1 else "")
+        self.add(leader_id, leader, record_id, place)
+        return leader
 
     def put(self, record_id: str, record: Record, place: Place | None, unit_id: bytes | None = None) -> None:
         """Store a record just as given, in place of any older one: for operators' decisions and restores."""
         old = self.tx.records[record_id]
         stays = old is not None and (old.leader, old.source) == (record.leader, record.source)
         old_unit_id = unit_id_of(self.tx, old) if old and old.unit and stays and old.unit == record.unit else None
+        is_indexed = old is not None and replace(old, merged_into=record.merged_into, parent=record.parent) == record
         if old:
+            if old.source == record.source:
+                self._old_places[old.source] = place
             if not stays:
                 self.leave(record_id, old)
+            elif not is_indexed:
+                self._unindex(old)
             self.remove_record(record_id, old)
         if record.leader and not stays:
             self.enter(record.leader, record_id, place)
         if record.pinned and (leader := self.tx.leaders[record.leader]) and not leader.split_off:
             self.tx.leaders.put(record.leader, replace(leader, split_off=True))
         unit_id = self.store_record(record_id, record, unit_id or old_unit_id)
+        if place and record.leader and not is_indexed:
+            self.index(record_id, record, place, address_key(place, place.unit))
         if old_unit_id and old_unit_id != unit_id:  # a merge found the same unit on both sides
             self.tx.links.put(old_unit_id, unit_id)
         if old:
@@ -108,6 +152,8 @@ class Clusters:
         """Take a record out of its cluster, with all that the leader learned from it alone. The leader stays."""
         self.tx.erases = True
         if leader := self.tx.leaders[record.leader] if record.leader else None:
+            self._unindex(record)
+            review.forget_record(self.tx, record.leader, record_id)
             page = remove_member(self.tx, record.leader, leader, record_id)
             if record_id in leader.teachers:
                 self._unlearn(record.leader, leader, record_id, page)
@@ -128,6 +174,7 @@ class Clusters:
         if not leader or leader.label or leader.absorbed or any(members_of(self.tx, leader_id, leader)):
             return
         leaders.put(leader_id, None)
+        review.forget_leader(self.tx, leader_id)
         if not leader.merged_into:
             self.tx.counts["places"] -= 1
         elif root := leaders[leader.merged_into]:
@@ -140,6 +187,13 @@ class Clusters:
         root = self.tx.leaders[leader.merged_into] if leader.merged_into else None
         return (root and root.label) or leader.label
 
+    def _unindex(self, record: Record) -> None:
+        """The record's key is not stored with it: its text gives the same one until the next `reindex`."""
+        if record.source not in self._old_places:
+            self.expect_leaving([record])
+        if place := self._old_places.get(record.source):
+            remove_address(self.tx, place, record)
+
     def _unlearn(self, leader_id: bytes, leader: Leader, record_id: str, page: int) -> None:
         """Searches go on from the teacher's own page, so that a run of erasures passes each page once."""
         self.method.unindex(self.tx, leader_id, leader)
@@ -149,7 +203,9 @@ class Clusters:
         if self.method.learns and len(others) == _MEMBERS_TO_RELEARN_FROM:
             lost = set(value_hashes(leader)).difference(value_hashes(rebuilt))
             others[:0] = self._members_with_values(lost, leader_id, leader.pages, page)
-        self._learn(leader_id, rebuilt, self._places_of([id for id in others if id not in teachers]).items())
+        rebuilt = self._learn(leader_id, rebuilt, self._places_of([id for id in others if id not in teachers]).items())
+        if not (rebuilt.label or rebuilt.absorbed):  # a correction may found it anew, with doubts of its own
+            review.forget_leader(self.tx, leader_id)
 
     def _members_with_values(self, lost: set[str], leader_id: bytes, pages: int, first_page: int) -> Iterator[str]:
         """One member for each of the hashes, if there is one. No member is parsed for this more than once."""
@@ -186,15 +242,21 @@ class Clusters:
     def _take_unit(self, record: Record, unit_id: bytes | None) -> bytes:
         key = unit_key(record.cluster, record.unit)
         unit = self.tx.units.get(key) if record.cluster in self._created else self.tx.units[key]
-        if unit is None:
-            unit = Unit(unit_id or new_id(), 0)
-            self.tx.links.put(unit.id, key)
-            self.tx.counts["units"] += 1
-        self.tx.units.put(key, Unit(unit.id, unit.records + 1))
+        if unit:
+            self.tx.unit_counts.increments[key] += 1
+            return unit.id
+        # A merge that is still being announced has yet to bring the unit over.
+        moving = self.tx.units[unit_key(record.leader, record.unit)] if record.merged_into else None
+        unit = Unit(unit_id or (moving.id if moving else new_id()), 1)
+        self.tx.units.put(key, unit)
+        self.tx.links.put(unit.id, key)
+        self.tx.counts["units"] += 1
         return unit.id
 
     def _drop_unit(self, record: Record) -> None:
         key = unit_key(record.cluster, record.unit)
+        if self.tx.unit_counts.take_one(key):
+            return
         if (unit := self.tx.units[key]) and unit.records > 1:
             self.tx.units.put(key, Unit(unit.id, unit.records - 1))
         elif unit:

@@ -5,6 +5,7 @@ now belong to. Their records are then announced page by page, from a list of mov
 """
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from msgspec.structs import replace
 
@@ -12,8 +13,9 @@ from sameplace.core.answers import Answer, Merged, Split
 from sameplace.core.clusters.decision import Decider
 from sameplace.core.clusters.members import members_of, members_on_page
 from sameplace.core.clusters.membership import Clusters, resolve
-from sameplace.core.clusters.review import keep_apart
+from sameplace.core.clusters.review import keep_apart, tidy
 from sameplace.core.errors import NotFound, SameplaceError
+from sameplace.core.events import Source
 from sameplace.core.ids import ID_BYTES, new_id, public_id
 from sameplace.core.storage.notes import Note
 from sameplace.core.storage.notices import Notice
@@ -62,6 +64,7 @@ def redirect(clusters: Clusters, old: bytes, new: bytes) -> None:
     leaders.put(new, replace(root or Leader(), absorbed=(root.absorbed if root else ()) + parts))
     PENDING_MOVES.put(tx, PENDING_MOVES.get(tx) + tuple((part, 0) for part in parts))
     clusters.remove_if_empty(old)
+    tidy(tx, (new, *parts, *(root.absorbed if root else ())))
 
 
 def announce_moves(decider: Decider) -> list[Notice]:
@@ -94,8 +97,20 @@ def restate_moved(decider: Decider, leader_ids: Sequence[bytes], was: bytes, ans
     ]
 
 
-def split(decider: Decider, cluster: bytes, record_ids: Sequence[str]) -> list[Notice]:
-    """Move records out of a cluster into a new one, and pin them there."""
+def texts_that_stay(tx: Transaction, cluster: bytes, record_ids: Sequence[str]) -> set[Source]:
+    """Those of the records' texts that other records of the cluster have too. It may read the whole cluster."""
+    leaving = tx.records.existing(record_ids)
+    texts = {record.source for record in leaving.values()}
+    cluster, unseen = cluster_named(tx, cluster), set(texts)
+    for leader_id, leader in tx.leaders.existing((cluster, *(tx.leaders[cluster] or Leader()).absorbed)).items():
+        for page in takewhile(lambda _: unseen, range(leader.pages)):
+            others = [id for id in members_on_page(tx, leader_id, page) if id not in leaving]
+            unseen.difference_update(record.source for record in tx.records.existing(others).values())
+    return texts - unseen
+
+
+def split(decider: Decider, cluster: bytes, record_ids: Sequence[str], staying: set[Source]) -> list[Notice]:
+    """Move records out of a cluster into a new one, and pin them there. `staying` is from `texts_that_stay`."""
     tx, clusters = decider.tx, decider.clusters
     cluster, new = cluster_named(tx, cluster), new_id()
     tx.records.fetch(record_ids)
@@ -110,7 +125,7 @@ def split(decider: Decider, cluster: bytes, record_ids: Sequence[str]) -> list[N
     notices = [Notice(Split(public_id(cluster), public_id(new), 0))]
     readings = clusters.read([record.source for record in records.values()])
     for (record_id, old), reading in zip(records.items(), readings, strict=True):
-        record = replace(old, leader=new, merged_into=b"", pinned=True)
+        record = replace(old, leader=new, merged_into=b"", pinned=True, takes_text=old.source not in staying)
         clusters.put(record_id, record, reading.place)
         answer = decider.restate(record_id, record, reading, "split off by an operator", "split", old.cluster)
         notices.append(Notice(answer, record))

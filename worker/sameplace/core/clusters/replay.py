@@ -4,29 +4,34 @@ from collections.abc import Sequence
 
 from sameplace.core.addresses.place import Place
 from sameplace.core.answers import Assigned, Merged, Removed, Split, Unplaced
+from sameplace.core.clusters.address_index import find_home, keys_of
 from sameplace.core.clusters.decision import erase_with_parts
 from sameplace.core.clusters.membership import Clusters
 from sameplace.core.clusters.merges import redirect
 from sameplace.core.clusters.parts import expect_parts, list_part
-from sameplace.core.clusters.review import keep_apart, list_for_review, list_rivals
+from sameplace.core.clusters.review import Pair, doubts_of, keep_apart, list_for_review, tidy
 from sameplace.core.ids import ID_BYTES, stored_id
+from sameplace.core.reading import Reading, address_key
 from sameplace.core.storage.notices import Notice
 from sameplace.core.storage.rows import Record
 
 
 def apply_notices(clusters: Clusters, notices: Sequence[Notice]) -> None:
     tx = clusters.tx
-    expect_parts(tx, [notice.answer.id for notice in notices if isinstance(notice.answer, Removed)])
+    removed = [notice.answer.id for notice in notices if isinstance(notice.answer, Removed)]
+    expect_parts(tx, removed)
+    clusters.expect_leaving(list(tx.records.existing(removed).values()))
     readings = clusters.read([notice.record.source for notice in notices if notice.record])
-    prefetch(clusters, {n.answer.id: n.record for n in notices if n.record}, [r.place for r in readings])
+    prefetch(clusters, {n.answer.id: n.record for n in notices if n.record}, readings)
     places = (reading.place for reading in readings)
     for notice in notices:
         answer, record = notice.answer, notice.record
         if isinstance(answer, Assigned) and record:
             place = next(places)
-            if place and answer.cause == "event":
-                _list_doubts(clusters, record, place)
+            doubts = _doubts(clusters, answer.id, record, place) if place and answer.cause == "event" else []
             put_back(clusters, answer.id, record, place, stored_id(answer.unit_id))
+            for pair in doubts:
+                list_for_review(tx, pair)
         elif isinstance(answer, Unplaced) and record:
             put_back(clusters, answer.id, record, next(places), None)
         elif isinstance(answer, Removed) and not answer.part_of:  # the parts' own answers may never have been sent
@@ -38,14 +43,16 @@ def apply_notices(clusters: Clusters, notices: Sequence[Notice]) -> None:
             redirect(clusters, stored_id(answer.id), stored_id(answer.cluster_id))
         elif isinstance(answer, Split):
             keep_apart(tx, stored_id(answer.id), stored_id(answer.cluster_id))
+    tidy(tx, list(tx.doubts.appends))
 
 
-def prefetch(clusters: Clusters, records: dict[str, Record], places: Sequence[Place | None]) -> None:
+def prefetch(clusters: Clusters, records: dict[str, Record], readings: Sequence[Reading]) -> None:
     leader_ids = [record.leader for record in records.values() if record.leader]
-    clusters.tx.records.fetch(records)
-    clusters.tx.leaders.fetch(leader_ids)
+    clusters.tx.addresses.expect(key for one in readings if one.place for key in keys_of(one.key, one.place))
+    clusters.tx.records.expect(records)
+    clusters.tx.leaders.expect(leader_ids)
     clusters.tx.links.fetch(leader_ids)
-    clusters.method.prefetch(clusters.tx, [place for place in places if place])
+    clusters.method.prefetch(clusters.tx, [reading.place for reading in readings if reading.place])
 
 
 def put_back(clusters: Clusters, record_id: str, record: Record, place: Place | None, unit_id: bytes | None) -> None:
@@ -56,10 +63,13 @@ def put_back(clusters: Clusters, record_id: str, record: Record, place: Place | 
         redirect(clusters, record.leader, cluster)
 
 
-def _list_doubts(clusters: Clusters, record: Record, place: Place) -> None:
+def _doubts(clusters: Clusters, record_id: str, record: Record, place: Place) -> list[Pair]:
     """The review list is not published, but deciding again finds the same pairs."""
     tx = clusters.tx
+    if find_home(tx, address_key(place, place.unit), place, record.source):
+        return []
     choice = clusters.method.choose(tx, place)
-    list_rivals(tx, record.cluster, choice)
-    if choice.chosen and tx.leaders[record.leader] is None:
-        list_for_review(tx, "twin", record.cluster, choice.chosen.cluster)
+    pairs = doubts_of(record.leader, record_id, choice)
+    if (chosen := choice.chosen) and tx.leaders[record.leader] is None:
+        pairs.append(Pair("twin", chosen.verdict.score, record.leader, chosen.id, record_id))
+    return pairs

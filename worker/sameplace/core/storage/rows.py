@@ -1,5 +1,7 @@
 """The stored format. Fields are stored by position: add new ones last, with a default."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from sameplace.core.events import Source
@@ -14,6 +16,7 @@ class Record(Struct, gc=False, frozen=True, array_like=True, omit_defaults=True)
     merged_into: bytes = b""  # the cluster last announced for it, where that is not its leader's own
     pinned: bool = False  # an operator split it off
     parent: str = ""  # the id that it shares with other records, and is erased with
+    takes_text: bool = False  # it was split off with all copies of its text, so later ones follow it
 
     @property
     def cluster(self) -> bytes:
@@ -45,7 +48,25 @@ class Leader(Struct, gc=False, frozen=True, array_like=True, omit_defaults=True)
 
 class Unit(Struct, gc=False, frozen=True, array_like=True):
     id: bytes
-    records: int
+    records: int  # those that its row in `unit_counts` does not count
+
+
+class Home(Struct, gc=False, frozen=True, array_like=True, omit_defaults=True):
+    """Where the records of one normalised address are."""
+
+    leader: bytes
+    unit: str | None = ""  # None where the records are of flats at the address
+    rank: int = 0
+
+
+DoubtKind = Literal["doubt", "bridge", "twin", "near"]
+
+
+class Doubt(Struct, gc=False, frozen=True, array_like=True, omit_defaults=True):
+    """Why a pair is on the review list."""
+
+    kind: DoubtKind
+    record_id: str = ""
 
 
 class Progress(Struct, frozen=True, array_like=True, omit_defaults=True):

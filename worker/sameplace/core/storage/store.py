@@ -5,7 +5,20 @@ from typing import Any, Literal, Protocol, get_args
 
 from msgspec import Struct
 
-TableName = Literal["records", "leaders", "members", "blocks", "units", "links", "notes"]
+TableName = Literal[
+    "records",
+    "leaders",
+    "members",
+    "blocks",
+    "units",
+    "links",
+    "notes",
+    "addresses",
+    "address_counts",
+    "unit_counts",
+    "review",
+    "doubts",
+]
 
 KEY_TYPES: dict[TableName, type] = {
     "records": str,
@@ -15,6 +28,11 @@ KEY_TYPES: dict[TableName, type] = {
     "units": bytes,
     "links": bytes,
     "notes": str,
+    "addresses": bytes,
+    "address_counts": bytes,
+    "unit_counts": bytes,
+    "review": bytes,
+    "doubts": bytes,
 }
 
 # Small tables beside the system of record: the dashboard's figures, and the state of purging. They are no part of a
@@ -47,6 +65,7 @@ class Change(Struct):
     writes: dict[TableName, dict[Any, bytes]] = {}
     deletes: dict[TableName, list[Any]] = {}
     appends: dict[TableName, dict[Any, bytes]] = {}  # applied last; racing appends do not conflict
+    increments: dict[TableName, dict[Any, bytes]] = {}  # likewise: numbers above 0, in decimal, to add to rows
     counts: dict[str, int] = {}  # added to the counters
     answers: int = 0  # how many versions to give out
     outbox: tuple[str, bytes] | None = None
@@ -78,8 +97,14 @@ class Store(Protocol):
     def commit(self, change: Change) -> int:
         """Return the version just before the change's first answer, or raise `Conflict` with nothing written."""
 
-    def scan(self, table: TableName) -> Iterator[Mapping[Any, bytes]]:
-        """All rows, in chunks and in no set order. A row that exists throughout the scan comes exactly once."""
+    def scan(self, table: TableName, after: Any = None) -> Iterator[Mapping[Any, bytes]]:
+        """All rows, in chunks and in the store's own order. A row that exists throughout the scan comes exactly once.
+
+        Given a chunk's last key as `after`, it goes on with the rows after that chunk.
+        """
+
+    def review_keys(self, after: bytes, most: int) -> list[bytes]:
+        """The next keys of the table `review`, in ascending order."""
 
     def clear(self, table: TableName) -> None: ...
 

@@ -11,9 +11,9 @@ import msgspec
 
 from sameplace.core.errors import Conflict
 from sameplace.core.storage.notices import Notice, encode_notices, number_from_one, shift_versions
-from sameplace.core.storage.rows import Block, Leader, Record, Unit
+from sameplace.core.storage.rows import Block, Doubt, Home, Leader, Record, Unit
 from sameplace.core.storage.setup import setup_of
-from sameplace.core.storage.store import Change, Head, Store, TableName
+from sameplace.core.storage.store import KEY_TYPES, Change, Head, Store, TableName
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -24,6 +24,9 @@ unpack_record = msgspec.msgpack.Decoder(Record).decode
 _unpack_leader = msgspec.msgpack.Decoder(Leader).decode
 _unpack_block = msgspec.msgpack.Decoder(Block).decode
 _unpack_unit = msgspec.msgpack.Decoder(Unit).decode
+_unpack_homes = msgspec.msgpack.Decoder(tuple[Home, ...]).decode
+unpack_doubt = msgspec.msgpack.Decoder(Doubt).decode
+_decimal = b"%d".__mod__
 
 
 class RoundTrip:
@@ -107,6 +110,24 @@ class ByteRows(Rows[K, bytes]):
         change.appends[self.table] = self.appends
 
 
+class CountRows(Rows[bytes, int]):
+    """Counts that grow without being read, so that racing workers do not conflict over them. 0 takes no row."""
+
+    def __init__(self, trip: RoundTrip, table: TableName) -> None:
+        super().__init__(trip, table, int, _decimal)
+        self.increments: defaultdict[bytes, int] = defaultdict(int)
+
+    def take_one(self, key: bytes) -> bool:
+        """Return False where the count is 0 already."""
+        if count := (self[key] or 0) + self.increments.pop(key, 0):
+            self.put(key, count - 1)
+        return count > 0
+
+    def add_to(self, change: Change) -> None:
+        super().add_to(change)
+        change.increments[self.table] = dict(zip(self.increments, map(_decimal, self.increments.values()), strict=True))
+
+
 class Transaction:
     """Reads see its own writes. Use `notes` through a `Note`."""
 
@@ -120,6 +141,11 @@ class Transaction:
         self.members: ByteRows[bytes] = ByteRows(trip, "members")
         self.links: ByteRows[bytes] = ByteRows(trip, "links")
         self.notes: ByteRows[str] = ByteRows(trip, "notes")
+        self.addresses: Rows[bytes, tuple[Home, ...]] = Rows(trip, "addresses", _unpack_homes, pack)
+        self.address_counts = CountRows(trip, "address_counts")
+        self.unit_counts = CountRows(trip, "unit_counts")
+        self.review: Rows[bytes, Doubt] = Rows(trip, "review", unpack_doubt, pack)
+        self.doubts: ByteRows[bytes] = ByteRows(trip, "doubts")
         self.counts: defaultdict[str, int] = defaultdict(int)
         self.erases = False
         self.new_head: Head | None = None
@@ -133,15 +159,15 @@ class Transaction:
     def commit(self) -> None:
         """All or nothing: raises `Conflict` if the store has changed what was read."""
         change = Change(self.head, counts=self.counts, erases=self.erases, new_head=self.new_head)
-        for rows in (self.records, self.leaders, self.blocks, self.units, self.members, self.links, self.notes):
-            rows.add_to(change)
+        for table in KEY_TYPES:
+            getattr(self, table).add_to(change)
         change.answers = number_from_one(self.notices)
         change.is_only_copy = bool(self.notices) and self.notices[0].position is None
         if self.notices and self.announces:
             self.outbox_key = secrets.token_hex(12)
             change.outbox = self.outbox_key, encode_notices(self.notices)
-        changed = (*change.writes.values(), *change.deletes.values(), *change.appends.values())
-        if self.notices or self.new_head or any(changed):
+        changed = (change.writes, change.deletes, change.appends, change.increments)
+        if self.notices or self.new_head or any(any(tables.values()) for tables in changed):
             shift_versions(self.notices, self._store.commit(change))
 
 

@@ -1,6 +1,6 @@
 -- Checks, then writes: a script is not rolled back, so nothing may fail after the first write.
 -- ARGV: the change, as `RedisStore.commit` packs it, and its outbox entry's payload.
-local head_key, counts_key, versions_key, payloads_key, purge_key = unpack(KEYS)
+local head_key, counts_key, versions_key, payloads_key, purge_key, review_key = unpack(KEYS)
 local call, head, change = redis.call, read_head(), cmsgpack.unpack(ARGV[1])
 local CONFLICT = -1
 
@@ -31,6 +31,11 @@ any_row(change.writes, function(key, field, value) rows = rows + call('HSET', ke
 any_row(change.appends, function(key, field, value)
   rows = rows + call('HSET', key, field, (call('HGET', key, field) or '') .. value)
 end)
+any_row(change.increments, function(key, field, value)
+  if call('HINCRBY', key, field, value) == tonumber(value) then rows = rows + 1 end
+end)
+for _, pair in ipairs(change.unlisted) do rows = rows - call('ZREM', review_key, pair) end
+for _, pair in ipairs(change.listed) do rows = rows + call('ZADD', review_key, 0, pair) end
 for name, count in pairs(change.counts) do
   rows = rows + call('HSETNX', counts_key, name, 0)
   call('HINCRBY', counts_key, name, count)

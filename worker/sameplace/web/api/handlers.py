@@ -40,6 +40,7 @@ class ClusterQuery(ById):
 
 class ReviewQuery(Struct):
     limit: Limit = 100
+    after: Text = ""
 
 
 class OverviewQuery(Struct):
@@ -132,8 +133,8 @@ async def erase(backend: Backend, asked: ById) -> Removed:
 
 
 async def review(backend: Backend, asked: ReviewQuery) -> list[ReviewPair]:
-    """List pairs of clusters that may be one place, newest first."""
-    return await backend.ask(queries.review_list, asked.limit)
+    """List pairs of clusters that may be one place, the likeliest first. `after` takes a pair's `cursor`."""
+    return await backend.ask(queries.review_list, asked.limit, asked.after)
 
 
 async def merge(backend: Backend, asked: MergeOrder) -> list[Answer]:

@@ -1,0 +1,116 @@
+"""The index from a normalised address to where its records are, which is asked before any matching.
+
+An address has one home, unless an operator, new rules or a recovery left its records in several. Its first home then
+takes new spellings, and the records of the others are also listed under their exact text. A flat is listed under its
+building too, so that the building's other flats follow it.
+
+A home's first record writes the entry. Each further one only adds to a count, which nothing but a removal reads.
+"""
+
+from operator import attrgetter
+
+from sameplace.core.addresses.place import Place
+from sameplace.core.events import Source
+from sameplace.core.reading import address_key, index_key
+from sameplace.core.storage.rows import Home, Record
+from sameplace.core.storage.transaction import Transaction, pack
+
+SAME_ADDRESS = "the same address as a stored record"
+SAME_BUILDING = "the same building as a stored record"
+
+# A home's rank. The lowest takes the spellings that no record has.
+_FIRST, _FURTHER, _SPLIT_OFF_WITH_TEXT, _SPLIT_OFF = range(4)
+_BY_TEXT = (_FURTHER, _SPLIT_OFF_WITH_TEXT)
+_RANK = attrgetter("rank")
+
+
+def keys_of(key: bytes, place: Place) -> tuple[bytes, ...]:
+    """The entries that `find_home` may read, but for the rare one of the text."""
+    return (key, address_key(place, "")) if place.unit else (key,)
+
+
+def find_home(tx: Transaction, key: bytes, place: Place, source: Source, old: Record | None = None) -> Home | None:
+    """Its `unit` is None where only the building is known. A corrected record, `old`, prefers where it is."""
+    if homes := tx.addresses[key]:
+        if len(homes) == 1:
+            return homes[0]
+        homes = tx.addresses[_text_key(source)] or tuple(home for home in homes if home.unit is not None) or homes
+    elif place.unit and (homes := tx.addresses[address_key(place, "")]):
+        homes = tuple(Home(home.leader, None) for home in homes)
+    else:
+        return None
+    return min(homes, key=lambda home: (home.leader != old.leader, home.unit != old.unit)) if old else homes[0]
+
+
+def add_address(tx: Transaction, key: bytes, place: Place, record: Record) -> list[bytes]:
+    """Return the other leaders that hold the address or its building, if that is news and no operator's doing."""
+    homes = tx.addresses[key] or ()
+    home = _home_of(record, homes)
+    if home.rank in _BY_TEXT:
+        _add(tx, _text_key(record.source), home)
+    if not _add(tx, key, home):
+        return []
+    if place.unit:
+        building = address_key(place, "")
+        homes += tx.addresses[building] or ()
+        _add(tx, building, _building_home(record))
+    if record.pinned or not homes:
+        return []
+    return list({other.leader: None for other in homes if other.leader != record.leader and other.rank <= _FURTHER})
+
+
+def remove_address(tx: Transaction, place: Place, record: Record) -> None:
+    key = address_key(place, place.unit)
+    home = _home_of(record, tx.addresses[key] or ())
+    if home.rank in _BY_TEXT:
+        _remove(tx, _text_key(record.source), home)
+    if _remove(tx, key, home) and place.unit:
+        _remove(tx, address_key(place, ""), _building_home(record))
+
+
+def expect_removal(tx: Transaction, place: Place, record: Record) -> None:
+    keys = keys_of(address_key(place, place.unit), place)
+    tx.addresses.expect(keys)
+    tx.address_counts.expect(map(_count_key, keys, (_home_of(record, ()), _building_home(record))))
+
+
+def _home_of(record: Record, homes: tuple[Home, ...]) -> Home:
+    if record.pinned:
+        return Home(record.leader, record.unit, _SPLIT_OFF_WITH_TEXT if record.takes_text else _SPLIT_OFF)
+    rank = _FIRST
+    for home in homes:
+        if home.unit is not None and home.rank <= _FURTHER:
+            if home.leader == record.leader and home.unit == record.unit:
+                return home
+            rank = _FURTHER
+    return Home(record.leader, record.unit, rank)
+
+
+def _building_home(record: Record) -> Home:
+    return Home(record.leader, None, _SPLIT_OFF if record.pinned else _FIRST)
+
+
+def _add(tx: Transaction, key: bytes, home: Home) -> bool:
+    """Return whether the home is new."""
+    homes = tx.addresses[key]
+    if homes and home in homes:
+        tx.address_counts.increments[_count_key(key, home)] += 1
+        return False
+    tx.addresses.put(key, tuple(sorted((*homes, home), key=_RANK)) if homes else (home,))
+    return True
+
+
+def _remove(tx: Transaction, key: bytes, home: Home) -> bool:
+    """Return whether the home is gone."""
+    if tx.address_counts.take_one(_count_key(key, home)):
+        return False
+    tx.addresses.put(key, tuple(other for other in tx.addresses[key] or () if other != home))
+    return True
+
+
+def _count_key(key: bytes, home: Home) -> bytes:
+    return index_key(key + pack(home))
+
+
+def _text_key(source: Source) -> bytes:
+    return index_key(pack(source))
