@@ -59,7 +59,7 @@ class HeadReader:
         others = [*outbox, *(self._prefix + name for name in ("head", REVIEW_ORDER, *SIDE_TABLES))]
         chunks = self._redis.key_chunks(f"{self._prefix}*", but=others)
         self.counted_rows = sum(sum(self._redis.for_each("HLEN", keys)) for keys in chunks)
-        self.counted_rows += self._redis.zcard(self._prefix + REVIEW_ORDER)
+        self.counted_rows += int(self._redis.zcard(self._prefix + REVIEW_ORDER))
         return self.counted_rows + int(self._redis.zcard(versions) + self._redis.hlen(payloads))
 
     def _check_server(self) -> None:
