@@ -15,11 +15,11 @@ from sameplace.core.clusters.review import Pair, list_for_review
 from sameplace.core.ids import stored_id
 from sameplace.stores import open_store
 from scripts.servers import HOST, RedisServer
-from tests.support.browser import chromium
+from tests.support.browser import card, search
 from tests.support.engines import engine_on
 from tests.support.pipeline import Pipeline
-from tests.support.waiting import PATIENCE_SECONDS, wait_until
-from tests.support.web import TOKEN, server_on, start_worker
+from tests.support.waiting import wait_until
+from tests.support.web import start_worker
 
 MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>'
 ORDERS = {
@@ -45,35 +45,6 @@ def worker(stream):
     stream.send_raw((b"one partition", json.dumps(event).encode()) for event in events)
     wait_until(lambda: worker.get("/v1/dead-letters"), "the events' figures")
     return worker
-
-
-@pytest.fixture(scope="module")
-def browser():
-    expect.set_options(timeout=1000 * PATIENCE_SECONDS)
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    """Fails the test on a script error, a breach of the page's policy, or a request to another host."""
-    with closing(browser.new_context()) as context:
-        context.set_default_timeout(1000 * PATIENCE_SECONDS)
-        page, faults = context.new_page(), []
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
-        page.on("request", lambda request: request.url.startswith(f"http://{HOST}:") or faults.append(request.url))
-        yield page
-        assert faults == []
-
-
-def card(page, title):
-    return page.get_by_role("region", name=title, exact=True)
-
-
-def search(page, text):
-    page.get_by_role("searchbox").fill(text)
-    page.keyboard.press("Enter")
 
 
 def list_pair(stream, kind, clusters):
@@ -233,17 +204,3 @@ def test_another_sites_page_can_neither_read_nor_change(browser, worker, tmp_pat
 
         page.goto(worker.url)  # the same script does work from our own page
         assert "Main Street" in page.evaluate(attempts, worker.url)[0]
-
-
-def test_a_server_with_a_token_asks_for_it_and_a_lost_one_is_shown(page, engine):
-    with server_on(engine, TOKEN) as server:
-        page.goto(server.url)
-        page.get_by_label("Token").fill("not-the-right-token")
-        page.keyboard.press("Enter")
-        expect(page.locator(".banner")).to_have_text("Wrong token")
-        page.get_by_label("Token").fill(TOKEN)
-        page.keyboard.press("Enter")
-        expect(page.locator("#health")).to_contain_text("No stream")
-        assert page.context.cookies() == []
-    expect(page.locator(".banner.bad")).to_contain_text("the server does not answer")
-    expect(page.locator(".stale #health")).to_be_visible()

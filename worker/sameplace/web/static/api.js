@@ -2,9 +2,11 @@
 
 const TOKEN = "sameplace-token";
 const PATIENCE_MS = 15000;
+const PROBE_MS = 2000;
 
 export const hasToken = () => sessionStorage.getItem(TOKEN) !== null;
 export const keepToken = (token) => sessionStorage.setItem(TOKEN, token);
+export const forgetToken = () => sessionStorage.removeItem(TOKEN);
 
 export const get = (path) => request(path, { signal: AbortSignal.timeout(PATIENCE_MS) });
 export const post = (path, body) => request(path, { method: "POST", body: JSON.stringify(body) });
@@ -15,11 +17,14 @@ async function request(path, options) {
   let response;
   try {
     response = await fetch(`v1/${path}`, { ...options, headers });
-  } catch {
-    throw new Error("the server does not answer");
+  } catch (error) {
+    const storeHangs = error.name === "TimeoutError" && (await serverAnswers());
+    throw new Error(storeHangs ? "the server runs, but its store (Redis or SQLite) does not answer" : "the server does not answer");
   }
   if (response.ok) return response.json();
   if (response.status === 401) dispatchEvent(new Event("tokenneeded"));
   const problem = await response.json().catch(() => ({}));
   throw new Error(problem.error ?? problem.reason ?? `the server answered ${response.status}`);
 }
+
+const serverAnswers = () => fetch("healthz", { signal: AbortSignal.timeout(PROBE_MS) }).then(({ ok }) => ok, () => false);

@@ -35,11 +35,11 @@ export function candidates(matches, chosen, verdict) {
   return matches.map((match) => {
     const isChosen = match.cluster_id === chosen && match === matches.find((one) => one.cluster_id === chosen);
     const outcome = isChosen ? badge("good", verdict) : badge("grey", match.score ? "passed over" : "ruled out");
-    const title = el("h3.row", clusterLink(match.cluster_id, match.leader), outcome);
+    const title = el("h2.row", clusterLink(match.cluster_id, match.leader), outcome);
     return el(
       "section.card.candidate",
       el("header.row.spread", title, el("span.quiet", `score ${match.score.toFixed(2)}`)),
-      table(["Field", "This address", "The cluster", "Similarity", "Finding"], match.evidence.map(finding), "evidence"),
+      table("Evidence", ["Field", "This address", "The cluster", "Similarity", "Finding"], match.evidence.map(finding), "evidence"),
     );
   });
 }

@@ -9,6 +9,7 @@ import { reviewPage } from "./pages/review.js";
 import { signInPage } from "./pages/sign-in.js";
 import { tryPage } from "./pages/try.js";
 import { banner, notify } from "./parts.js";
+import { identify, setCaller } from "./session.js";
 
 const PAGES = new Map([
   ["overview", overviewPage],
@@ -17,6 +18,9 @@ const PAGES = new Map([
   ["review", reviewPage],
   ["dead-letters", deadLettersPage],
 ]);
+
+// What was typed on each entry of the history, for Back. Only its key is in the history, which browsers write to disk.
+const drafts = new Map();
 
 // Each page gets a root of its own, so a late reply to a page that was left is drawn nowhere.
 async function show(page, options) {
@@ -29,13 +33,20 @@ async function show(page, options) {
   }
 }
 
+function draftOfThisEntry(initial = {}) {
+  if (!history.state) history.replaceState(`${Date.now()} ${Math.random()}`, "");
+  if (!drafts.has(history.state)) drafts.set(history.state, initial);
+  return drafts.get(history.state);
+}
+
 function route(options = {}) {
   const [, asked, id] = location.hash.split("/");
   const name = PAGES.has(asked) ? asked : "overview";
   for (const link of document.querySelectorAll(".bar nav a")) {
     link.ariaCurrent = link.hash === `#/${name}` ? "page" : null;
   }
-  show(PAGES.get(name), { id, ...options });
+  const page = (root, given) => identify().then(() => PAGES.get(name)(root, given));
+  show(page, { id, ...options, draft: draftOfThisEntry(options.draft) });
 }
 
 function go(hash, options) {
@@ -46,13 +57,21 @@ function go(hash, options) {
 async function search(text) {
   const { cluster_id, record } = await post("find", { text });
   if (cluster_id) go(`#/cluster/${cluster_id}`, { record });
-  else go("#/try", { text, record, searched: true });
+  else go("#/try", { draft: { text: record ? "" : text, record, searched: !record } });
+}
+
+function askForToken() {
+  if (document.querySelector("main input[type=password]")) return; // several requests were refused at once
+  const interrupts = document.body.classList.contains("signed-in");
+  setCaller(null);
+  show(signInPage, { done: route, interrupts });
 }
 
 document.querySelector("#search").onsubmit = (event) => {
   event.preventDefault();
   search(event.target.elements.text.value).catch((error) => notify("bad", "Cannot search", error.message));
 };
-addEventListener("hashchange", () => route());
-addEventListener("tokenneeded", () => show(signInPage, { done: route }));
+// Not `hashchange`: two searches in a row make two entries with one fragment.
+addEventListener("popstate", () => route());
+addEventListener("tokenneeded", askForToken);
 route();

@@ -15,12 +15,13 @@ export const address = (text) => el("bdi", text || "(no address left)");
 export const clusterLink = (id, leader) => el("a", { href: `#/cluster/${id}`, title: leader }, address(leader));
 
 export function card(title, aside, ...body) {
-  return el("section.card", { ariaLabel: title }, el("header.row.spread", el("h2", title), aside), body);
+  return el("section.card", { ariaLabel: title, key: title }, el("header.row.spread", el("h2", title), aside), body);
 }
 
-export function table(headings, rows, kind = "plain") {
-  const head = el("thead", el("tr", headings.map((text) => el("th", text))));
-  return el(".scroll", el(`table.${kind}`, head, el("tbody", rows)));
+// It scrolls sideways where it is too wide, also by keyboard.
+export function table(name, headings, rows, kind = "plain") {
+  const head = el("thead", el("tr", headings.map((text) => el(text ? "th" : "td", text))));
+  return el(".scroll", { role: "group", ariaLabel: name, tabIndex: 0 }, el(`table.${kind}`, head, el("tbody", rows)));
 }
 
 export const tableRow = (...cells) => el("tr", cells.map((cell) => el("td", cell)));

@@ -1,43 +1,39 @@
-import { el, fill } from "./dom.js";
+import { el, fill, update } from "./dom.js";
+import { age, moment } from "./format.js";
 import { banner } from "./parts.js";
 
 const PAUSE_MS = 2000;
-const LONGEST_HOLD_MS = 10000;
+const STALE_SECONDS = 10;
 
-// Redraws `root` for as long as it is on the page. After a failure the last figures stay, dimmed, under the error.
+// Keeps `root` current for as long as it is on the page, and says how old it is. When figures stop coming, the last
+// ones stay under the reason, without their colours; `draw` is then told, so that it claims nothing about the present.
 export async function keepFresh(root, load, draw) {
-  const [problem, content] = [el("", { hidden: true }), el(".stack")];
-  fill(root, problem, content);
-  let [drawn, drawnAt] = [null, 0];
+  const [problem, content, dated] = [el("", { role: "alert", hidden: true }), el(".stack"), el("p.age.quiet.small")];
+  fill(root, dated, problem, content);
+  let [data, loadedAt, failure] = [null, null, null];
+
+  function show(isNew) {
+    const seconds = data && (Date.now() - loadedAt) / 1000;
+    const reason = failure ?? (seconds > STALE_SECONDS ? "waiting for the server" : null);
+    const isStale = reason !== null;
+    if (data && (isNew || isStale === problem.hidden)) update(content, draw(data, isStale));
+    update(dated, data && `Figures of ${moment(loadedAt / 1000, "medium")}, ${age(seconds)} old`);
+    update(problem, isStale && banner("bad", "No fresh figures", reason));
+    problem.hidden = !isStale;
+    content.classList.toggle("stale", isStale);
+  }
+
+  const ticking = setInterval(show, 1000);
   while (root.isConnected) {
-    try {
-      if (!document.hidden || !drawn) {
-        const data = await load();
-        const latest = JSON.stringify(data);
-        const isHeld = isBeingUsed(content) && Date.now() - drawnAt < LONGEST_HOLD_MS;
-        if (latest !== drawn && !isHeld) {
-          redraw(content, draw(data));
-          [drawn, drawnAt] = [latest, Date.now()];
-        }
-        problem.hidden = true;
+    if (!document.hidden || !data) {
+      try {
+        [data, loadedAt, failure] = [await load(), Date.now(), null];
+      } catch (error) {
+        failure = error.message;
       }
-    } catch (error) {
-      fill(problem, banner("bad", "No fresh figures", error.message)).hidden = false;
+      show(!failure);
     }
-    content.classList.toggle("stale", !problem.hidden);
     await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
   }
-}
-
-// A redraw would swallow a click that has begun, or drop a selection before it is copied.
-function isBeingUsed(content) {
-  const selection = getSelection();
-  return content.matches(":active") || (!selection.isCollapsed && content.contains(selection.anchorNode));
-}
-
-// The keyboard keeps its place.
-function redraw(content, nodes) {
-  const focused = content.querySelector("a:focus")?.href;
-  const links = fill(content, nodes).querySelectorAll("a");
-  [...links].find((link) => link.href === focused)?.focus({ preventScroll: true });
+  clearInterval(ticking);
 }

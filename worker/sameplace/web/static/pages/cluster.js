@@ -3,6 +3,7 @@ import { el, fill } from "../dom.js";
 import { candidates, colouredComponents } from "../evidence.js";
 import * as format from "../format.js";
 import { action, address, badge, banner, card, confirmed, notify, table, tableRow } from "../parts.js";
+import { may } from "../session.js";
 
 const [FEW, MANY] = [100, 1000];
 const TEXT_FIELDS = ["address", "street", "number", "unit", "postcode", "city", "province", "country"];
@@ -27,8 +28,8 @@ export async function clusterPage(root, { id = "", record, limit = FEW }) {
     card("What the cluster knows", el("span.quiet.small", "as it is compared"), knowledge(cluster)),
     card(
       "Records",
-      cluster.records > 1 && splitOff,
-      table(["", "Id", "Text as it was sent", "Unit", ""], rows),
+      cluster.records > 1 && may("mend") && splitOff,
+      table("Records", ["", "Id", "Text as it was sent", "Unit", ""], rows),
       members.length < cluster.records && footer,
     ),
   );
@@ -52,9 +53,9 @@ function memberRow(member, selected) {
     if (details) row.after(details);
   });
   const row = tableRow(
-    el("input", { type: "checkbox", ariaLabel: `Select ${member.id}`, onchange }),
+    may("mend") && el("input", { type: "checkbox", ariaLabel: `Select ${member.id}`, onchange }),
     el("code", member.id),
-    [address(TEXT_FIELDS.flatMap((field) => member.source[field] ?? []).join(", ")), " ", member.pinned && badge("violet", "pinned")],
+    el(".prose", address(TEXT_FIELDS.flatMap((field) => member.source[field] ?? []).join(", ")), " ", member.pinned && badge("violet", "pinned")),
     member.unit && el("span", { title: member.unit_id }, member.unit),
     why,
   );

@@ -1,9 +1,10 @@
 import { get } from "../api.js";
-import { bars, columns, legend, timeChart } from "../charts.js";
-import { el } from "../dom.js";
+import { bars, columns, legend } from "../charts.js";
+import { el, keyed } from "../dom.js";
 import * as format from "../format.js";
 import { badge, banner, card, clusterLink, empty, table, tableRow } from "../parts.js";
 import { keepFresh } from "../polling.js";
+import { timeChart } from "../time-chart.js";
 
 const SPANS = { "5m": "5 minutes", "1h": "Hour", "24h": "Day" };
 const LEVELS = {
@@ -12,17 +13,24 @@ const LEVELS = {
   warning: ["warn", "Needs attention"],
   failing: ["bad", "Failing"],
 };
+const AXES = {
+  rate: { format: format.compact, least: 0.01 },
+  events: { format: format.compact, least: 10 },
+  seconds: { format: format.duration, least: 0.01, unitOf: format.durationUnit },
+  bytes: { format: format.bytes, least: 1000 },
+};
 const MOST_BARS = 6;
-const FEWEST_POINTS = 13;
+const FEWEST_POINTS = 4;
 
 export function overviewPage(root, { id }) {
   const span = Object.hasOwn(SPANS, id) ? id : "5m";
-  return keepFresh(root, () => get(`overview?span=${span}`), (data) => [
-    el(".row", verdict(data), spanPicker(span)),
+  return keepFresh(root, () => get(`overview?span=${span}`), (data, isStale) => [
+    el("h1.unseen", "Overview"),
+    el(".row", !isStale && verdict(data), spanPicker(span)),
     data.health.notes.map((note) => el("p.note.quiet.small", badge("grey", "Note"), " ", note)),
-    el("dl.grid.six", figures(data)),
+    el("dl.grid.eight", figures(data)),
     el(".grid.three", timeCharts(data), rankings(data)),
-    data.workers.length > 0 && workers(data.workers),
+    data.workers.length > 0 && workers(data, isStale),
   ]);
 }
 
@@ -42,19 +50,21 @@ function spanPicker(chosen) {
 
 function figures({ now, store, outcomes }) {
   const events = sum(Object.values(outcomes));
-  const { joined = 0, created = 0, rejected = 0 } = outcomes;
+  const { joined = 0, created = 0, unplaced = 0, rejected = 0 } = outcomes;
   const share = (part, whole) => format.percent(whole ? part / whole : null);
   return [
     ["Events a second", format.rate(sum(Object.values(now.per_second))), `${format.count(events)} in this span`],
     ["Lag", format.count(now.lag), "events waiting"],
     ["Latency, p99", format.duration(now.latency_p99), `median ${format.duration(now.latency_p50)}`],
-    ["Joined a place", share(joined, joined + created), `${share(rejected, events)} rejected`],
+    ["Joined a place", share(joined, joined + created), `${format.count(created)} founded one`],
+    ["Unplaced", share(unplaced, events), `${format.count(store.unplaced)} in the store`],
+    ["Rejected", share(rejected, events), `${format.count(rejected)} in this span`],
     ["Places", format.count(store.places), format.counted(store.records, "record")],
     ["Store", format.bytes(store.bytes), store.limit_bytes ? `of ${format.bytes(store.limit_bytes)}` : "no limit set"],
   ].map(([name, value, note]) => el(".card.figure", el("dt", name), el("dd.value", value), el("dd.quiet.small", note)));
 }
 
-function timeCharts({ points: all }) {
+function timeCharts({ points: all, step }) {
   // A young stream fills its charts, instead of hugging their right edge.
   const first = Math.max(0, all.findIndex((point) => point.store_bytes != null));
   const points = all.slice(Math.min(first, all.length - FEWEST_POINTS));
@@ -66,9 +76,9 @@ function timeCharts({ points: all }) {
     values: points.map((point) => (point.store_bytes == null ? null : value(point))),
   });
   const outcome = (name, tone, key) => series(name, tone, (point) => point.per_second[key] ?? 0);
-  const chart = (title, unit, least, ...lines) => {
+  const chart = (title, axis, ...lines) => {
     const isKnown = lines.some(({ values }) => values.some((value) => value != null));
-    const body = isKnown ? timeChart(title, times, lines, unit, least) : empty("Nothing in this span");
+    const body = isKnown ? timeChart(title, { times, step }, lines, axis) : empty("Nothing in this span");
     return card(title, legend(lines), body);
   };
   const events = series("events/s", "teal", (point) => sum(Object.values(point.per_second)));
@@ -77,11 +87,11 @@ function timeCharts({ points: all }) {
     series("median", "blue", (point) => point.latency_p50),
   ];
   return [
-    chart("Throughput", format.compact, 2, events, outcome("rejected", "red", "rejected")),
-    chart("Lag", format.compact, 10, series("events waiting", "amber", (point) => point.lag)),
-    chart("Latency", format.duration, 0.01, p99, median),
-    chart("New against joined", format.compact, 2, outcome("joined", "teal", "joined"), outcome("new", "blue", "created")),
-    chart("Store size", format.bytes, 1000, series("in use", "grey", (point) => point.store_bytes)),
+    chart("Throughput", AXES.rate, events, outcome("unplaced", "amber", "unplaced"), outcome("rejected", "red", "rejected")),
+    chart("Lag", AXES.events, series("events waiting", "amber", (point) => point.lag)),
+    chart("Latency", AXES.seconds, p99, median),
+    chart("New against joined", AXES.rate, outcome("joined", "teal", "joined"), outcome("new", "blue", "created")),
+    chart("Store size", AXES.bytes, series("in use", "grey", (point) => point.store_bytes)),
   ];
 }
 
@@ -94,7 +104,7 @@ function rankings({ scores, countries, rejects, store }) {
   const ranking = (title, unit, draw, tone, entries, none) =>
     card(title, el("span.quiet.small", unit), entries.some(([, count]) => count) ? draw(tone, entries) : empty(none));
   const steps = scores.map(([bound, count]) => [bound === 1 ? "1" : bound > 0.99 ? "<1" : `≤${bound}`, count]);
-  const largest = store.largest.slice(0, MOST_BARS).map((one) => [clusterLink(one.cluster_id, one.leader), one.records]);
+  const largest = store.largest.slice(0, MOST_BARS).map((one) => [clusterLink(one.cluster_id, one.leader), one.records, one.cluster_id]);
   return [
     ranking("Scores", "joins", columns, "teal", steps, "No joins in this span"),
     ranking("Largest clusters", "records", bars, "teal", largest, "No cluster has been joined yet"),
@@ -103,16 +113,17 @@ function rankings({ scores, countries, rejects, store }) {
   ];
 }
 
-function workers(states) {
-  const row = ({ name, group, ready, status, lag }) =>
-    tableRow(
-      el("code", name),
-      group,
-      badge(ready ? "good" : "bad", status),
-      Object.keys(lag).sort((one, other) => one - other).join(", ") || "–",
-      format.count(sum(Object.values(lag))),
-    );
-  return card("Workers", null, table(["Worker", "Group", "State", "Partitions", "Lag"], states.map(row)));
+function workers({ workers: states, time }, isStale) {
+  const cells = ({ name, group, ready, status, seen, lag }) => [
+    el("code", name),
+    el("code", group),
+    isStale ? badge("grey", `was ${status}`) : badge(ready ? "good" : "bad", status),
+    el("time", isStale ? format.clock(seen, "medium") : `${format.age(time - seen)} ago`),
+    Object.keys(lag).sort((one, other) => one - other).join(", ") || "none",
+    format.count(sum(Object.values(lag))),
+  ];
+  const rows = states.map((state) => keyed(state.name, tableRow(...cells(state))));
+  return card("Workers", null, table("Workers", ["Worker", "Group", "State", "Last report", "Partitions", "Lag"], rows));
 }
 
 function sum(values) {

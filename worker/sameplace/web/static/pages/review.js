@@ -2,6 +2,7 @@ import { get, post } from "../api.js";
 import { el, fill } from "../dom.js";
 import { counted } from "../format.js";
 import { action, address, badge, clusterLink, confirmed, empty, heading, notify } from "../parts.js";
+import { may } from "../session.js";
 
 const MOST_PAIRS = 50;
 const KINDS = {
@@ -45,7 +46,7 @@ function pairCard({ kind, first, second }, refresh) {
   const [tone, meaning] = KINDS[kind];
   return el(
     "section.card.pair",
-    el("header.row.spread", el("p.row", badge(tone, kind), el("span.quiet", meaning)), el(".row", keepApart, merge)),
+    el("header.row.spread", el("p.row", badge(tone, kind), el("span.quiet", meaning)), may("mend") && el(".row", keepApart, merge)),
     el(".grid.two", side(first), side(second)),
   );
 }

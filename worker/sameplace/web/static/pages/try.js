@@ -4,6 +4,7 @@ import { candidates, colouredComponents, colouredText } from "../evidence.js";
 import * as format from "../format.js";
 import { banner, card, clusterLink, heading } from "../parts.js";
 
+const TITLE = "Try an address";
 const TYPING_PAUSE_MS = 250;
 const EXAMPLES = [
   "Vinohradská 1200/46, byt 3, 120 00 Praha 2",
@@ -11,13 +12,16 @@ const EXAMPLES = [
   "350 Fifth Ave Suite 900, New York, NY 10118",
 ];
 
-// A search that leads to no cluster ends here, with its `text` or with the unplaced `record` that it found.
-export async function tryPage(root, { text = "", record, searched }) {
+// A search that leads to no cluster ends here, with its `text` or with the unplaced `record` that it found in `draft`.
+export async function tryPage(root, { draft }) {
+  const { text = "", countryText = "", record, searched } = draft;
   const field = (spec, ariaLabel, placeholder) =>
     el(spec, { ariaLabel, placeholder, maxLength: 1000, autocomplete: "off", spellcheck: false, dir: "auto" });
   const line = field("input.large.grow", "Address", "Type or paste an address");
   const country = field("input.large.country", "Country", "Country, if known");
+  const title = heading(searched ? "No cluster has that id or address" : TITLE, "See how it is read and where it would land. Nothing is stored.");
   const result = el(".stack");
+  [line.value, country.value] = [text, countryText];
   let [latest, timer] = [0, null];
 
   async function update() {
@@ -25,21 +29,26 @@ export async function tryPage(root, { text = "", record, searched }) {
     const nodes = line.value.trim() ? await answer(line.value, country.value) : examples(use);
     if (mine === latest) fill(result, nodes);
   }
+  function edited() {
+    Object.assign(draft, { text: line.value, countryText: country.value, record: null, searched: false });
+    fill(title.querySelector("h1"), TITLE);
+  }
   function use(example) {
     line.value = example;
+    edited();
     return update();
   }
   line.oninput = country.oninput = () => {
+    edited();
     clearTimeout(timer);
     timer = setTimeout(update, TYPING_PAUSE_MS);
   };
 
-  const title = searched && !record ? "No cluster has that id or address" : "Try an address";
-  fill(root, heading(title, "See how it is read and where it would land. Nothing is stored."), el(".row", line, country), result);
+  fill(root, title, el(".row", line, country), result);
   line.focus();
-  if (!record) return use(text);
+  if (!record) return update();
   const { reason, components } = await get(`records/${encodeURIComponent(record.id)}/evidence`);
-  fill(result, banner("grey", `The record ${record.id} is in no cluster`, reason), card("Parse", null, colouredComponents(components)));
+  if (draft.record) fill(result, banner("grey", `The record ${record.id} is in no cluster`, reason), card("Parse", null, colouredComponents(components)));
 }
 
 function examples(use) {
