@@ -4,7 +4,7 @@ WORKDIR /source
 COPY pyproject.toml README.md ./
 COPY worker worker
 COPY parser parser
-RUN /opt/sameplace/bin/pip install --no-cache-dir . && /opt/sameplace/bin/pip uninstall --yes pip
+RUN /opt/sameplace/bin/pip install --no-cache-dir ".[msk,protobuf]" && /opt/sameplace/bin/pip uninstall --yes pip
 
 FROM python:3.11-slim
 COPY --from=build /opt/sameplace /opt/sameplace

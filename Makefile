@@ -1,12 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 KAFKA_JARS := .services/kafka-jars
+APICURIO := .services/apicurio
+ASYNCAPI_SPECS := .services/asyncapi-specs
 LINTERS := $(BIN)/ruff check && $(BIN)/ruff format --check && $(BIN)/lint-imports
 # Each process has its own servers and ports, and takes whole files, as their tests share fixtures.
 TEST_PROCESSES ?= 2
 PYTEST := $(BIN)/pytest --numprocesses $(TEST_PROCESSES) --dist loadfile
 
-.PHONY: run demo check test test-compose lint services services-stop kafka redis test-programs
+.PHONY: run demo check test test-compose lint services services-stop kafka redis registry test-programs
 
 run: .venv/installed
 	$(BIN)/sameplace cluster examples/addresses.jsonl
@@ -20,7 +22,7 @@ check: .venv/installed-for-check
 	$(BIN)/mypy --cache-dir .mypy_cache/check --follow-imports silent --exclude 'sameplace_parser/(networks|paper|training)/'
 	$(PYTEST) --quick
 
-test: kafka redis test-programs lint
+test: kafka redis registry test-programs lint
 	$(PYTEST)
 
 test-compose:
@@ -62,10 +64,27 @@ $(KAFKA_JARS): scripts/kafka-pom.xml
 	mvn --quiet --batch-mode --file $< dependency:copy-dependencies -DoutputDirectory="$(CURDIR)/$@.partial"
 	mv $@.partial $@
 
+registry: $(APICURIO)
+	@scripts/require.sh java default-jre-headless
+
+$(APICURIO):
+	@scripts/require.sh mvn maven
+	rm -rf $@.partial
+	mvn --quiet --batch-mode dependency:copy -DoutputDirectory="$(CURDIR)/$@.partial" \
+		-Dartifact=io.apicurio:apicurio-registry-app:2.3.1.Final:tar.gz:all
+	cd $@.partial && tar xzf *.tar.gz && rm *.tar.gz
+	mv $@.partial $@
+
 redis:
 	@scripts/require.sh redis-server redis-server
 
-test-programs:
+$(ASYNCAPI_SPECS):
+	@scripts/require.sh npm npm
+	rm -rf $@.partial && mkdir -p $@.partial
+	cd $@.partial && npm pack --silent @asyncapi/specs@6.11.1 && tar xzf *.tgz --strip-components 2 package/schemas/3.0.0.json
+	mv $@.partial $@
+
+test-programs: $(ASYNCAPI_SPECS)
 	@scripts/require.sh chromium chromium
 	@scripts/require.sh prometheus prometheus
 	@scripts/require.sh strace strace

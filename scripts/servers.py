@@ -1,4 +1,4 @@
-"""Real Kafka and Redis as local processes on loopback, for `make services`, the tests and the benchmarks."""
+"""Real Kafka, Redis and Apicurio as local processes on loopback, for `make services`, the tests and the benchmarks."""
 
 import base64
 import os
@@ -16,6 +16,8 @@ from typing import Self
 
 ROOT = Path(__file__).resolve().parent.parent
 KAFKA_JARS = ROOT / ".services" / "kafka-jars"
+APICURIO = ROOT / ".services" / "apicurio"
+LIGHT_JAVA = ["java", "-Xms64m", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
 HOST = "127.0.0.1"
 START_SECONDS = 180
 
@@ -177,6 +179,20 @@ class KafkaServer(Server):
 
     @staticmethod
     def _java(*arguments: str) -> list[str]:
-        light = ["-Xms64m", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
         logging = f"-Dlog4j2.configurationFile={ROOT / 'scripts' / 'kafka-log4j2.properties'}"
-        return ["java", *light, logging, "-cp", f"{KAFKA_JARS}/*", *arguments]
+        return [*LIGHT_JAVA, logging, "-cp", f"{KAFKA_JARS}/*", *arguments]
+
+
+class RegistryServer(Server):
+    """Apicurio Registry, which keeps its schemas in memory. `url` serves Confluent's API."""
+
+    ready_line = b"Using In Memory (H2) SQL storage"
+
+    def __init__(self, folder: Path, port: int | None = None) -> None:
+        super().__init__(folder, port)
+        self.url = f"http://{HOST}:{self.port}/apis/ccompat/v6"
+
+    def command(self) -> list[str]:
+        if not (jar := next(APICURIO.glob("*-runner.jar"), None)):
+            raise RuntimeError("the schema registry's jars are missing: run `make registry`")
+        return [*LIGHT_JAVA, f"-Dquarkus.http.host={HOST}", f"-Dquarkus.http.port={self.port}", "-jar", str(jar)]

@@ -12,6 +12,7 @@ from sameplace.secret import read_secret
 if TYPE_CHECKING:
     from sameplace.kafka.connection import KafkaAccess, Sasl
     from sameplace.kafka.field_map import FieldMap
+    from sameplace.kafka.serialization import Serialization
     from sameplace.kafka.tokens import Tokens
 
 LOCAL_BROKERS = "127.0.0.1:19092"
@@ -20,7 +21,7 @@ OUTPUT_TOPIC = "address-assignments"
 DEAD_LETTER_TOPIC = "addresses-rejected"
 PARTITIONS = 12
 
-_KAFKA, _SECURITY = "Kafka", "Kafka security"
+_KAFKA, _SECURITY, _REGISTRY = "Kafka", "Kafka security", "Schema registry"
 
 InputTopic = Annotated[str, setting("input_topic", "The topic of address events.", _KAFKA)]
 OutputTopic = Annotated[str, setting("output_topic", "The topic of answers.", _KAFKA)]
@@ -29,6 +30,9 @@ Partitions = Annotated[int, setting("partitions", "For topics that have to be cr
 CompressionName = Annotated[
     Literal["none", "gzip", "snappy", "lz4", "zstd"],
     setting("compression", "Of what is sent.", _KAFKA),
+]
+AnswerFormat = Annotated[
+    Literal["json", "avro"], setting("answer_format", "Of the output topic. `avro` registers its schema.", _REGISTRY)
 ]
 FieldPaths = Annotated[
     list[str] | None,
@@ -133,3 +137,54 @@ class KafkaOptions:
         tls = Tls(self.kafka_oauth_ca_file).context()
         source = client_credentials(url, client_id, secret, self.kafka_oauth_scope, tls)
         return Tokens(source, {pair[1]: pair[2] for pair in pairs if pair})
+
+
+@dataclasses.dataclass(frozen=True)
+class RegistryOptions:
+    schema_registry: Annotated[
+        str | None, setting("schema_registry", "Its URL, to read Avro, Protobuf and JSON Schema.", _REGISTRY)
+    ] = None
+    schema_registry_username: Annotated[
+        str | None,
+        setting(
+            "schema_registry_username",
+            "The password is read from SAMEPLACE_SCHEMA_REGISTRY_PASSWORD[_FILE].",
+            _REGISTRY,
+        ),
+    ] = None
+    schema_registry_ca_file: Annotated[
+        Path | None,
+        setting("schema_registry_ca_file", "PEM certificates to trust in place of the system's.", _REGISTRY),
+    ] = None
+    schema_registry_cert_file: Annotated[
+        Path | None, setting("schema_registry_cert_file", "A PEM client certificate, for mutual TLS.", _REGISTRY)
+    ] = None
+    schema_registry_key_file: Annotated[
+        Path | None,
+        setting(
+            "schema_registry_key_file",
+            "Its key. A password is read from SAMEPLACE_SCHEMA_REGISTRY_KEY_PASSWORD[_FILE].",
+            _REGISTRY,
+        ),
+    ] = None
+
+    def serialization(self, answer_format: str = "json") -> "Serialization":
+        from sameplace.kafka.serialization import PLAIN_JSON
+
+        if not self.schema_registry:
+            if answer_format == "avro" or any(dataclasses.astuple(self)):
+                raise SameplaceError("--answer-format avro and the registry's other options need --schema-registry URL")
+            return PLAIN_JSON
+
+        from sameplace.kafka.connection import Tls
+        from sameplace.kafka.registry.client import RegistryClient
+        from sameplace.kafka.registry.serialization import RegistrySerialization
+
+        files = self.schema_registry_ca_file, self.schema_registry_cert_file, self.schema_registry_key_file
+        if self.schema_registry_key_file and not self.schema_registry_cert_file:
+            raise SameplaceError("--schema-registry-key-file needs --schema-registry-cert-file")
+        if any(files) and self.schema_registry.lower().startswith("http:"):
+            raise SameplaceError("a CA or certificate file needs a --schema-registry that starts with https://")
+        tls = Tls(*files, read_secret("SCHEMA_REGISTRY_KEY_PASSWORD") or "").context()
+        client = RegistryClient(self.schema_registry, self.schema_registry_username, tls)
+        return RegistrySerialization(client, answers_in_avro=answer_format == "avro")

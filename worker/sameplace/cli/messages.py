@@ -8,7 +8,7 @@ import typer
 
 from sameplace.cli import kafka_options as kafka
 from sameplace.cli.input_options import IdOptions, InputOptions, InputPath
-from sameplace.cli.kafka_options import KafkaOptions
+from sameplace.cli.kafka_options import KafkaOptions, RegistryOptions
 from sameplace.cli.printing import say
 from sameplace.core.answers import Rejected
 from sameplace.files.batches import Input
@@ -68,6 +68,7 @@ def republish(
 
 def tail(
     cluster: KafkaOptions,
+    registry: RegistryOptions,
     output_topic: kafka.OutputTopic = kafka.OUTPUT_TOPIC,
     dead_letter_topic: kafka.DeadLetterTopic = kafka.DEAD_LETTER_TOPIC,
     dead_letters: Annotated[bool, typer.Option("--dead-letters", help="Print rejected events instead.")] = False,
@@ -89,9 +90,10 @@ def tail(
     async def print_values() -> None:
         topic, wanted = dead_letter_topic if dead_letters else output_topic, count or sys.maxsize
         runs = clients.tail(cluster.access(), topic, last=None if from_beginning else last, follow=follow)
+        as_json = registry.serialization().answer_as_json
         async with aclosing(runs):
             async for values in runs:
-                sys.stdout.buffer.writelines(value + b"\n" for value in values[:wanted])
+                sys.stdout.buffer.writelines(as_json(value) + b"\n" for value in values[:wanted])
                 sys.stdout.buffer.flush()
                 if (wanted := wanted - len(values)) <= 0:
                     break

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from sameplace.cli import kafka_options as kafka
 from sameplace.cli.options import EngineOptions, setting
 from sameplace.cli.printing import print_json
 from sameplace.core.answers import Answer
@@ -46,11 +47,26 @@ def serve(options: EngineOptions, http: HttpOptions) -> None:
 
 
 def schema(
-    of: Annotated[Literal["event", "answer", "dead-letter", "openapi"], typer.Argument(help="What to describe.")],
+    of: Annotated[
+        Literal["event", "answer", "dead-letter", "answer-avro", "openapi", "asyncapi"],
+        typer.Argument(help="What to describe."),
+    ],
+    input_topic: kafka.InputTopic = kafka.INPUT_TOPIC,
+    output_topic: kafka.OutputTopic = kafka.OUTPUT_TOPIC,
+    dead_letter_topic: kafka.DeadLetterTopic = kafka.DEAD_LETTER_TOPIC,
 ) -> None:
-    """Print the JSON Schema of an event, an answer or a dead letter, or the HTTP API's OpenAPI document."""
+    """Print a message's JSON Schema, the answers' Avro schema, or the OpenAPI or AsyncAPI document."""
+    from sameplace.kafka.asyncapi import asyncapi
     from sameplace.kafka.dead_letters import DeadLetter
+    from sameplace.kafka.registry import answers
     from sameplace.web.api.schemas import json_schema, openapi
 
-    shapes = {"event": Event, "answer": Answer, "dead-letter": DeadLetter}
-    print_json(openapi() if of == "openapi" else json_schema(shapes[of]))
+    match of:
+        case "answer-avro":
+            print_json(answers.SCHEMA)
+        case "asyncapi":
+            print_json(asyncapi(input_topic, output_topic, dead_letter_topic))
+        case "openapi":
+            print_json(openapi())
+        case _:
+            print_json(json_schema({"event": Event, "answer": Answer, "dead-letter": DeadLetter}[of]))

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from sameplace.cli import kafka_options as kafka
-from sameplace.cli.kafka_options import KafkaOptions
+from sameplace.cli.kafka_options import KafkaOptions, RegistryOptions
 from sameplace.cli.options import EngineOptions, setting
 from sameplace.cli.printing import say
 from sameplace.cli.serve import HttpOptions
@@ -17,6 +17,7 @@ from sameplace.wording import counted
 def worker(
     options: EngineOptions,
     cluster: KafkaOptions,
+    registry: RegistryOptions,
     http: HttpOptions,
     input_topic: kafka.InputTopic = kafka.INPUT_TOPIC,
     output_topic: kafka.OutputTopic = kafka.OUTPUT_TOPIC,
@@ -24,6 +25,7 @@ def worker(
     group: Annotated[str, setting("group", "The consumer group, shared by a store's workers.", "Kafka")] = "sameplace",
     partitions: kafka.Partitions = kafka.PARTITIONS,
     compression: kafka.CompressionName = "none",
+    answer_format: kafka.AnswerFormat = "json",
     session_timeout: Annotated[
         float, setting("session_timeout", "Seconds until a dead worker's partitions move on.", "Kafka", min=1)
     ] = 10,
@@ -58,6 +60,7 @@ def worker(
         batch_size=max_batch,
         session_seconds=session_timeout,
         compression=compression,
+        serialization=registry.serialization(answer_format),
         fields=kafka.field_map(field),
     )
     listener, reporter = http.listener(), Reporter(group, reject_alarm)
@@ -79,6 +82,7 @@ def worker(
 def restore(
     options: EngineOptions,
     cluster: KafkaOptions,
+    registry: RegistryOptions,
     file: Annotated[
         Path | None,
         typer.Argument(
@@ -104,7 +108,7 @@ def restore(
     if not options.state:
         raise SameplaceError("name the store with --state: a SQLite file, or a redis:// URL")
     uses_kafka = file is None or accept_loss or cluster.brokers is not None
-    access = cluster.access() if uses_kafka else None
+    access, serialization = cluster.access() if uses_kafka else None, registry.serialization()
     with options.open(announces=uses_kafka) as engine:
         if file is not None:
             say(f"Restored {counted(backup.restore(engine, lines_in(file)), 'record')} from the export.")
@@ -116,7 +120,7 @@ def restore(
         from sameplace.stream.restore import pass_over_expired, replay_output
 
         with EngineThread(engine) as thread:
-            replayed = run_command(replay_output(thread, access, output_topic, partitions, accept_loss))
+            replayed = run_command(replay_output(thread, access, output_topic, partitions, accept_loss, serialization))
         rebuild_figures(engine.store)
         say(f"Replayed {counted(replayed, 'answer')} from {output_topic}.")
         if accept_loss:
@@ -127,10 +131,12 @@ def restore(
 def switch(
     options: EngineOptions,
     cluster: KafkaOptions,
+    registry: RegistryOptions,
     to_topic: Annotated[str | None, typer.Option(help="The new output topic: an empty or a missing one.")] = None,
     to_group: Annotated[str | None, typer.Option(help="The new consumer group for the input topic.")] = None,
     input_topic: kafka.InputTopic = kafka.INPUT_TOPIC,
     partitions: kafka.Partitions = kafka.PARTITIONS,
+    answer_format: kafka.AnswerFormat = "json",
 ) -> None:
     """Move a store to another output topic or consumer group. Workers with the old one stop.
 
@@ -145,7 +151,8 @@ def switch(
         raise typer.BadParameter("give --to-topic, --to-group or both")
     with options.open(create=False) as engine:
         if to_topic:
-            run_command(switch_topic(engine, cluster.access(), to_topic, partitions))
+            serialization = registry.serialization(answer_format)
+            run_command(switch_topic(engine, cluster.access(), to_topic, partitions, serialization))
             say(f"Answers now go to {to_topic}. Take an export now: that topic alone cannot refill the store.")
         if to_group:
             transact(engine.store, lambda tx: switch_group(tx, input_topic, to_group), engine.checks.for_matching)

@@ -18,6 +18,9 @@ RejectCause = Literal[
     "incomplete",
     "id_taken",
     "unread_town",
+    "needs_registry",
+    "unknown_schema",
+    "bad_frame",
 ]
 
 

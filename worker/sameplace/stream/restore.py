@@ -50,6 +50,7 @@ async def switch_topic(
         firsts, ends = await reader.bounds(topic)
     if firsts != ends:
         raise StreamError(f"the topic {name} holds messages already: switch to a new or an empty one")
+    serialization.prepare(name)
     async with open_sender(access, "none") as sender:
         tx, lineage = transact(
             engine.store, lambda tx: switch_output(tx, topic.identity, ends), engine.checks.for_matching

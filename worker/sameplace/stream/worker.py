@@ -51,6 +51,7 @@ class Worker:
             admin = await stack.enter_async_context(open_admin(access))
             source, output, dead_letters = await self._find_topics(admin)
             await admin.check_for_writing(output)
+            await asyncio.to_thread(settings.serialization.prepare, output.name)
             reader = await stack.enter_async_context(open_reader(access, output))
             first = (await self._catch_up(reader)).checkpoint
 

@@ -30,6 +30,10 @@ def json_schema(shape: Any) -> Schema:
     return {"$schema": _DIALECT, **root, "$defs": _with_event_rules(definitions)}
 
 
+def component_schemas(shapes: list[Any]) -> dict[str, Schema]:
+    return _with_event_rules(msgspec.json.schema_components(shapes, ref_template=_COMPONENT)[1])
+
+
 def openapi() -> Schema:
     components: dict[str, Schema] = {}
 

@@ -1,0 +1,1 @@
+"""Messages in a schema registry's wire format. A worker imports this only with --schema-registry."""
