@@ -1,31 +1,15 @@
 """Erasing from a large cluster: what it costs, counted in rows and texts, and what the leader knows afterwards."""
 
 import random
-from collections import Counter
 
 import pytest
 
 from sameplace.core.ids import stored_id
 from sameplace.engine import operations, queries
 from sameplace.stores import open_store
-from tests.support.engines import assign, dump, engine_on, fields, put
+from tests.support.engines import assign, counting, dump, engine_on, fields, put
 
 PLAIN, FULL = fields("1|Chestnut St|Dover"), fields("1|Chestnut St|Dover|19901|DE")
-
-
-def counting(engine):
-    cost, read, parse = Counter(), engine.store.read, engine.read
-
-    class Reader:
-        parser, split = parse.parser, parse.split
-
-        def __call__(self, sources):
-            cost["texts"] += len(sources)
-            return parse(sources)
-
-    engine.read = Reader()
-    engine.store.read = lambda wanted: cost.update(rows=sum(map(len, wanted.values()))) or read(wanted)
-    return cost
 
 
 def test_one_erasure_does_not_parse_a_large_cluster(memory):

@@ -1,11 +1,13 @@
 """Engines that share one loaded parser, and short ways to feed them."""
 
+from collections import Counter
 from functools import cache
 from itertools import count
 
 from sameplace.core.events import Event
 from sameplace.core.storage.store import KEY_TYPES
 from sameplace.engine.engine import Engine
+from sameplace.recovery import backup
 from sameplace.stores import open_store
 
 _ids = count()
@@ -40,6 +42,32 @@ def grouping(answers, key="cluster_id"):
     return [
         None if (id := getattr(answer, key)) is None else numbers.setdefault(id, len(numbers)) for answer in answers
     ]
+
+
+def ids(answer):
+    return answer.cluster_id, answer.unit_id
+
+
+def restored(engine):
+    copy = engine.on(open_store(None))
+    backup.restore(copy, b"".join(backup.export(engine)).splitlines())
+    return copy
+
+
+def counting(engine):
+    """Count the rows that it reads and the texts that it parses from now on."""
+    cost, read, parse = Counter(), engine.store.read, engine.read
+
+    class Reader:
+        parser, split = parse.parser, parse.split
+
+        def __call__(self, sources):
+            cost["texts"] += len(sources)
+            return parse(sources)
+
+    engine.read = Reader()
+    engine.store.read = lambda wanted: cost.update(rows=sum(map(len, wanted.values()))) or read(wanted)
+    return cost
 
 
 def dump(store, tables=KEY_TYPES):

@@ -10,7 +10,7 @@ from sameplace.core.answers import Assigned, Cause, Rejected, Removed, Unplaced
 from sameplace.core.clusters import parts
 from sameplace.core.clusters.address_index import SAME_ADDRESS, SAME_BUILDING, find_home
 from sameplace.core.clusters.membership import Clusters, unit_id_of
-from sameplace.core.clusters.review import are_kept_apart, doubts_of, list_for_review
+from sameplace.core.clusters.review import are_kept_apart, doubts_of, forget_leader, list_for_review
 from sameplace.core.clusters.units import unit_in
 from sameplace.core.events import Source
 from sameplace.core.ids import public_id
@@ -114,6 +114,8 @@ class Decider:
         choice = self.method.choose(self.tx, place) if place and not leader else None
         if verdict and choice:
             choice = self._stay_or_go(old, verdict, choice)
+            if (own := self.tx.leaders[old.leader]) and not (own.label or own.absorbed):
+                forget_leader(self.tx, old.leader)  # its doubts were about the old text alone
         clusters.remove_record(record_id, old)
         answer = self._place(record_id, source, reading, choice or home, old, old_unit_id)
         clusters.remove_if_empty(old.leader)
@@ -129,7 +131,9 @@ class Decider:
             return Choice(None, f"the correction names another place: {verdict.reason}") if is_back else choice
         if chosen and chosen.id != old.leader and self._is_held_back(old, chosen.cluster):
             chosen = None
-        return choice if chosen or not own else Choice(Candidate(old.leader, own, verdict), verdict.reason)
+        if chosen or not own:
+            return choice
+        return replace(choice, chosen=Candidate(old.leader, own, verdict), reason=verdict.reason)
 
     def _is_held_back(self, record: Record, cluster: bytes) -> bool:
         """Whether an operator has decided against its move to that cluster."""

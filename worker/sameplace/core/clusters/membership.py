@@ -203,9 +203,7 @@ class Clusters:
         if self.method.learns and len(others) == _MEMBERS_TO_RELEARN_FROM:
             lost = set(value_hashes(leader)).difference(value_hashes(rebuilt))
             others[:0] = self._members_with_values(lost, leader_id, leader.pages, page)
-        rebuilt = self._learn(leader_id, rebuilt, self._places_of([id for id in others if id not in teachers]).items())
-        if not (rebuilt.label or rebuilt.absorbed):  # a correction may found it anew, with doubts of its own
-            review.forget_leader(self.tx, leader_id)
+        self._learn(leader_id, rebuilt, self._places_of([id for id in others if id not in teachers]).items())
 
     def _members_with_values(self, lost: set[str], leader_id: bytes, pages: int, first_page: int) -> Iterator[str]:
         """One member for each of the hashes, if there is one. No member is parsed for this more than once."""
