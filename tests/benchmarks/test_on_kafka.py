@@ -37,6 +37,11 @@ def test_stages(table, events):
     assert all(float(rows[stage][0]) > 0 for stage in stages.STAGES.values())
 
 
+def test_formats(table, events):
+    rows = table("formats", events, "--rounds", 1)
+    assert all(float(rows[name][0]) > 0 for name in ("plain JSON", "Avro", "Protobuf"))
+
+
 def test_latency(table, events):
     median, _, worst, *_ = table("latency", events, "--stored", 500, "--rates", 200, "--seconds", 1)["200"]
     assert 0 < int(median) <= int(worst)

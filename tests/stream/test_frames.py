@@ -287,9 +287,9 @@ def values_of(kind):
     return {
         inspect.NoneType: st.none(),
         inspect.BoolType: st.booleans(),
-        inspect.IntType: st.integers(0, 2**63 - 1),
+        inspect.IntType: st.integers(-(2**63), 2**63 - 1),
         inspect.FloatType: st.floats(-180, 180),
-        inspect.StrType: st.text(max_size=3),
+        inspect.StrType: st.text(max_size=3) | st.integers(0, 300).map("é".__mul__),
         inspect.RawType: st.sampled_from([b"null", b'""', b'{"a": [1e400, "\xc3\xa9"]}']).map(msgspec.Raw),
     }[type(kind)]
 

@@ -40,10 +40,14 @@ def test_a_dead_letter_gives_back_the_very_bytes(key, value):
     assert events_of_letters([letter_of(key, value)]) == [(key, value, [])]
 
 
-@pytest.mark.parametrize("value", [None, b"x" * 950_000], ids=["no value", "truncated"])
+def test_the_dead_letter_of_a_tombstone_gives_back_a_tombstone():
+    assert events_of_letters([letter_of(b"key", None)]) == [(b"key", None, [])]
+
+
+@pytest.mark.parametrize("value", [None, b"x" * 950_000], ids=["value taken out", "truncated"])
 def test_a_dead_letter_without_a_whole_event_is_not_published_again(value):
     with pytest.raises(SameplaceError, match="line 1 does not hold a whole event"):
-        events_of_letters([letter_of(b"key", value)])
+        events_of_letters([letter_of(b"key", value).replace(b'"tombstone":true,', b"")])
 
 
 def mapped(paths, theirs):

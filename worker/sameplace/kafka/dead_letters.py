@@ -31,6 +31,7 @@ class DeadLetter(Struct, tag="rejected", kw_only=True):
     key_base64: bytes | UnsetType = UNSET
     original: str | UnsetType = UNSET
     original_base64: bytes | UnsetType = UNSET
+    tombstone: bool | UnsetType = UNSET
     truncated: bool = False
     schema: int = SCHEMA
     meta: Raw | UnsetType = UNSET
@@ -58,6 +59,8 @@ def dead_letter(answer: Rejected, position: Position, kept: bytes, limit: int = 
         )
         letter.key, letter.key_base64 = _text_or_bytes(original.key, most_bytes)
         letter.original, letter.original_base64 = _text_or_bytes(original.value, most_bytes)
+        if original.key and original.value is None:
+            letter.tombstone = True
         return msgspec.json.encode(letter)
 
     letter, most_bytes = encoded(None), TRUNCATED_BYTES
@@ -76,8 +79,8 @@ def events_of_letters(lines: Iterable[bytes]) -> list[Message]:
             letter = msgspec.json.decode(line.decode("utf-8-sig"), type=DeadLetter)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise SameplaceError(f"line {number} is not a dead letter: {error}") from None
-        # With no value it would be a tombstone, and erase the record.
-        if letter.truncated or (letter.original is UNSET and letter.original_base64 is UNSET):
+        # With no value it would erase the record, so it must have been a tombstone.
+        if letter.truncated or (letter.original is UNSET and letter.original_base64 is UNSET and not letter.tombstone):
             raise SameplaceError(f"the dead letter on line {number} does not hold a whole event: mend it or drop it")
         letters[letter.topic, letter.partition, letter.offset, letter.id] = letter
     return [

@@ -1,12 +1,11 @@
 """Answers in Avro: one record with the fields of every kind of answer, made from their types."""
 
 import json
-from collections.abc import Iterable
-from io import BytesIO
-from typing import Any
+import struct
+from collections.abc import Callable, Iterable
+from typing import Any, cast
 
 import msgspec
-from fastavro import parse_schema, schemaless_writer
 from msgspec import UNSET, Raw, inspect
 
 from sameplace.core.answers import Answer, Rejected
@@ -69,19 +68,52 @@ SCHEMA = {
     "fields": [{"name": "type", "type": "string"}, *(_field(name, avro_type) for name, avro_type in _TYPES.items())],
 }
 SCHEMA_TEXT = json.dumps(SCHEMA)
-_PARSED = parse_schema(SCHEMA)
+
+
+def _long(number: int) -> bytes:
+    rest, written = number << 1 ^ number >> 63, bytearray()
+    while rest > 0x7F:
+        written.append(rest & 0x7F | 0x80)
+        rest >>= 7
+    return bytes(written) + rest.to_bytes()
+
+
+_LENGTHS = [_long(length) for length in range(256)]
+
+
+def _string(text: str) -> bytes:
+    raw = text.encode()
+    return (_LENGTHS[len(raw)] if len(raw) < 256 else _long(len(raw))) + raw
+
+
+def _writer(avro_type: Any) -> Callable[[Any], bytes]:
+    """fastavro's writer takes three times as long, which would add a fifth to a worker's cost."""
+    if avro_type is None:
+        return lambda value: _string(msgspec.json.encode(value).decode())
+    if isinstance(avro_type, str):
+        writers = {"string": _string, "long": _long, "double": struct.Struct("<d").pack, "boolean": int.to_bytes}
+        return cast(Callable[[Any], bytes], writers[avro_type])
+    if avro_type["type"] == "map":
+        write = _writer(avro_type["values"])
+        return lambda values: _block([_string(key) + write(value) for key, value in values.items()])
+    write = _writer(avro_type["items"])
+    return lambda items: _block(list(map(write, items)))
+
+
+def _block(items: list[bytes]) -> bytes:
+    return _long(len(items)) + b"".join(items) + b"\0" if items else b"\0"
+
+
+# A union starts with its branch: 0 for null, and 1, which Avro writes as 2, for a value.
+_WRITERS = [(name, b"" if name in _REQUIRED else b"\2", _writer(avro_type)) for name, avro_type in _TYPES.items()]
 
 
 def encode(answer: Answer, frame_start: bytes) -> bytes:
-    record = {name: value for name, value in msgspec.structs.asdict(answer).items() if value is not UNSET}
-    record["type"] = answer.__struct_config__.tag
-    for name in _AS_JSON:
-        if (value := record.get(name)) is not None:
-            record[name] = msgspec.json.encode(value).decode()
-    stream = BytesIO()
-    stream.write(frame_start)
-    schemaless_writer(stream, _PARSED, record)
-    return stream.getvalue()
+    parts = [frame_start, _string(str(answer.__struct_config__.tag))]
+    for name, branch, write in _WRITERS:
+        value = getattr(answer, name, None)
+        parts.append(b"\0" if value is None or value is UNSET else branch + write(value))
+    return b"".join(parts)
 
 
 def as_json(record: Any) -> bytes:
