@@ -1,6 +1,7 @@
 """The group's figures, with reporters in place of workers and a clock that the test moves."""
 
 import asyncio
+import re
 from unittest import mock
 
 import pytest
@@ -113,7 +114,9 @@ def test_a_worker_is_dropped_when_it_leaves_or_falls_silent(group):
     group.run(1, staying, leaving, killed)
     history.save(group.engine.store, leaving.take_figures(leaving=True))
     assert len(group.overview().workers) == 2
-    group.run(history.SILENCE_SECONDS, staying)
+    group.run(12, staying)
+    assert any(re.fullmatch(r"killed:\d+ has not reported for 12 seconds", f) for f in group.overview().health.findings)
+    group.run(history.SILENCE_SECONDS - 12, staying)
     assert [worker.name.partition(":")[0] for worker in group.overview().workers] == ["staying"]
 
 

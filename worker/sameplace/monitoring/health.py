@@ -13,6 +13,7 @@ from sameplace.monitoring.batch_stats import BatchStats
 from sameplace.monitoring.history import FINEST, RINGS, GroupState, Slot
 from sameplace.stores.purging import REPLICAS_WARNING, purge_state
 
+LATE_SECONDS = 10
 STALL_SECONDS = 60
 REBALANCE_SECONDS = 30
 BEHIND_SECONDS = 60
@@ -36,7 +37,7 @@ class Health(Struct):
 def judge(store: Store, stats: Stats, group: GroupState, finest: list[Slot], rate: float, now: float) -> Health:
     """`finest` are the settled slots of the last five minutes, and `rate` is the present events a second."""
     findings = [
-        *_of_workers(group, finest, store),
+        *_of_workers(group, finest, store, now),
         *_of_lag(group.lag() or 0, rate, finest),
         *_of_outcomes(group, _latest_events(store, now)),
         *_of_store(stats),
@@ -48,11 +49,13 @@ def judge(store: Store, stats: Stats, group: GroupState, finest: list[Slot], rat
     return health
 
 
-def _of_workers(group: GroupState, finest: list[Slot], store: Store) -> Iterator[Finding]:
+def _of_workers(group: GroupState, finest: list[Slot], store: Store, now: float) -> Iterator[Finding]:
     some_run = any(worker.ready for worker in group.workers)
     for worker in group.workers:
         if not worker.ready:
             yield "warning" if some_run else "failing", f"{worker.name}: {worker.status}"
+        elif now - worker.seen > LATE_SECONDS:
+            yield "warning", f"{worker.name} has not reported for {now - worker.seen:.0f} seconds"
     if some_run and group.lag() is None:
         if all(slot.store_bytes and slot.lag is None for slot in finest[-REBALANCE_SECONDS // FINEST.step :]):
             yield "failing", "Nothing reads the input topic: no worker owns a partition"

@@ -53,12 +53,12 @@ function figures({ now, store, outcomes }) {
   const { joined = 0, created = 0, unplaced = 0, rejected = 0 } = outcomes;
   const share = (part, whole) => format.percent(whole ? part / whole : null);
   return [
-    ["Events a second", format.rate(sum(Object.values(now.per_second))), `${format.count(events)} in this span`],
+    ["Events a second", format.rate(sum(Object.values(now.per_second))), `${format.compact(events)} in this span`],
     ["Lag", format.count(now.lag), "events waiting"],
     ["Latency, p99", format.duration(now.latency_p99), `median ${format.duration(now.latency_p50)}`],
-    ["Joined a place", share(joined, joined + created), `${format.count(created)} founded one`],
-    ["Unplaced", share(unplaced, events), `${format.count(store.unplaced)} in the store`],
-    ["Rejected", share(rejected, events), `${format.count(rejected)} in this span`],
+    ["Joined a place", share(joined, joined + created), `${format.compact(created)} new places`],
+    ["Unplaced", share(unplaced, events), `${format.compact(store.unplaced)} in the store`],
+    ["Rejected", share(rejected, events), `${format.compact(rejected)} in this span`],
     ["Places", format.count(store.places), format.counted(store.records, "record")],
     ["Store", format.bytes(store.bytes), store.limit_bytes ? `of ${format.bytes(store.limit_bytes)}` : "no limit set"],
   ].map(([name, value, note]) => el(".card.figure", el("dt", name), el("dd.value", value), el("dd.quiet.small", note)));
