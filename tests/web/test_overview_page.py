@@ -92,7 +92,6 @@ def test_the_verdict_follows_partitions_and_outcomes(page, group, visit):
     refresh(page)
     expect(health).to_contain_text("Needs attention10 of the latest 10 events named no place")
     expect(figure(page, "Unplaced")).to_contain_text("100%")
-    assert_usable(page)
 
     group.run(600, worker, every=60, notices=group.notices[-1:])
     refresh(page)

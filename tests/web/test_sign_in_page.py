@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from sameplace.core.clusters.review import list_for_review
+from sameplace.core.clusters.review import Pair, list_for_review
 from sameplace.core.ids import stored_id
 from tests.support.browser import assert_usable, card, on_each_screen, search, sign_in
 from tests.support.web import NAMED_TOKENS, TOKEN, server_on
@@ -58,7 +58,7 @@ def test_a_token_that_is_withdrawn_midway_takes_no_typing_into_its_field(page, l
 def test_only_a_mender_is_offered_decisions(page, engine, locked):
     records = {"order-2027-000001": MAIN, "order-2027-000002": MAIN, "other": "12 Main Court, Dover, DE"}
     first, _, second = (answer["cluster_id"] for answer in locked.assign(**records))
-    engine.transact(lambda tx: list_for_review(tx, "doubt", stored_id(first), stored_id(second)))
+    engine.transact(lambda tx: list_for_review(tx, Pair("near", 0.7, stored_id(first), stored_id(second))))
     for role, offered in (("assign", 0), ("mend", 1)):
         page.goto(f"{locked.url}/#/review")
         sign_in(page, NAMED_TOKENS[role].secret)

@@ -9,6 +9,7 @@ const KINDS = {
   doubt: ["amber", "An address fitted more than one place, so it founded its own."],
   bridge: ["blue", "An address joined the first, and also fitted the second."],
   twin: ["violet", "One place may have been founded twice while the store was recovering."],
+  near: ["grey", "The two fell just short of being taken for one place."],
 };
 
 export async function reviewPage(root) {
@@ -16,9 +17,9 @@ export async function reviewPage(root) {
   const refresh = () => reviewPage(root);
   fill(
     root,
-    heading("Review", "Pairs of clusters that may be one place, newest first. The matcher never merges them by itself."),
+    heading("Review", "Pairs of clusters that may be one place, the likeliest first. The matcher never merges them by itself."),
     pairs.length ? pairs.map((pair) => pairCard(pair, refresh)) : el(".card", empty("Nothing to review")),
-    pairs.length === MOST_PAIRS && el("p.quiet", "Older pairs appear as you settle these."),
+    pairs.length === MOST_PAIRS && el("p.quiet", "Further pairs appear as you settle these."),
   );
 }
 
