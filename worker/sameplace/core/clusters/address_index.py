@@ -42,9 +42,20 @@ def find_home(tx: Transaction, key: bytes, place: Place, source: Source, old: Re
     return min(homes, key=lambda home: (home.leader != old.leader, home.unit != old.unit)) if old else homes[0]
 
 
+def count_repeat(tx: Transaction, key: bytes, home: Home) -> bool:
+    """`add_address` for the usual record, which goes to its address's first home. Return False for any other."""
+    if home.rank or home.unit is None:
+        return False
+    tx.address_counts.increments[key] += 1
+    return True
+
+
 def add_address(tx: Transaction, key: bytes, place: Place, record: Record) -> list[bytes]:
     """Return the other leaders that hold the address or its building, if that is news and no operator's doing."""
     homes = tx.addresses[key] or ()
+    if not (homes or place.unit or record.pinned):
+        tx.addresses.put(key, (Home(record.leader, record.unit),))
+        return []
     home = _home_of(record, homes)
     if home.rank in _BY_TEXT:
         _add(tx, _text_key(record.source), home)
@@ -109,7 +120,7 @@ def _remove(tx: Transaction, key: bytes, home: Home) -> bool:
 
 
 def _count_key(key: bytes, home: Home) -> bytes:
-    return index_key(key + pack(home))
+    return index_key(key + pack(home)) if home.rank or home.unit is None else key
 
 
 def _text_key(source: Source) -> bytes:

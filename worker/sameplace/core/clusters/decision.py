@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from sameplace.core.addresses.place import Place
 from sameplace.core.answers import Assigned, Cause, Rejected, Removed, Unplaced
 from sameplace.core.clusters import parts
-from sameplace.core.clusters.address_index import SAME_ADDRESS, SAME_BUILDING, find_home
+from sameplace.core.clusters.address_index import SAME_ADDRESS, SAME_BUILDING, count_repeat, find_home
 from sameplace.core.clusters.membership import Clusters, unit_id_of
 from sameplace.core.clusters.review import are_kept_apart, doubts_of, forget_leader, list_for_review
 from sameplace.core.clusters.units import unit_in
@@ -36,7 +36,8 @@ class Decider:
             parts.expect_parts(tx, [id for id, reading in zip(record_ids, readings, strict=True) if not reading])
         placed = [reading if reading and reading.place else None for reading in readings]
         self.clusters.prefetch(list(compress(record_ids, placed)), list(filter(None, placed)))
-        known = [(old, reading) for id, reading in zip(record_ids, placed, strict=True) if (old := tx.records[id])]
+        olds = list(map(tx.records.__getitem__, record_ids))
+        known = list(zip(filter(None, olds), compress(placed, olds), strict=True))
         self.clusters.expect_leaving([old for old, reading in known if not (reading and _is_at(tx, reading, old))])
         tx.leaders.fetch([old.leader for old, _ in known if old.leader])
 
@@ -46,10 +47,7 @@ class Decider:
         tx = self.tx
         old = tx.records[record_id]
         if old is None:
-            place = reading.place
-            home = find_home(tx, reading.key, place, source) if place else None
-            choice = self.method.choose(tx, place) if place and not (home and tx.leaders[home.leader]) else None
-            answer = self._place(record_id, source, reading, choice or home)
+            answer = self._insert(record_id, source, reading)
         elif old.source == source:
             answer = self.restate(record_id, old, reading, "unchanged: the same id with the same text")
         elif may_replace:
@@ -100,6 +98,20 @@ class Decider:
             0,
             self._model,
         )
+
+    def _insert(self, record_id: str, source: Source, reading: Reading) -> Assigned | Unplaced:
+        tx, place = self.tx, reading.place
+        if place is None:
+            return self._place(record_id, source, reading, None)
+        home = find_home(tx, reading.key, place, source)
+        if not (home and (leader := tx.leaders[home.leader])):
+            return self._place(record_id, source, reading, self.method.choose(tx, place))
+        if not count_repeat(tx, reading.key, home):
+            return self._place(record_id, source, reading, home)
+        self.clusters.add(home.leader, leader, record_id, place)
+        record = Record(home.leader, source, home.unit or "", leader.merged_into)
+        unit_id = self.clusters.store_record(record_id, record)
+        return self._assigned(record_id, reading, place, home.leader, leader, unit_id, False, 1.0, SAME_ADDRESS)
 
     def _correct(self, record_id: str, old: Record, source: Source, reading: Reading) -> Assigned | Unplaced:
         place, clusters = reading.place, self.clusters
@@ -177,15 +189,30 @@ class Decider:
         same_unit = old and (old.cluster, old.unit) == (record.cluster, record.unit)
         unit_id = clusters.store_record(record_id, record, old_unit_id if same_unit else None)
         clusters.index(record_id, record, place, reading.key)
-        cluster_id = public_id(leader.merged_into or leader_id)
+        return self._assigned(record_id, reading, place, leader_id, leader, unit_id, created, score, reason)
+
+    def _assigned(
+        self,
+        record_id: str,
+        reading: Reading,
+        place: Place,
+        leader_id: bytes,
+        leader: Leader,
+        unit_id: bytes,
+        created: bool,
+        score: float,
+        reason: str,
+    ) -> Assigned:
+        cluster = leader.merged_into or leader_id
+        cluster_id = public_id(cluster)
         return Assigned(
             record_id,
             cluster_id,
-            public_id(unit_id) if record.unit else cluster_id,
+            cluster_id if unit_id == cluster else public_id(unit_id),
             created,
             score,
             place.level,
-            clusters.label(leader) if leader.merged_into else leader.label,
+            self.clusters.label(leader) if leader.merged_into else leader.label,
             reason + reading.caveat,
             reading.components,
             reading.country,
