@@ -44,6 +44,18 @@ def placed(tmp_path, state):
     return answers("cluster", write_events(tmp_path / "events.jsonl", LINES), *state)
 
 
+def test_a_sweep_fills_the_review_list_which_is_read_in_pages(tmp_path, state):
+    lines = [f"{number} {street} St, Dover" for number in (1, 2) for street in ("Chestnut", "Chetsnut")]
+    run("cluster", write_events(tmp_path / "events.jsonl", lines), "--threshold", 1, *state)
+    with sqlite3.connect(state[1]) as database:
+        database.executescript("DELETE FROM review; DELETE FROM doubts")
+    assert answers("review", *state) == []
+    first, second = answers("review", "--sweep", *state)
+    assert first["kind"] == "twin" and first["score"] >= second["score"]
+    assert answers("review", "--limit", 1, *state) == [first]
+    assert answers("review", "--after", first["cursor"], *state) == [second]
+
+
 def test_questions(state, placed):
     cluster = placed[0]["cluster_id"]
     found = json.loads(run("lookup", "9 chestnut street, dover", "--country", "US", *state))

@@ -66,6 +66,27 @@ def test_commits_over_other_rows_and_racing_appends_do_not_conflict(store):
     assert read(store, "members", [b"m"]) == {b"m": b"\0\xffa\0\xffb"}
 
 
+def test_racing_increments_add_up(store):
+    head = store.head()
+    for amount in (b"9", b"101"):
+        store.commit(Change(head, increments={"unit_counts": {b"\0\xff": amount}}))
+    assert read(store, "unit_counts", [b"\0\xff"]) == {b"\0\xff": b"110"}
+
+
+def test_a_scan_goes_on_after_a_chunk(store):
+    commit(store, writes={"records": {f"id{i}": b"x" for i in range(5000)}})
+    first = list(next(store.scan("records")))
+    rest = [key for rows in store.scan("records", first[-1]) for key in rows]
+    assert rest and len(first + rest) == len(set(first + rest)) == 5000
+
+
+def test_review_keys_come_in_order(store):
+    keys = [b"\0\xff", b"\1", b"\1\0", b"(", b"\xff"]
+    commit(store, writes={"review": dict.fromkeys([b"gone", *reversed(keys)], b"x")})
+    commit(store, deletes={"review": [b"gone"]})
+    assert (store.review_keys(b"", 9), store.review_keys(keys[1], 2)) == (keys, keys[2:4])
+
+
 def test_versions_counts_and_the_outbox_are_part_of_the_commit(store):
     big = 8000 << 40
     commit(store, new_head=replace(store.head(), version=big, epoch_id="one"))

@@ -2,11 +2,14 @@ import gzip
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from functools import partial
 from urllib.parse import quote
 
 import pytest
 from structlog.testing import capture_logs
 
+from sameplace.core.clusters.review import Pair, list_for_review
+from sameplace.core.ids import stored_id
 from sameplace.engine import queries
 from sameplace.web.api import backend
 from sameplace.web.api.requests import MAX_BODY_BYTES, MAX_EVENTS
@@ -43,6 +46,15 @@ def test_lookup_gives_evidence_and_changes_nothing(api, engine):
     assert (known["cluster_id"], new["cluster_id"]) == (stored["cluster_id"], None)
     assert {"number", "street"} <= {item["field"] for item in known["candidates"][0]["evidence"]}
     assert dump(engine.store, before) == before
+
+
+def test_the_review_list_is_read_in_pages(api, engine):
+    first, *others = (stored_id(answer["cluster_id"]) for answer in api.assign(a=MAIN, b=OAK, c=OAK.replace("7", "9")))
+    for other, score in zip(others, (0.5, 0.7), strict=True):
+        engine.transact(partial(list_for_review, pair=Pair("near", score, first, other, "a")))
+    [best] = api.get("/v1/review?limit=1")
+    [rest] = api.get(f"/v1/review?after={best['cursor']}")
+    assert [(pair["score"], pair["record_id"]) for pair in (best, rest)] == [(0.7, "a"), (0.5, "a")]
 
 
 def test_explain_takes_lines_or_events(api):

@@ -241,7 +241,8 @@ class Decider:
 
 def erase_with_parts(clusters: Clusters, record_id: str) -> dict[str, Record]:
     """Return what was erased."""
-    erased = parts.take_parts(clusters.tx, record_id)
+    if erased := parts.take_parts(clusters.tx, record_id):
+        clusters.expect_leaving(list(erased.values()))
     if record := clusters.tx.records[record_id]:
         parts.list_part(clusters.tx, record_id, record, "")
         erased = {record_id: record} | erased
