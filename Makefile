@@ -3,12 +3,13 @@ BIN := .venv/bin
 KAFKA_JARS := .services/kafka-jars
 APICURIO := .services/apicurio
 ASYNCAPI_SPECS := .services/asyncapi-specs
+DEBEZIUM_JARS := .services/debezium-jars
 LINTERS := $(BIN)/ruff check && $(BIN)/ruff format --check && $(BIN)/lint-imports
 # Each process has its own servers and ports, and takes whole files, as their tests share fixtures.
 TEST_PROCESSES ?= 2
 PYTEST := $(BIN)/pytest --numprocesses $(TEST_PROCESSES) --dist loadfile
 
-.PHONY: run demo check test test-compose lint services services-stop kafka redis registry test-programs
+.PHONY: run demo check test test-compose test-debezium lint services services-stop kafka redis registry test-programs
 
 run: .venv/installed
 	$(BIN)/sameplace cluster examples/addresses.jsonl
@@ -27,6 +28,11 @@ test: kafka redis registry test-programs lint
 
 test-compose:
 	scripts/test-compose.sh
+
+# RECORD=1 also rewrites the messages that `make test` replays.
+test-debezium: kafka redis $(DEBEZIUM_JARS) .venv/installed-for-tests
+	@scripts/require.sh pg_config postgresql
+	$(BIN)/pytest tests/debezium/live.py
 
 lint: .venv/installed-for-tests
 	$(LINTERS)
@@ -58,7 +64,7 @@ $(BIN)/pip:
 kafka: $(KAFKA_JARS)
 	@scripts/require.sh java default-jre-headless
 
-$(KAFKA_JARS): scripts/kafka-pom.xml
+.services/%-jars: scripts/%-pom.xml
 	@scripts/require.sh mvn maven
 	rm -rf $@ $@.partial
 	mvn --quiet --batch-mode --file $< dependency:copy-dependencies -DoutputDirectory="$(CURDIR)/$@.partial"

@@ -1,7 +1,6 @@
 """The recovery's state machine on a log in memory. `tests/stream` runs it against Kafka."""
 
 import shutil
-import zlib
 
 import msgspec
 import pytest
@@ -11,74 +10,13 @@ from msgspec.structs import replace
 
 from sameplace.core.errors import NeedsRecovery, StoreRefused
 from sameplace.core.events import Event
-from sameplace.core.storage.notices import InputEvent, Original
 from sameplace.core.storage.transaction import transact
 from sameplace.engine import operations, queries
-from sameplace.engine.engine import Engine
 from sameplace.engine.progress import next_offsets
-from sameplace.kafka.codec import messages_of
-from sameplace.recovery import backup, lease, spool
-from sameplace.recovery.machine import Recovery, State
-from sameplace.stores import open_store
-from tests.support.engines import engine_on
+from sameplace.recovery import lease, spool
+from sameplace.recovery.machine import State
+from tests.support.memory_worker import INPUT, MemoryLog, Worker
 from tests.support.workload import event_at, workload
-
-INPUT = "addresses@1:0"
-
-
-class MemoryLog:
-    """Two partitions, read three messages at a time. None stands for a message that compaction took."""
-
-    def __init__(self, name="answers"):
-        self.name, self.identity = name, f"{name}@1"
-        self.partitions, self.firsts = {0: [], 1: []}, {0: 0, 1: 0}
-
-    def bounds(self):
-        return dict(self.firsts), {number: len(messages) for number, messages in self.partitions.items()}
-
-    def read(self, positions, ends):
-        reached = {number: min(at + 3, ends[number]) for number, at in positions.items()}
-        return [one for n, end in reached.items() for one in self.partitions[n][positions[n] : end] if one], reached
-
-    def publish(self, notices, lineage):
-        for key, value, [(_, header)] in messages_of(notices, lineage, {}, 10**6)[0]:
-            self.partitions[zlib.crc32(key) % 2].append((value, header))
-
-
-class Worker:
-    def __init__(self, log, state=None):
-        self.log, self.engine = log, Engine(open_store(state), announces=True)
-        self.engine.read = engine_on(self.engine.store).read
-
-    def recovery(self, **options):
-        return Recovery(self.engine, self.log, **options)
-
-    def recover(self, recovery=None, **options):
-        """The states that it went through, each once in a row."""
-        self.ready, states = recovery or self.recovery(**options), []
-        while self.ready.state is not State.READY:
-            if self.ready.step().name not in states[-1:]:
-                states.append(self.ready.state.name)
-        return states
-
-    def decide(self, events, start=0):
-        events = [Event(**{key: event[key] for key in event.keys() - {"meta"}}) for event in events]
-        inputs = [InputEvent(event, (INPUT, start + n), Original(None, None)) for n, event in enumerate(events)]
-        return [one for dispatch in self.engine.consume(inputs, self.ready.epoch_id) for one in dispatch.notices]
-
-    def answer(self, events, start=0):
-        self.decide(events, start)
-        self.send_outbox()
-
-    def send_outbox(self):
-        store = self.engine.store
-        for key in store.outbox_keys():
-            self.log.publish(self.engine.read_dispatch(key, self.ready.epoch_id).notices, self.ready.checkpoint.lineage)
-            store.delivered([key])
-
-    def records(self):
-        lines = map(msgspec.json.decode, b"".join(backup.export(self.engine)).splitlines())
-        return {line["id"]: line for line in lines if line["type"] == "record"}
 
 
 def started(events=(), state=None):
@@ -243,7 +181,7 @@ def test_another_log_and_another_stores_log_are_refused():
     with pytest.raises(StoreRefused, match="another store's answers"):
         worker.recover()
     with pytest.raises(StoreRefused, match="another store's answers"):
-        Worker(stranger.log).recover(input_topic="other-addresses")
+        Worker(stranger.log).recover(input_topics=["other-addresses"])
 
 
 def test_the_review_list_and_pairs_kept_apart_come_back():

@@ -37,11 +37,11 @@ def letter_of(key, value):
 @seeded
 @given(st.none() | st.binary(), st.binary() | st.text().map(str.encode))
 def test_a_dead_letter_gives_back_the_very_bytes(key, value):
-    assert events_of_letters([letter_of(key, value)]) == [(key, value, [])]
+    assert events_of_letters([letter_of(key, value)]) == {"topic": [(key, value, [])]}
 
 
 def test_the_dead_letter_of_a_tombstone_gives_back_a_tombstone():
-    assert events_of_letters([letter_of(b"key", None)]) == [(b"key", None, [])]
+    assert events_of_letters([letter_of(b"key", None)]) == {"topic": [(b"key", None, [])]}
 
 
 @pytest.mark.parametrize("value", [None, b"x" * 950_000], ids=["value taken out", "truncated"])

@@ -204,6 +204,11 @@ class Pipeline:
     def letters(self):
         return [json.loads(record.value) for record in self.records(self.dead_letters)]
 
+    def stored(self):
+        """Each record's text, by its id."""
+        lines = map(json.loads, self.run("export").splitlines())
+        return {line["id"]: line["source"] for line in lines if line["type"] == "record"}
+
     def current(self):
         """What a consumer's table holds: the answer of the highest version for each id."""
         return {answer["id"]: answer for answer in sorted(self.answers(), key=lambda answer: answer["version"])}

@@ -11,7 +11,6 @@ from sameplace.secret import read_secret
 
 if TYPE_CHECKING:
     from sameplace.kafka.connection import KafkaAccess, Sasl
-    from sameplace.kafka.field_map import FieldMap
     from sameplace.kafka.serialization import Serialization
     from sameplace.kafka.tokens import Tokens
 
@@ -23,7 +22,6 @@ PARTITIONS = 12
 
 _KAFKA, _SECURITY, _REGISTRY = "Kafka", "Kafka security", "Schema registry"
 
-InputTopic = Annotated[str, setting("input_topic", "The topic of address events.", _KAFKA)]
 OutputTopic = Annotated[str, setting("output_topic", "The topic of answers.", _KAFKA)]
 DeadLetterTopic = Annotated[str, setting("dead_letter_topic", "The topic of rejected events.", _KAFKA)]
 Partitions = Annotated[int, setting("partitions", "For topics that have to be created.", _KAFKA, min=1)]
@@ -34,17 +32,6 @@ CompressionName = Annotated[
 AnswerFormat = Annotated[
     Literal["json", "avro"], setting("answer_format", "Of the output topic. `avro` registers its schema.", _REGISTRY)
 ]
-FieldPaths = Annotated[
-    list[str] | None,
-    setting("field", "FIELD=PATH, where your events hold one of our fields, as in city=ship_to.town. Repeatable."),
-]
-
-
-def field_map(options: list[str] | None) -> "FieldMap | None":
-    from sameplace.kafka.field_map import FieldMap
-
-    pairs = [option.partition("=") for option in options or []]
-    return FieldMap({field.strip(): path for field, _, path in pairs}) if pairs else None
 
 
 @dataclasses.dataclass(frozen=True)

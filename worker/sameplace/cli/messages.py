@@ -10,12 +10,14 @@ from sameplace.cli import kafka_options as kafka
 from sameplace.cli.input_options import IdOptions, InputOptions, InputPath
 from sameplace.cli.kafka_options import KafkaOptions, RegistryOptions
 from sameplace.cli.printing import say
+from sameplace.cli.topic_options import FieldOptions, InputTopics
 from sameplace.core.answers import Rejected
+from sameplace.core.errors import SameplaceError
 from sameplace.files.batches import Input
 from sameplace.wording import counted
 
 if TYPE_CHECKING:
-    from sameplace.kafka.field_map import FieldMap
+    from sameplace.kafka.address_map import AddressMap
     from sameplace.kafka.sender import Message
 
 _PUBLISHED_AT_ONCE = 10_000
@@ -27,10 +29,9 @@ def publish(
     reading: InputOptions,
     ids: IdOptions,
     cluster: KafkaOptions,
-    input_topic: kafka.InputTopic = kafka.INPUT_TOPIC,
+    topics: FieldOptions,
     partitions: kafka.Partitions = kafka.PARTITIONS,
     compression: kafka.CompressionName = "none",
-    field: kafka.FieldPaths = None,
 ) -> None:
     """Send a file's addresses to the input topic, keyed by id.
 
@@ -38,7 +39,8 @@ def publish(
     """
     from sameplace.kafka import clients
 
-    access, fields = cluster.access(), kafka.field_map(field)
+    access, settings = cluster.access(), topics.only_input()
+    input_topic, fields = settings.topic, settings.mapping if settings.is_mapped else None
     if fields and ids.source:
         raise typer.BadParameter("--source cannot go with --field, since workers would read the id for themselves")
     with reading.open(file, _PUBLISHED_AT_ONCE) as source:
@@ -51,19 +53,25 @@ def publish(
 def republish(
     file: Annotated[typer.FileBinaryRead, typer.Argument(help="Lines of `tail --dead-letters`, or - for a pipe.")],
     cluster: KafkaOptions,
-    input_topic: kafka.InputTopic = kafka.INPUT_TOPIC,
+    topics: InputTopics,
     partitions: kafka.Partitions = kafka.PARTITIONS,
     compression: kafka.CompressionName = "none",
 ) -> None:
-    """Send dead letters to the input topic again, once they or the workers' settings are mended.
+    """Send dead letters to their input topics again, once they or the workers' settings are mended.
 
     Example: sameplace tail --dead-letters --from-beginning --no-follow | sameplace republish -
     """
     from sameplace.kafka import clients
     from sameplace.kafka.dead_letters import events_of_letters
 
-    count = clients.publish(cluster.access(), input_topic, partitions, compression, [events_of_letters(file)])
-    say(f"Published {counted(count, 'event')} to {input_topic}.")
+    by_topic = events_of_letters(file)
+    if len(topics.names) == 1 and len(by_topic) <= 1:  # the topic may have been replaced by another
+        by_topic = {topics.only(): next(iter(by_topic.values()), [])}
+    if others := sorted(by_topic.keys() - topics.names):
+        raise SameplaceError(f"some letters are from {others[0]}: give each of their topics with --input-topic")
+    for topic, events in by_topic.items():
+        count = clients.publish(cluster.access(), topic, partitions, compression, [events])
+        say(f"Published {counted(count, 'event')} to {topic}.")
 
 
 def tail(
@@ -101,7 +109,7 @@ def tail(
     clients.run_command(print_values())
 
 
-def _messages(source: Input, fields: "FieldMap | None", ids: IdOptions) -> Iterator[list["Message"]]:
+def _messages(source: Input, fields: "AddressMap | None", ids: IdOptions) -> Iterator[list["Message"]]:
     """Adds notes to the source on what will not be stored."""
     from sameplace.kafka.clients import message_of
 

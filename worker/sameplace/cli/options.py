@@ -148,7 +148,8 @@ def _apply_config(context: typer.Context, path: Path | None) -> None:
 def _as_texts(value: object) -> list[str]:
     """As they would be typed after a flag, so that they are checked in the same way."""
     if isinstance(value, dict):
-        return [f"{key}={item}" for key, item in value.items()]
+        inner = [f"{key}.{text}" for key, item in value.items() if isinstance(item, dict) for text in _as_texts(item)]
+        return [f"{key}={item}" for key, item in value.items() if not isinstance(item, dict)] + inner
     return list(map(str, value)) if isinstance(value, list) else [str(value)]
 
 

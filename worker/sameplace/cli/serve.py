@@ -8,6 +8,7 @@ import typer
 from sameplace.cli import kafka_options as kafka
 from sameplace.cli.options import EngineOptions, setting
 from sameplace.cli.printing import print_json
+from sameplace.cli.topic_options import InputTopics
 from sameplace.core.answers import Answer
 from sameplace.core.errors import SameplaceError
 from sameplace.core.events import Event
@@ -51,7 +52,7 @@ def schema(
         Literal["event", "answer", "dead-letter", "answer-avro", "openapi", "asyncapi"],
         typer.Argument(help="What to describe."),
     ],
-    input_topic: kafka.InputTopic = kafka.INPUT_TOPIC,
+    topics: InputTopics,
     output_topic: kafka.OutputTopic = kafka.OUTPUT_TOPIC,
     dead_letter_topic: kafka.DeadLetterTopic = kafka.DEAD_LETTER_TOPIC,
 ) -> None:
@@ -65,7 +66,7 @@ def schema(
         case "answer-avro":
             print_json(answers.SCHEMA)
         case "asyncapi":
-            print_json(asyncapi(input_topic, output_topic, dead_letter_topic))
+            print_json(asyncapi(topics.names[0], output_topic, dead_letter_topic))
         case "openapi":
             print_json(openapi())
         case _:

@@ -6,11 +6,14 @@ from typing import Annotated
 import typer
 
 from sameplace.cli import kafka_options as kafka
+from sameplace.cli.dry_run import print_preview
 from sameplace.cli.kafka_options import KafkaOptions, RegistryOptions
 from sameplace.cli.options import EngineOptions, setting
 from sameplace.cli.printing import say
 from sameplace.cli.serve import HttpOptions
+from sameplace.cli.topic_options import InputTopics, TopicOptions
 from sameplace.core.errors import SameplaceError
+from sameplace.core.events import check_source_name
 from sameplace.wording import counted
 
 
@@ -19,7 +22,7 @@ def worker(
     cluster: KafkaOptions,
     registry: RegistryOptions,
     http: HttpOptions,
-    input_topic: kafka.InputTopic = kafka.INPUT_TOPIC,
+    topics: TopicOptions,
     output_topic: kafka.OutputTopic = kafka.OUTPUT_TOPIC,
     dead_letter_topic: kafka.DeadLetterTopic = kafka.DEAD_LETTER_TOPIC,
     group: Annotated[str, setting("group", "The consumer group, shared by a store's workers.", "Kafka")] = "sameplace",
@@ -33,7 +36,10 @@ def worker(
     reject_alarm: Annotated[
         float, setting("reject_alarm", "The share of rejected events that raises the alarm.", min=0, max=1)
     ] = 0.1,
-    field: kafka.FieldPaths = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Print how each topic's latest messages would be read. Stores nothing.")
+    ] = False,
+    last: Annotated[int, typer.Option(min=1, help="How many messages of each topic --dry-run reads.")] = 20,
 ) -> None:
     """Answer the events of a Kafka topic. Run as many as the topic has partitions.
 
@@ -48,11 +54,11 @@ def worker(
     from sameplace.stream.worker_settings import WorkerSettings
     from sameplace.web.server import serving
 
-    if not options.state:
+    if not (options.state or dry_run):
         raise SameplaceError("a worker needs --state: a redis:// URL, or a SQLite file for workers on one machine")
     settings = WorkerSettings(
         access=cluster.access(),
-        input_topic=input_topic,
+        inputs=topics.inputs(),
         output_topic=output_topic,
         dead_letter_topic=dead_letter_topic,
         group=group,
@@ -61,8 +67,10 @@ def worker(
         session_seconds=session_timeout,
         compression=compression,
         serialization=registry.serialization(answer_format),
-        fields=kafka.field_map(field),
     )
+    if dry_run:
+        print_preview(options, settings, last)
+        return
     listener, reporter = http.listener(), Reporter(group, reject_alarm)
     configure_logs()
     # The dashboard asks an engine of its own, so that a page need not wait for a batch.
@@ -83,6 +91,7 @@ def restore(
     options: EngineOptions,
     cluster: KafkaOptions,
     registry: RegistryOptions,
+    topics: InputTopics,
     file: Annotated[
         Path | None,
         typer.Argument(
@@ -91,7 +100,6 @@ def restore(
             allow_dash=True,
         ),
     ] = None,
-    input_topic: kafka.InputTopic = kafka.INPUT_TOPIC,
     output_topic: kafka.OutputTopic = kafka.OUTPUT_TOPIC,
     partitions: kafka.Partitions = kafka.PARTITIONS,
     accept_loss: Annotated[
@@ -124,7 +132,7 @@ def restore(
         rebuild_figures(engine.store)
         say(f"Replayed {counted(replayed, 'answer')} from {output_topic}.")
         if accept_loss:
-            expired = run_command(pass_over_expired(engine, access, input_topic))
+            expired = sum(run_command(pass_over_expired(engine, access, name)) for name in topics.names)
             say(f"Passed over {counted(expired, 'expired event')}.")
 
 
@@ -132,28 +140,37 @@ def switch(
     options: EngineOptions,
     cluster: KafkaOptions,
     registry: RegistryOptions,
+    topics: InputTopics,
     to_topic: Annotated[str | None, typer.Option(help="The new output topic: an empty or a missing one.")] = None,
-    to_group: Annotated[str | None, typer.Option(help="The new consumer group for the input topic.")] = None,
-    input_topic: kafka.InputTopic = kafka.INPUT_TOPIC,
+    to_group: Annotated[str | None, typer.Option(help="The new consumer group for the input topics.")] = None,
+    to_source: Annotated[
+        str | None, typer.Option(help="The input topic's new source. Stored records keep their ids.")
+    ] = None,
     partitions: kafka.Partitions = kafka.PARTITIONS,
     answer_format: kafka.AnswerFormat = "json",
 ) -> None:
-    """Move a store to another output topic or consumer group. Workers with the old one stop.
+    """Move a store to another output topic, consumer group or source. Workers with the old one stop.
 
     Example: sameplace switch --to-topic assignments-2 --state redis://127.0.0.1:16379
     """
     from sameplace.core.storage.transaction import transact
     from sameplace.kafka.clients import run_command
-    from sameplace.recovery.checkpoint import switch_group
+    from sameplace.recovery.checkpoint import switch_group, switch_source
     from sameplace.stream.restore import switch_topic
 
-    if not (to_topic or to_group):
-        raise typer.BadParameter("give --to-topic, --to-group or both")
+    if not (to_topic or to_group) and to_source is None:
+        raise typer.BadParameter("give --to-topic, --to-group or --to-source")
+    if to_source:
+        check_source_name(to_source)
+    sourced = "" if to_source is None else topics.only()
     with options.open(create=False) as engine:
         if to_topic:
             serialization = registry.serialization(answer_format)
             run_command(switch_topic(engine, cluster.access(), to_topic, partitions, serialization))
             say(f"Answers now go to {to_topic}. Take an export now: that topic alone cannot refill the store.")
         if to_group:
-            transact(engine.store, lambda tx: switch_group(tx, input_topic, to_group), engine.checks.for_matching)
-            say(f"The group {to_group} now reads {input_topic}.")
+            transact(engine.store, lambda tx: switch_group(tx, topics.names, to_group), engine.checks.for_matching)
+            say(f"The group {to_group} now reads {', '.join(topics.names)}.")
+        if to_source is not None:
+            transact(engine.store, lambda tx: switch_source(tx, sourced, to_source), engine.checks.for_matching)
+            say(f"The ids of {sourced} are now stored as {to_source and f'{to_source}:'}ID.")

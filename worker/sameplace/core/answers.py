@@ -21,6 +21,7 @@ RejectCause = Literal[
     "needs_registry",
     "unknown_schema",
     "bad_frame",
+    "unsupported",
 ]
 
 

@@ -96,6 +96,21 @@ def source_of(event: Event, default_country: str = "") -> Source:
     )
 
 
+def check_source_name(name: str) -> None:
+    if not re.fullmatch(r"[\w.-]{1,249}", name):  # any topic's name will do
+        raise SameplaceError("a source's name is made of letters, digits, dots, hyphens and underscores")
+
+
+def add_source(event: Event | Rejected, name: str) -> Event | Rejected:
+    """Its id becomes NAME:ID."""
+    if len(record_id := f"{name}:{event.id}") > MAX_TEXT_LENGTH:
+        return Rejected(str(event.id), f"`id` and its source are over {MAX_TEXT_LENGTH:,} characters", "too_long")
+    event.id = record_id
+    if isinstance(event, Event) and event.part_of:
+        event.part_of = f"{name}:{event.part_of}"
+    return event
+
+
 def unless_rejected(result: T | Rejected) -> T:
     """For a caller who asked about one address, a rejection is an error."""
     if isinstance(result, Rejected):

@@ -1,21 +1,21 @@
 """Deciding a batch's events one by one, in one transaction, so that each sees what the earlier ones did."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import zip_longest
 
 from sameplace.core.answers import EventAnswer, Rejected, Removed
 from sameplace.core.clusters.decision import Decider
-from sameplace.core.events import DoubtfulEvent, Event, Source
-from sameplace.core.reading import Reading
+from sameplace.core.events import DoubtfulEvent
 from sameplace.core.storage.notices import InputEvent, Notice
 from sameplace.core.storage.transaction import pack
-from sameplace.engine.progress import PROGRESS, is_decided, mark_decided_before, progress_of
+from sameplace.engine.progress import PROGRESS, is_answered, is_decided, mark_decided_before, progress_of
+from sameplace.engine.updates import Task, UpdateTask, decide_update, expect_updates
 
-# An event that has been parsed, so that a conflict costs only its decision.
-Task = Rejected | tuple[Event, Source, Reading] | tuple[Event, None, None]
+__all__ = ["Task", "decide"]
 
 
-def decide(decider: Decider, tasks: Sequence[Task], inputs: Sequence[InputEvent]) -> list[Rejected]:
+def decide(decider: Decider, tasks: Sequence[Task | UpdateTask], inputs: Sequence[InputEvent]) -> list[Rejected]:
     """Add the answers to the transaction's notices, and return those that are rejects.
 
     A worker gives each task's input event. Events that the store has already decided are then passed over, which fences
@@ -24,17 +24,23 @@ def decide(decider: Decider, tasks: Sequence[Task], inputs: Sequence[InputEvent]
     tx, rejects = decider.tx, []
     last_offsets = dict(one.position for one in inputs)
     PROGRESS.expect(tx, last_offsets)
-    valid = [task for task in tasks if not isinstance(task, Rejected)]
-    decider.prefetch([str(event.id) for event, _, _ in valid], [reading for _, _, reading in valid])
+    _prefetch(decider, tasks)
     progress, records, notices = progress_of(tx, last_offsets), tx.records, tx.notices
     for task, one in zip_longest(tasks, inputs):
         position = one.position if one else None
         if position and is_decided(progress[position[0]], position[1]):
+            one.was_decided = True
             continue
         answer: EventAnswer
         erased_parts: Sequence[Removed] = ()
         if isinstance(task, Rejected):
             answer = task
+        elif isinstance(task, UpdateTask):
+            name, offset = one.position
+            answers = decide_update(decider, task, partial(is_answered, progress[name], offset))
+            if not answers or not isinstance(answer := answers[0], Rejected):
+                notices += (Notice(each, records[each.id], position, b"", len(answers)) for each in answers)
+                continue
         else:
             event, source, reading = task
             if not (source and reading):
@@ -53,3 +59,12 @@ def decide(decider: Decider, tasks: Sequence[Task], inputs: Sequence[InputEvent]
                 notices += map(Notice, erased_parts)
     mark_decided_before(tx, {name: offset + 1 for name, offset in last_offsets.items()})
     return rejects
+
+
+def _prefetch(decider: Decider, tasks: Sequence[Task | UpdateTask]) -> None:
+    events = [task for task in tasks if isinstance(task, tuple)]
+    record_ids, readings = [str(event.id) for event, _, _ in events], [reading for _, _, reading in events]
+    if len(events) < len(tasks):
+        more_ids, more_readings = expect_updates(decider.tx, [task for task in tasks if isinstance(task, UpdateTask)])
+        record_ids, readings = record_ids + more_ids, readings + more_readings
+    decider.prefetch(record_ids, readings)

@@ -26,6 +26,7 @@ from sameplace.engine.guesses import without_wrong_guesses
 from sameplace.engine.housekeeping import Housekeeping
 from sameplace.engine.keys_version import keys_version
 from sameplace.engine.store_checks import StoreChecks
+from sameplace.engine.updates import UpdateTask, prepare_inputs
 
 T = TypeVar("T")
 
@@ -83,7 +84,7 @@ class Engine:
 
     def consume(self, inputs: Sequence[InputEvent], epoch_id: str) -> list[Dispatch]:
         """`assign` for a worker. Each partition's events must come in order, from its progress in this epoch."""
-        tasks = self.prepare([one.event for one in inputs])
+        tasks = prepare_inputs([one.event for one in inputs], self.prepare, self.view, self.default_country)
         return list(self._commit_in_parts(tasks, inputs, epoch_id, stop_if_taken=False))
 
     def prepare(self, events: Sequence[Event | Rejected]) -> list[Task]:
@@ -138,7 +139,11 @@ class Engine:
         self.close()
 
     def _commit_in_parts(
-        self, tasks: Sequence[Task], inputs: Sequence[InputEvent], epoch_id: str | None, stop_if_taken: bool
+        self,
+        tasks: Sequence[Task | UpdateTask],
+        inputs: Sequence[InputEvent],
+        epoch_id: str | None,
+        stop_if_taken: bool,
     ) -> Iterator[Dispatch]:
         """Commits shrink while other workers get in their way, and grow again after."""
         start = end = 0
@@ -162,6 +167,6 @@ class Engine:
             yield Dispatch(committed.outbox_key, committed.notices)
 
 
-def _count_to_announce(tasks: Sequence[Task]) -> int:
-    sizes = (len(msgspec.json.encode(task if isinstance(task, Rejected) else task[0])) for task in tasks)
+def _count_to_announce(tasks: Sequence[Task | UpdateTask]) -> int:
+    sizes = (len(msgspec.json.encode(task[0] if isinstance(task, tuple) else task)) for task in tasks)
     return max(1, sum(1 for _ in takewhile(_ANNOUNCED_BYTES.__ge__, accumulate(sizes))))

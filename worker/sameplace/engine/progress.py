@@ -3,6 +3,9 @@
 from bisect import bisect_right
 from collections.abc import Collection, Mapping
 
+from msgspec.structs import replace
+from xxhash import xxh3_64_intdigest
+
 from sameplace.core.storage.notes import Note
 from sameplace.core.storage.rows import Progress
 from sameplace.core.storage.transaction import Transaction
@@ -25,6 +28,10 @@ def progress_of(tx: Transaction, partitions: Collection[str]) -> dict[str, Progr
     return {name: PROGRESS.get(tx, name) or Progress() for name in partitions}
 
 
+def has_progress(tx: Transaction, partitions: Collection[str]) -> bool:
+    return any(progress != Progress() for progress in progress_of(tx, partitions).values())
+
+
 def is_decided(progress: Progress, offset: int) -> bool:
     if offset < progress.next or not progress.ahead:
         return offset < progress.next
@@ -40,7 +47,23 @@ def mark_decided(tx: Transaction, ranges: Mapping[str, list[OffsetRange]]) -> No
                 joined[-1] = joined[-1][0], max(end, joined[-1][1])
             else:
                 joined.append((start, end))
-        PROGRESS.put(tx, Progress(joined[0][1], tuple(joined[1:])), name)
+        answered = {record: offset for record, offset in progress.answered.items() if offset >= joined[0][1]}
+        PROGRESS.put(tx, Progress(joined[0][1], tuple(joined[1:]), answered), name)
+
+
+def is_answered(progress: Progress, offset: int, record_id: str) -> bool:
+    """Whether a recovery has put the record back as the message at this offset, or a later one, left it."""
+    return bool(progress.answered) and progress.answered.get(xxh3_64_intdigest(record_id.encode()), -1) >= offset
+
+
+def mark_answered(tx: Transaction, offsets: Mapping[str, Mapping[str, int]]) -> None:
+    """By partition and record. Call `mark_decided` next, which drops those that are not needed."""
+    for name, progress in progress_of(tx, offsets).items():
+        answered = dict(progress.answered)
+        for record_id, offset in offsets[name].items():
+            key = xxh3_64_intdigest(record_id.encode())
+            answered[key] = max(offset, answered.get(key, -1))
+        PROGRESS.put(tx, replace(progress, answered=answered), name)
 
 
 def mark_decided_before(tx: Transaction, offsets: Mapping[str, int]) -> None:

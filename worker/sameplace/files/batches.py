@@ -1,13 +1,11 @@
 """What the reader takes and gives, whatever the format."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
 from sameplace.core.answers import Rejected
-from sameplace.core.errors import SameplaceError
-from sameplace.core.events import MAX_TEXT_LENGTH, Event
+from sameplace.core.events import Event, add_source, check_source_name
 
 Format = Literal["csv", "tsv", "xlsx", "parquet", "json", "jsonl", "lines"]
 Quotes = Literal["enclose", "text"]
@@ -52,25 +50,17 @@ class IdSettings:
     corrections: bool = False
 
     def __post_init__(self) -> None:
-        if self.source is not None and not re.fullmatch(r"[\w.-]{1,249}", self.source):  # any topic's name will do
-            raise SameplaceError("a source's name is made of letters, digits, dots, hyphens and underscores")
+        if self.source is not None:
+            check_source_name(self.source)
 
     def applied(self, batch: "Batch") -> "Batch":
         if self.source:
-            batch.events = list(map(self._with_source, batch.events))
+            batch.events = [add_source(event, self.source) for event in batch.events]
         if batch.holds_rows and not self.corrections:
             for event in batch.events:
                 if isinstance(event, Event) and not event.op:
                     event.op = "insert"
         return batch
-
-    def _with_source(self, event: Event | Rejected) -> Event | Rejected:
-        if len(record_id := f"{self.source}:{event.id}") > MAX_TEXT_LENGTH:
-            return Rejected(str(event.id), f"`id` and its source are over {MAX_TEXT_LENGTH:,} characters", "too_long")
-        event.id = record_id
-        if isinstance(event, Event) and event.part_of:
-            event.part_of = f"{self.source}:{event.part_of}"
-        return event
 
 
 @dataclass

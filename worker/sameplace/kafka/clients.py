@@ -10,8 +10,8 @@ import msgspec
 
 from sameplace.core.answers import Rejected
 from sameplace.core.events import Event, decode_event
+from sameplace.kafka.address_map import AddressMap
 from sameplace.kafka.connection import KafkaAccess, kafka_errors
-from sameplace.kafka.field_map import FieldMap
 from sameplace.kafka.sender import Compression, Message, open_sender
 from sameplace.kafka.topic_reader import open_reader
 from sameplace.kafka.topics import find_topic
@@ -27,14 +27,14 @@ def run_command(work: Coroutine[Any, Any, T]) -> T:
 
 
 def message_of(
-    event: Event | Rejected, line: bytes | None, fields: FieldMap | None, *, has_new_id: bool = False
+    event: Event | Rejected, line: bytes | None, fields: AddressMap | None, *, has_new_id: bool = False
 ) -> Message | None:
     """Keyed by id, which keeps the events of one record in order. None for a table's row that is not valid.
 
     A line of JSON is sent as it is, valid or not, so that every event gets its answer from a worker.
     """
     if line is not None and fields:
-        event = decode_event(fields.apply(line), str(event.id))
+        event = decode_event(fields.event_for_key(line), str(event.id))
     if isinstance(event, Rejected):
         return None if line is None else (None, line, [])
     if line is not None and has_new_id:

@@ -1,19 +1,20 @@
 """From Kafka records to events, and from notices to Kafka messages."""
 
+from collections import deque
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from aiokafka import ConsumerRecord
 
 from sameplace.core.answers import Rejected
-from sameplace.core.events import MAX_EVENT_BYTES, MAX_TEXT_LENGTH, Event, decode_event
+from sameplace.core.events import MAX_EVENT_BYTES
 from sameplace.core.storage.notices import InputEvent, Notice
 from sameplace.core.storage.rows import FORMAT
-from sameplace.kafka.aiokafka_patches import MOST_UNPACKED_BYTES, UNREAD_HEADER
+from sameplace.core.updates import Update
 from sameplace.kafka.dead_letters import dead_letter, original_of
-from sameplace.kafka.field_map import FieldMap
+from sameplace.kafka.reading import MessageReader
 from sameplace.kafka.sender import Message
-from sameplace.kafka.serialization import PLAIN_JSON, BadMessage, Serialization
-from sameplace.kafka.topics import Topic
+from sameplace.kafka.serialization import PLAIN_JSON, Serialization
 from sameplace.recovery.answer_log import Lineage, RecoveryHeader, pack_header
 
 RECOVERY_HEADER = "sameplace-recovery"
@@ -21,6 +22,7 @@ RECOVERY_HEADER = "sameplace-recovery"
 _FRAMING_BYTES = 200  # of a batch with one message
 _ANSWER_BYTES = 2000  # that an answer adds to its event, apart from repeating the text in its header
 _TEXT_BYTES = 40_000  # the most that an event's texts can take
+_META_BYTES_AN_ADDRESS = 1000  # each answer repeats its message's `meta`, which takes memory as an address does
 
 
 def most_event_bytes(output_limit: int) -> int:
@@ -29,46 +31,29 @@ def most_event_bytes(output_limit: int) -> int:
     return min(MAX_EVENT_BYTES, max(room // 2, room - _TEXT_BYTES))
 
 
-def input_events(
-    records: list[ConsumerRecord], topic: Topic, fields: FieldMap | None, most_bytes: int, serialization: Serialization
-) -> list[InputEvent]:
-    """`records` are of one partition."""
-    name = topic.partition_name(records[0].partition)
-    return [
-        InputEvent(_event_of(record, fields, most_bytes, serialization), (name, record.offset), original_of(record))
-        for record in records
-    ]
+class Run(NamedTuple):
+    """Messages of one partition, in order."""
+
+    partition_name: str
+    reader: MessageReader
+    records: list[ConsumerRecord]
 
 
-def _event_of(
-    record: ConsumerRecord, fields: FieldMap | None, most_bytes: int, serialization: Serialization
-) -> Event | Rejected:
-    key = ""
-    try:
-        key = serialization.key_as_text(record.key, record.topic) if record.key else ""
-        value = record.value and serialization.value_as_json(record.value, record.topic)
-    except BadMessage as bad:
-        return Rejected(
-            key[:MAX_TEXT_LENGTH] or f"{record.topic}-{record.partition}-{record.offset}", bad.reason, bad.cause
-        )
-    has_usable_key = 0 < len(key) <= MAX_TEXT_LENGTH
-    fallback_id = key if has_usable_key else f"{record.topic}-{record.partition}-{record.offset}"
-    event: Event | Rejected
-    if value and most_bytes < len(value) <= MAX_EVENT_BYTES:
-        return Rejected(fallback_id, "the answer might not fit max.message.bytes of the output topic", "too_large")
-    if value is not None:
-        value = fields.apply(value) if fields else value
-        event = decode_event(value, fallback_id, fallback_names_record=bool(key))
-    elif key:
-        event = Event(id=fallback_id, op="delete")
-    elif UNREAD_HEADER in record.headers:
-        reason = f"the producer's batch is damaged, or unpacks to more than {MOST_UNPACKED_BYTES >> 20} MB"
-        return Rejected(fallback_id, reason, "too_large")
-    else:
-        return Rejected(fallback_id, "a tombstone needs a key", "incomplete")
-    if key and not has_usable_key and event.id == fallback_id:
-        return Rejected(fallback_id, f"the Kafka key is longer than {MAX_TEXT_LENGTH:,} characters", "too_long")
-    return event
+def input_events(runs: deque[Run], most_addresses: int) -> list[InputEvent]:
+    """Takes from `runs` up to about `most_addresses`, since a small message can hold many."""
+    inputs: list[InputEvent] = []
+    weight = 0
+    while runs and weight < most_addresses:
+        name, reader, records = run = runs.popleft()
+        for count, record in enumerate(records, 1):
+            event = reader.read(record)
+            inputs.append(InputEvent(event, (name, record.offset), original_of(record)))
+            if type(event) is Update and len(event.events) > 1:
+                weight += len(event.events) * (1 + len(event.meta or b"") // _META_BYTES_AN_ADDRESS)
+                if weight >= most_addresses and count < len(records):
+                    runs.appendleft(run._replace(records=records[count:]))
+                    break
+    return inputs
 
 
 def messages_of(
@@ -85,7 +70,9 @@ def messages_of(
         answer, position = notice.answer, notice.position
         if not isinstance(answer, Rejected):
             before = delivered_before.get(position[0], 0) if position else 0
-            header = pack_header(RecoveryHeader(FORMAT, lineage, answer.version, notice.record, position, before))
+            header = pack_header(
+                RecoveryHeader(FORMAT, lineage, answer.version, notice.record, position, before, notice.out_of)
+            )
             answers.append((answer.id.encode(), serialization.encode_answer(answer), [(RECOVERY_HEADER, header)]))
         elif position:  # a reject from a file or the HTTP API was told to its sender
             key = answer.id.encode()

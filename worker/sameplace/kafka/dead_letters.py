@@ -69,8 +69,8 @@ def dead_letter(answer: Rejected, position: Position, kept: bytes, limit: int = 
     return letter
 
 
-def events_of_letters(lines: Iterable[bytes]) -> list[Message]:
-    """The events that a file of dead letters holds, each once and in their first order within a partition."""
+def events_of_letters(lines: Iterable[bytes]) -> dict[str, list[Message]]:
+    """By topic, the events that a file of dead letters holds, each once and in their first order within a partition."""
     letters: dict[tuple[str, int, int, str], DeadLetter] = {}
     for number, line in enumerate(lines, 1):
         if not line.strip():
@@ -83,10 +83,11 @@ def events_of_letters(lines: Iterable[bytes]) -> list[Message]:
         if letter.truncated or (letter.original is UNSET and letter.original_base64 is UNSET and not letter.tombstone):
             raise SameplaceError(f"the dead letter on line {number} does not hold a whole event: mend it or drop it")
         letters[letter.topic, letter.partition, letter.offset, letter.id] = letter
-    return [
-        (_as_bytes(letter.key, letter.key_base64), _as_bytes(letter.original, letter.original_base64), [])
-        for _, letter in sorted(letters.items())
-    ]
+    events: dict[str, list[Message]] = {}
+    for _, letter in sorted(letters.items()):
+        key, value = _as_bytes(letter.key, letter.key_base64), _as_bytes(letter.original, letter.original_base64)
+        events.setdefault(letter.topic, []).append((key, value, []))
+    return events
 
 
 def _text_or_bytes(raw: bytes | None, most_bytes: int | None) -> tuple[str | UnsetType, bytes | UnsetType]:

@@ -1,6 +1,7 @@
-"""Maps the fields of users' own events, nested ones too, onto ours."""
+"""Maps the fields of one address in users' own messages, nested ones too, onto an event's."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Collection, Mapping
 
 import msgspec
 from msgspec import Raw
@@ -8,72 +9,148 @@ from msgspec import Raw
 from sameplace.core.errors import SameplaceError
 from sameplace.core.event_keys import unread_key_in, with_other_keys
 from sameplace.core.events import MAX_EVENT_BYTES, OWN_KEYS, Event
-from sameplace.core.field_names import LINE_FIELDS
+from sameplace.core.field_names import LINE_FIELDS, meanings_of
+from sameplace.core.updates import TEXT_FIELDS
+from sameplace.kafka.paths import UNAVAILABLE_VALUE, Document, Items, Level, decode_object, is_blank
+
+Joined = list[str]  # the paths whose texts make one value
 
 _EVENT_KEYS = Event.__struct_fields__
+_THROUGH_LIST = re.compile(r"[^*]+\.\*(\.[^*]+)?").fullmatch
 
-_decode_object = msgspec.json.Decoder(dict[str, Raw]).decode
-_decode_level = msgspec.json.Decoder(dict[str, Raw] | list[Raw] | str | float | bool | None).decode
 _decode_part = msgspec.json.Decoder(str | int | None).decode
 
 
 class FieldMap:
-    """`{"id": "order.no", "address": "to.lines.0+to.lines.1"}`: a dot steps inside, and a plus joins texts."""
+    """`{"id": "order.no", "address": "to.lines.0 + to.lines.1 | to.text"}`.
 
-    def __init__(self, paths: Mapping[str, str]) -> None:
-        self._paths = {field: [path.strip() for path in joined.split("+")] for field, joined in paths.items()}
-        for field, parts in self._paths.items():
-            if field not in _EVENT_KEYS:
-                raise SameplaceError(f"there is no field {field!r} to map onto: use {', '.join(_EVENT_KEYS)}")
-            if not all(parts) and (field not in ("city", "postcode") or any(parts)):
-                raise SameplaceError(f"the field {field!r} needs a path, as in {field}=shipping.{field}")
+    A dot steps inside, a plus joins texts, a bar falls back, and `*` stands for the index of a list's item.
+    `own_keys` keep their usual meaning at the message's root unless they are mapped. `foreign` are other addresses'.
+    """
+
+    def __init__(
+        self, paths: Mapping[str, str], own_keys: Collection[str] = OWN_KEYS, foreign: Collection[str] = ()
+    ) -> None:
+        self.choices = {field: parse_paths(field, text) for field, text in paths.items()}
+        every_path = [path for field in self.choices for path in self.paths_of(field)]
         # A key of theirs that shares a name with one of ours, such as an `address` object, is not read twice.
-        taken = {path.partition(".")[0] for parts in self._paths.values() for path in parts}
-        self._unmapped = sorted(OWN_KEYS - paths.keys() - taken)
-        self._line_path = next((self._paths[field][0] for field in LINE_FIELDS if field in paths), "")
-        self._read = {path.rpartition(".")[2] for parts in self._paths.values() for path in parts}
-        self._checks_town = [""] not in self._paths.values()  # `city=` says that no key holds it
+        taken = {path.partition(".")[0] for path in every_path}
+        self._unmapped = sorted(set(own_keys) - paths.keys() - taken)
+        self.line_field = next((field for field in LINE_FIELDS if self.choices.get(field)), "")
+        lists = {path.partition(".*")[0] for path in every_path if "*" in path}
+        if len(lists) > 1 or not all(_THROUGH_LIST(path) for path in every_path if "*" in path):
+            raise SameplaceError("an address's paths may step through one list, as in stops.*.line and stops.*.city")
+        self.list_path = next(iter(lists), "")
+        self._read = {path.rpartition(".")[2] for path in every_path}
+        self._read_at_root = self._read | {*self._unmapped, *foreign}
+        self._checks_town = self.choices.get("city") != [] != self.choices.get("postcode")  # `city=`: no key holds it
+
+    def paths_of(self, field: str) -> list[str]:
+        return [path for joined in self.choices.get(field, ()) for path in joined]
 
     def apply(self, raw: bytes) -> bytes:
-        """Bytes that are no readable JSON object come back unchanged, to be rejected with their real cause."""
-        if len(raw) > MAX_EVENT_BYTES:
-            return raw
-        try:
-            theirs = _decode_object(raw.decode("utf-8-sig"))
-            ours = {field: theirs.pop(field) for field in self._unmapped if field in theirs}
-            for field, paths in self._paths.items():
-                if found := [value for path in paths if path and (value := _find(theirs, path)) is not None]:
-                    ours[field] = found[0] if len(paths) == 1 else Raw(msgspec.json.encode(_joined(found)))
-            return msgspec.json.encode(self._with_other_keys(ours, theirs))
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-            return raw
+        return mapped(raw, self.fields_in)
 
-    def _with_other_keys(self, ours: dict[str, Raw], theirs: dict[str, Raw]) -> dict[str, object]:
+    def fields_in(self, document: Document, index: str = "") -> dict[str, object]:
+        """The keys of an event."""
+        root = document.root
+        ours = {field: root[field] for field in self._unmapped if field in root}
+        choices = self.choices
+        if index:
+            choices = {f: [[path.replace("*", index) for path in one] for one in all_] for f, all_ in choices.items()}
+        line = ""
+        if lines := choices.get(self.line_field):
+            line = (lines[0] if len(lines) == 1 else _first_filled(document, lines))[0]
+        for field, joins in choices.items():
+            if len(joins) > 1 and lines and len(lines) > 1 and field in TEXT_FIELDS:
+                joins = _of_the_same_address(joins, line, lines)
+            if joins and (value := value_at(document, joins)) is not None:
+                ours[field] = value
+        return self._with_other_keys(ours, document, line)
+
+    def _with_other_keys(self, ours: Level, document: Document, line: str) -> dict[str, object]:
         """Only the keys beside the address are read, but one anywhere on its path may hold the town."""
-        levels, line = [theirs], self._line_path
-        while line not in levels[-1] and (step := line.partition(".")[0]) in levels[-1]:
-            if not isinstance(inner := _decode_level(levels[-1][step]), dict):
-                break
-            levels, line = [*levels, inner], line.partition(".")[2]
-        *outer, beside = ({key: value for key, value in level.items() if key not in self._read} for level in levels)
-        fields = with_other_keys(ours, beside, line, self._paths.keys())
+        levels, line = document.walk(line) if "." in line else ([document.root], line)
+        if document.has_unavailable and line not in levels[-1] and ours.get(self.line_field) == UNAVAILABLE_VALUE:
+            return {**dict.fromkeys(set(TEXT_FIELDS) - self.choices.keys(), UNAVAILABLE_VALUE), **ours}
+        if self.list_path:  # the keys outside a list belong to none of its items
+            levels = levels[len(document.walk(self.list_path)[0]) + 1 :]
+        *outer, beside = [self._unread(one, document) for one in levels if not isinstance(one, Items)] or [{}]
+        fields = with_other_keys(ours, beside, line, self.choices.keys())
+        if self.line_field and self.line_field not in ours:  # a second line alone would hide a mistyped path
+            fields = {key: value for key, value in fields.items() if key in ours or key not in LINE_FIELDS}
+        if document.has_unavailable:
+            fields = dict.fromkeys(_unavailable_fields(beside, line) - self.choices.keys(), UNAVAILABLE_VALUE) | fields
         if not self._checks_town:
             fields.pop("sameplace_unread_key", None)
         elif key := next(filter(None, map(unread_key_in, outer)), ""):
             fields.setdefault("sameplace_unread_key", key)
         return fields
 
+    def _unread(self, level: Level, document: Document) -> Level:
+        read = self._read_at_root if level is document.root else self._read
+        return {key: value for key, value in level.items() if key not in read}
 
-def _find(level: object, path: str) -> Raw | None:
-    if isinstance(level, list):
-        level = {str(index): item for index, item in enumerate(level)}
-    if not isinstance(level, dict):
-        return None
-    if path in level:
-        found: Raw = level[path]
-        return found
-    step, _, rest = path.partition(".")
-    return _find(_decode_level(level[step]), rest) if step in level else None
+
+def mapped(raw: bytes, fields_in: Callable[[Document], object]) -> bytes:
+    """Bytes that are no readable JSON object come back unchanged, to be rejected with their real cause."""
+    if len(raw) > MAX_EVENT_BYTES:
+        return raw
+    try:
+        return msgspec.json.encode(fields_in(Document(decode_object(raw.decode("utf-8-sig")))))
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return raw
+
+
+def parse_paths(field: str, text: str) -> list[Joined]:
+    """The choices in order. There are none where the user has said that no key holds the field."""
+    if field not in _EVENT_KEYS:
+        raise SameplaceError(f"there is no field {field!r} to map onto: use {', '.join(_EVENT_KEYS)}")
+    if not text.strip() and field in TEXT_FIELDS:
+        return []
+    choices = [[path.strip() for path in joined.split("+")] for joined in text.split("|")]
+    if not all(map(all, choices)):
+        raise SameplaceError(f"the field {field!r} needs a path, as in {field}=shipping.{field}")
+    return choices
+
+
+def value_at(document: Document, choices: list[Joined]) -> Raw | None:
+    paths = choices[0] if len(choices) == 1 else _first_filled(document, choices)
+    if len(paths) == 1:
+        return document.find(paths[0])
+    found = [value for value in map(document.find, paths) if value is not None]
+    if found and found.count(UNAVAILABLE_VALUE) == len(paths):
+        return UNAVAILABLE_VALUE
+    return Raw(msgspec.json.encode(_joined(found))) if found else None
+
+
+def _first_filled(document: Document, choices: list[Joined]) -> Joined:
+    return next((paths for paths in choices if not all(is_blank(document.find(path)) for path in paths)), choices[0])
+
+
+def _of_the_same_address(choices: list[Joined], line: str, lines: list[Joined]) -> list[Joined]:
+    """With `ship.line | bill.line`, a shipping address that has no unit does not get the billing address's."""
+    owners = sorted((_owner(paths[0]) for paths in lines), key=len, reverse=True)
+    own = _owner(line)
+    return [one for one in choices if next((o for o in owners if o and one[0].startswith(o)), own) == own]
+
+
+def _owner(path: str) -> str:
+    """`ship.` of `ship.line`, and `bill_` of `bill_street`."""
+    steps = path.split(".")
+    while len(steps) > 1 and steps[-1].isdecimal():  # as in ship.lines.0
+        steps.pop()
+    if len(steps) > 1:
+        return ".".join(steps[:-1]) + "."
+    return "".join(steps[0].partition("_")[:2]) if "_" in steps[0] else ""
+
+
+def _unavailable_fields(beside: Level, line: str) -> set[str]:
+    """The marker looks like no postcode or number, so such a column would otherwise count as emptied."""
+    keys = [line, *(key for key, value in beside.items() if value == UNAVAILABLE_VALUE)]
+    meanings = meanings_of(keys)
+    owners = {"", meanings.pop(0).owner if 0 in meanings else ""}
+    return {one.field for one in meanings.values() if one.owner in owners and not one.is_vague} - {"id", *LINE_FIELDS}
 
 
 def _joined(values: list[Raw]) -> object:

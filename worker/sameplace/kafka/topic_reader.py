@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from contextlib import asynccontextmanager
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
@@ -17,6 +17,8 @@ POLL_MS = 500
 RECORDS_AT_ONCE = 5000
 ANSWER_SECONDS = 10
 
+Positions = dict[TopicPartition, int]
+
 
 class TopicReader:
     def __init__(self, consumer: AIOKafkaConsumer, topic: Topic) -> None:
@@ -26,10 +28,16 @@ class TopicReader:
 
     async def bounds(self, topic: Topic) -> tuple[Offsets, Offsets]:
         """Each partition's first offset, and its end."""
-        return await self._offsets(self._consumer.beginning_offsets, topic), await self.end_offsets(topic)
+        return _by_number(await self.first_positions([topic])), await self.end_offsets(topic)
 
     async def end_offsets(self, topic: Topic) -> Offsets:
-        return await self._offsets(self._consumer.end_offsets, topic)
+        return _by_number(await self.last_positions([topic]))
+
+    async def first_positions(self, topics: Collection[Topic]) -> Positions:
+        return await self._ask(self._consumer.beginning_offsets, topics)
+
+    async def last_positions(self, topics: Collection[Topic]) -> Positions:
+        return await self._ask(self._consumer.end_offsets, topics)
 
     async def read(self, positions: Offsets, ends: Offsets) -> tuple[list[ConsumerRecord], Offsets]:
         """Some of the records between the two, and the positions to go on from."""
@@ -48,16 +56,21 @@ class TopicReader:
         self._positions = positions | {n: min(await consumer.position(one), ends[n]) for n, one in unread.items()}
         return [r for records in fetched.values() for r in records if r.offset < ends[r.partition]], self._positions
 
-    async def _offsets(
-        self, ask: Callable[[list[TopicPartition]], Awaitable[dict[TopicPartition, int]]], topic: Topic
-    ) -> Offsets:
+    async def _ask(
+        self, ask: Callable[[list[TopicPartition]], Awaitable[Positions]], topics: Collection[Topic]
+    ) -> Positions:
         try:
             async with asyncio.timeout(ANSWER_SECONDS):
-                offsets = await ask([TopicPartition(topic.name, number) for number in range(topic.partitions)])
+                positions = await ask([TopicPartition(one.name, n) for one in topics for n in range(one.partitions)])
         except TimeoutError:
-            raise KafkaUnavailable(f"Kafka has not answered for {ANSWER_SECONDS} s about {topic.name}") from None
+            names = ", ".join(topic.name for topic in topics)
+            raise KafkaUnavailable(f"Kafka has not answered for {ANSWER_SECONDS} s about {names}") from None
         self._checked_at = time.monotonic()
-        return {partition.partition: offset for partition, offset in offsets.items()}
+        return positions
+
+
+def _by_number(positions: Positions) -> Offsets:
+    return {partition.partition: offset for partition, offset in positions.items()}
 
 
 @asynccontextmanager

@@ -44,7 +44,7 @@ class WorkerState(Struct):
     ready: bool
     status: str
     reject_alarm: bool
-    lag: dict[int, int]  # by partition
+    lag: dict[int | str, int]  # by partition, as TOPIC:N where there are several topics
     unreplicated_topics: list[str]
 
 

@@ -34,7 +34,7 @@ class Reporter:
         self._status, self._heartbeat, self._warned_at = "starting", time.monotonic(), 0.0
         self._alarm, self._alarm_is_raised = RejectAlarm(alarm_share), False
         self._started = self._taken_at = time.time()
-        self._lag: dict[int, int] = {}
+        self._lag: dict[int | str, int] = {}
         self._unreplicated_topics: list[str] = []
         self._unlogged = BatchStats()
         self._unsaved: defaultdict[int, BatchStats] = defaultdict(BatchStats)
@@ -59,7 +59,7 @@ class Reporter:
                 (topic, partition), offset = partition_of_name(notice.position[0]), notice.position[1]
                 self._rejects.append(RecentReject(time.time(), answer.cause, answer.reason, topic, partition, offset))
 
-    def lag(self, lag: Mapping[int, int]) -> None:
+    def lag(self, lag: Mapping[int | str, int]) -> None:
         """Comes every second, even while the batch loop hangs, so it is no heartbeat."""
         self._lag = dict(lag)
         was_raised, self._alarm_is_raised = self._alarm_is_raised, self._alarm.is_raised(time.monotonic())

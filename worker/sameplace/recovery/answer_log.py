@@ -31,7 +31,7 @@ class Lineage(Struct, frozen=True, array_like=True, gc=False):
     base: int  # the store's version when it first met the log, which holds nothing up to there
 
 
-class RecoveryHeader(Struct, gc=False, array_like=True):
+class RecoveryHeader(Struct, gc=False, array_like=True, omit_defaults=True):
     """What it takes to put an answer back into a store that has lost it."""
 
     format: int
@@ -40,6 +40,7 @@ class RecoveryHeader(Struct, gc=False, array_like=True):
     record: Record | None
     position: Position | None
     delivered_before: int  # every earlier event of the input partition had its answer delivered; 0 if not known
+    out_of: int = 1  # the answers to the message at this position
 
 
 pack_header = msgspec.msgpack.Encoder().encode

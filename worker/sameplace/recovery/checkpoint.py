@@ -1,5 +1,6 @@
-"""What a store knows of its topics: how much of the output it holds, and which group reads each input."""
+"""What a store knows of its topics: how much of the output it holds, and each input's group and source."""
 
+from collections.abc import Collection, Iterable
 from secrets import token_hex
 
 from msgspec import Struct, field
@@ -11,6 +12,7 @@ from sameplace.core.storage.notes import Note
 from sameplace.core.storage.notices import Notice
 from sameplace.core.storage.setup import with_new_epoch
 from sameplace.core.storage.transaction import Transaction
+from sameplace.engine.progress import has_progress, partition_of_name
 from sameplace.recovery.answer_log import Lineage, Offsets
 
 
@@ -26,6 +28,7 @@ class Checkpoint(Struct, frozen=True):
 
 CHECKPOINT: Note[Checkpoint | None] = Note("tail", Checkpoint, None)  # None until a worker has used the store
 _GROUP: Note[str | None] = Note("group:", str, None)  # by input topic
+_SOURCE: Note[str] = Note("source:", str, "")  # likewise
 
 
 def advance_checkpoint(tx: Transaction, ends: Offsets) -> None:
@@ -47,20 +50,47 @@ def wrong_topic(checkpoint: Checkpoint, name: str) -> StoreRefused:
     )
 
 
-def claim_input(tx: Transaction, topic: str, group: str) -> None:
-    """Two groups would each be given every event, and each answer only those that the other had not."""
-    if (own := _GROUP.get(tx, topic)) is None:
-        _GROUP.put(tx, group, topic)
-    elif own != group:
+def claim_input(tx: Transaction, topic: str, group: str, source: str, partition_names: Collection[str]) -> None:
+    """Two groups would each be given every event, and each answer only those that the other had not.
+
+    Under another source, the topic's corrections and deletes would miss the records that it has stored.
+    """
+    own_group, own_source = _GROUP.get(tx, topic), _SOURCE.get(tx, topic)
+    if own_group not in (None, group):
         raise StoreRefused(
-            f"the store reads {topic} in the group {own}, not {group}: "
+            f"the store reads {topic} in the group {own_group}, not {group}: "
             f"check --group, or run `sameplace switch --to-group {group}`"
         )
+    # With no group, the store has progress only if it was refilled from its output topic, or is of format 1.
+    is_bound = own_group or (source and has_progress(tx, partition_names))
+    if is_bound and own_source != source:
+        raise StoreRefused(
+            f"the store holds the ids of {topic} as {own_source and f'{own_source}:'}ID, "
+            f"not {source and f'{source}:'}ID: give --input-source {topic}={own_source}, "
+            f"or run `sameplace switch --input-topic {topic} --to-source '{source}'`"
+        )
+    if own_group is None:
+        _GROUP.put(tx, group, topic)
+        _SOURCE.put(tx, source, topic)
 
 
-def switch_group(tx: Transaction, topic: str, group: str) -> None:
+def recall_sources(tx: Transaction, notices: Iterable[Notice]) -> None:
+    """From the ids of replayed answers, for the topics that the store has forgotten."""
+    for name, record_id in {notice.position[0]: notice.answer.id for notice in notices if notice.position}.items():
+        if _GROUP.get(tx, topic := partition_of_name(name)[0]) is None:
+            _SOURCE.put(tx, record_id.partition(":")[0] if ":" in record_id else "", topic)
+
+
+def switch_group(tx: Transaction, topics: Iterable[str], group: str) -> None:
     _fence_workers(tx)
-    _GROUP.put(tx, group, topic)
+    for topic in topics:
+        _GROUP.put(tx, group, topic)
+
+
+def switch_source(tx: Transaction, topic: str, source: str) -> None:
+    """The records that are stored keep their ids."""
+    _fence_workers(tx)
+    _SOURCE.put(tx, source, topic)
 
 
 def switch_output(tx: Transaction, topic: str, ends: Offsets) -> tuple[Transaction, Lineage]:

@@ -4,8 +4,7 @@
 that would write to a store that was rolled back again, or set up by another worker, returns to CHECKING instead.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from enum import Enum, auto
 from itertools import compress
 from typing import TypeVar
@@ -18,10 +17,11 @@ from sameplace.core.storage.setup import with_new_epoch
 from sameplace.core.storage.store import SEQUENCE_BITS
 from sameplace.core.storage.transaction import Transaction, transact
 from sameplace.engine.engine import Engine
-from sameplace.engine.progress import OffsetRange, is_decided, mark_decided, mark_decided_before, progress_of
+from sameplace.engine.progress import is_decided, mark_decided_before, progress_of
 from sameplace.recovery.answer_log import AnswerLog, Lineage
-from sameplace.recovery.checkpoint import CHECKPOINT, Checkpoint, advance_checkpoint
+from sameplace.recovery.checkpoint import CHECKPOINT, Checkpoint, advance_checkpoint, recall_sources
 from sameplace.recovery.lease import LEASE, RecoveryLease
+from sameplace.recovery.positions import WholeMessages, mark_replayed, not_yet_put_back
 from sameplace.recovery.scan import Scan
 from sameplace.recovery.spool import Spool
 
@@ -42,7 +42,7 @@ class State(Enum):
 class Recovery:
     """Call `step` until it returns READY; `epoch_id` and `checkpoint` then hold. After an error, make a new one.
 
-    A store with no checkpoint yet takes over the log's lineage, unless the log answers other input than `input_topic`.
+    A store with no checkpoint yet takes over the log's lineage, unless the log answers other input than `input_topics`.
     `last_lineage` is the one that the store had before it was emptied, if the caller saw that.
     """
 
@@ -50,6 +50,7 @@ class Recovery:
     checkpoint: Checkpoint
     _scan: Scan
     _spool: Spool
+    _messages: WholeMessages
     _reached: int  # the version that the store should have by now
 
     def __init__(
@@ -57,12 +58,12 @@ class Recovery:
         engine: Engine,
         log: AnswerLog,
         *,
-        input_topic: str | None = None,
+        input_topics: Collection[str] = (),
         last_lineage: Lineage | None = None,
         accept_loss: bool = False,
     ) -> None:
         self._engine, self._log, self._lease = engine, log, RecoveryLease(engine)
-        self._input_topic, self._last_lineage, self._accept_loss = input_topic, last_lineage, accept_loss
+        self._input_topics, self._last_lineage, self._accept_loss = input_topics, last_lineage, accept_loss
         self.state = State.CHECKING
         self.may_lack_commits = False  # the store had no epoch at the last check
         self.replayed = 0
@@ -83,6 +84,7 @@ class Recovery:
         head, checkpoint = self._transact(lambda tx: (tx.head, CHECKPOINT.get(tx)))
         self.may_lack_commits, self._reached = head.epoch_id is None, head.version
         self._scan, self._spool = Scan(self._log, head, checkpoint, self._accept_loss), Spool()
+        self._messages = WholeMessages()
         return State.SCANNING
 
     def _wait(self) -> State:
@@ -97,7 +99,7 @@ class Recovery:
         self._spool.add((header.version, answer, packed) for header, answer, packed in lacking)
         if not self._scan.is_done:
             return State.SCANNING
-        self.checkpoint = self._scan.own_checkpoint(self._input_topic, self._last_lineage)
+        self.checkpoint = self._scan.own_checkpoint(self._input_topics, self._last_lineage)
         return (
             State.REPLAYING if self._scan.checkpoint or self._transact(self._put_first_checkpoint) else State.CHECKING
         )
@@ -111,7 +113,8 @@ class Recovery:
 
     def _replay_some(self) -> State:
         if notices := self._spool.take():
-            if not self._transact(lambda tx: self._replay(tx, notices)):
+            whole = self._messages.completed_by(notices)
+            if not self._transact(lambda tx: self._replay(tx, notices, whole)):
                 return State.CHECKING
             self._reached = max(self._reached, self._spool.version)
             self.replayed += len(notices)
@@ -124,15 +127,14 @@ class Recovery:
             self._engine.transact(lambda tx: advance_checkpoint(tx, self._scan.ends), self.epoch_id)
         return State.READY
 
-    def _replay(self, tx: Transaction, notices: Sequence[Notice]) -> bool:
+    def _replay(self, tx: Transaction, notices: Sequence[Notice], whole: Sequence[Position]) -> bool:
         if tx.head.version < self._reached:
             return False
         missing = list(compress(notices, _lacks(tx, [(version_of(notice), notice.position) for notice in notices])))
+        missing = not_yet_put_back(tx, missing)
         apply_notices(self._engine.clusters(tx), missing)
-        decided: defaultdict[str, list[OffsetRange]] = defaultdict(list)
-        for name, offset in (notice.position for notice in missing if notice.position):
-            decided[name].append((offset, offset + 1))
-        mark_decided(tx, decided)
+        recall_sources(tx, missing)
+        mark_replayed(tx, missing, whole, self._scan.delivered_before if self.may_lack_commits else {})
         if missing and version_of(missing[-1]) > tx.head.version:
             tx.new_head = replace(tx.head, epoch_id=None, version=version_of(missing[-1]))
         return True

@@ -1,6 +1,7 @@
 """One reading of the answer log, from the store's checkpoint to the end: is it the right log, and is it whole?"""
 
 import secrets
+from collections.abc import Collection
 
 from msgspec.structs import replace
 
@@ -54,24 +55,24 @@ class Scan:
                 self.delivered_before[name] = max(header.delivered_before, self.delivered_before.get(name, 0))
         return found
 
-    def own_checkpoint(self, input_topic: str | None, last_lineage: Lineage | None) -> Checkpoint:
+    def own_checkpoint(self, input_topics: Collection[str], last_lineage: Lineage | None) -> Checkpoint:
         """The store's checkpoint on this log, which is refused if it turned out to be another store's."""
         log, old = self._log, self.checkpoint
         if old is None:
-            return Checkpoint(log.identity, {}, self._first_lineage(input_topic, last_lineage), secrets.token_hex(4))
+            return Checkpoint(log.identity, {}, self._first_lineage(input_topics, last_lineage), secrets.token_hex(4))
         if any(lineage.store != old.lineage.store for lineage in self._lineages) and not self._accept_loss:
             raise self._not_its_own()
         if old.topic == log.identity:
             return old
         return replace(old, topic=log.identity, lineage=Lineage(old.lineage.store, self.head.version))
 
-    def _first_lineage(self, input_topic: str | None, last_lineage: Lineage | None) -> Lineage:
+    def _first_lineage(self, input_topics: Collection[str], last_lineage: Lineage | None) -> Lineage:
         lineages, version = self._lineages or ({last_lineage} if last_lineage else set()), self.head.version
         if not lineages:
             return Lineage(secrets.randbits(32), version)
         lineage = max(lineages, key=lambda one: one.base)
         inputs = {partition_of_name(name)[0] for name in self.delivered_before}
-        is_for_others = input_topic and inputs and input_topic not in inputs
+        is_for_others = input_topics and inputs and inputs.isdisjoint(input_topics)
         if is_for_others or version > lineage.base or any(one.store != lineage.store for one in lineages):
             raise self._not_its_own()
         if version < lineage.base and not self._accept_loss:

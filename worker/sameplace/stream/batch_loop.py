@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import deque
 from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,10 +16,11 @@ from sameplace.core.storage.transaction import Transaction
 from sameplace.engine.engine import Engine
 from sameplace.engine.progress import mark_decided_before, next_offsets
 from sameplace.engine.thread import EngineThread
-from sameplace.kafka.codec import input_events, most_event_bytes
+from sameplace.kafka.codec import Run, input_events, most_event_bytes
 from sameplace.kafka.consumer import Fetched, fetch
+from sameplace.kafka.reading import MessageReader
 from sameplace.kafka.serialization import DecoderUnavailable
-from sameplace.kafka.topic_reader import TopicReader
+from sameplace.kafka.topic_reader import Positions, TopicReader
 from sameplace.kafka.topics import Admin, Topic
 from sameplace.monitoring.logs import log
 from sameplace.monitoring.reporter import Reporter
@@ -48,7 +50,7 @@ class Session:
     reader: TopicReader
     admin: Admin
     outbox: Outbox
-    input: Topic
+    inputs: list[Topic]
     output: Topic
     dead_letters: Topic
     catch_up: Callable[[], Awaitable[str]]  # recovers the store where needed, and returns its epoch's id
@@ -58,13 +60,14 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
     def __init__(self, settings: WorkerSettings, thread: EngineThread, reporter: Reporter, session: Session) -> None:
         self._settings, self._thread, self._reporter, self._session = settings, thread, reporter, session
         self._consumer, self._reader, self._outbox = session.consumer, session.reader, session.outbox
-        self._input, self._output = session.input, session.output
+        self._inputs, self._output = {topic.name: topic for topic in session.inputs}, session.output
+        self._first_partition = TopicPartition(min(self._inputs), 0)  # its owner does what one worker must do for all
         self._batch_in_hand = asyncio.Lock()
         self._must_seek = self._is_rebalancing = True
         self._is_finished = False
         self._epoch_id: str | None = None  # in which the partitions' progress was read
-        self._most_event_bytes = 0
-        self._delivered: Offsets = {}  # for each partition owned: all events before it have had their answers
+        self._readers: dict[str, MessageReader] = {}
+        self._delivered: Positions = {}  # for each partition owned: all events before it have had their answers
         self._next_checkpoint: Offsets | None = None
         self._confirm_due = self._upkeep_due = self._checkpoint_due = self._checkpoint_held_until = 0.0
 
@@ -74,7 +77,7 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
 
     async def on_partitions_assigned(self, assigned: Collection[TopicPartition]) -> None:
         self._must_seek, self._is_rebalancing = True, False
-        log.info("assigned", partitions=sorted(partition.partition for partition in assigned))
+        log.info("assigned", partitions=[self._label(partition) for partition in sorted(assigned)])
 
     async def run(self) -> None:
         """Rides out the store's outages, and raises on Kafka's."""
@@ -91,8 +94,8 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
     async def watch(self) -> None:
         """Reports the lag whatever the store does, and raises when Kafka stops answering."""
         while True:
-            ends = await self._reader.end_offsets(self._input)
-            self._reporter.lag({n: max(0, ends.get(n, 0) - offset) for n, offset in self._delivered.items()})
+            ends = await self._reader.last_positions(self._inputs.values())
+            self._reporter.lag({self._label(one): max(0, ends.get(one, 0) - at) for one, at in self._delivered.items()})
             await self._commit_offsets()
             await asyncio.sleep(WATCH_SECONDS)
 
@@ -128,24 +131,24 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
         self._reporter.running()
 
     async def _handle(self, fetched: Fetched, epoch_id: str) -> None:
-        began = time.monotonic()
-        dispatches = await self._thread(self._decide, fetched, epoch_id)  # read, decide and commit
-        self._consumer.resume(*self._consumer.paused())
-        notices = [notice for dispatch in dispatches for notice in dispatch.notices]
+        runs = deque(Run(self._name(one), self._readers[one.topic], records) for one, records in fetched.items())
         timestamps = [record.timestamp for records in fetched.values() for record in records]
-        delivered = self._input.by_name(self._delivered)
-        if sum(notice.position is not None for notice in notices) < len(timestamps):
-            # A paused former owner decided some, and may not have sent them.
-            await self._outbox.deliver_left_over(delivered, epoch_id, own=dispatches)
-        await self._outbox.deliver(dispatches, delivered)  # send, then clear the outbox
+        delivered = self._by_name(self._delivered)
+        while runs:  # once, unless the messages hold many addresses each
+            began = time.monotonic()
+            dispatches, met_decided = await self._thread(self._decide, runs, epoch_id)  # read, decide and commit
+            self._consumer.resume(*self._consumer.paused())
+            if met_decided:  # a paused former owner decided some, and may not have sent them
+                await self._outbox.deliver_left_over(delivered, epoch_id, own=dispatches)
+            await self._outbox.deliver(dispatches, delivered)  # send, then clear the outbox
+            notices = [notice for dispatch in dispatches for notice in dispatch.notices]
+            self._reporter.batch(notices, time.monotonic() - began, () if runs else timestamps)
         # `watch` commits these as the group's offsets. They serve lag monitors; it is the store's progress that counts.
-        self._delivered |= {partition.partition: records[-1].offset + 1 for partition, records in fetched.items()}
-        self._reporter.batch(notices, time.monotonic() - began, timestamps)
+        self._delivered |= {partition: records[-1].offset + 1 for partition, records in fetched.items()}
 
-    def _decide(self, engine: Engine, fetched: Fetched, epoch_id: str) -> list[Dispatch]:
-        reading = self._input, self._settings.fields, self._most_event_bytes, self._settings.serialization
-        inputs = [one for records in fetched.values() for one in input_events(records, *reading)]
-        return engine.consume(inputs, epoch_id)
+    def _decide(self, engine: Engine, runs: deque[Run], epoch_id: str) -> tuple[list[Dispatch], bool]:
+        inputs = input_events(runs, self._settings.batch_size)
+        return engine.consume(inputs, epoch_id), any(one.was_decided for one in inputs)
 
     async def _seek(self) -> None:
         """Go on from where the store stands: after a start, a rebalance, an outage or a rollback."""
@@ -155,44 +158,46 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
         if (epoch_id := await self._session.catch_up()) != self._epoch_id:
             self._epoch_id, self._next_checkpoint = epoch_id, None
             self._checkpoint_held_until = time.monotonic() + IN_FLIGHT_SECONDS
-        firsts, _ = await self._reader.bounds(self._input)
+        firsts = await self._reader.first_positions(self._inputs.values())
         async with self._batch_in_hand:
             if self._must_seek or self._is_rebalancing:
                 return
-            owned = {partition.partition: firsts[partition.partition] for partition in self._consumer.assignment()}
-            stored = await self._transact(next_offsets, self._input.by_name(owned))
+            owned = {partition: firsts[partition] for partition in sorted(self._consumer.assignment())}
+            stored = await self._transact(next_offsets, self._by_name(owned))
             await self._outbox.deliver_left_over(stored, epoch_id)
             self._delivered = dict(zip(owned, stored.values(), strict=True))
-            self._refuse_hole(firsts, await self._reader.end_offsets(self._input))
-            for number, offset in self._delivered.items():
-                self._consumer.seek(TopicPartition(self._input.name, number), offset)
+            self._refuse_hole(firsts, await self._reader.last_positions(self._inputs.values()))
+            for partition, offset in self._delivered.items():
+                self._consumer.seek(partition, offset)
 
     async def _confirm_topics(self) -> None:
         self._confirm_due = time.monotonic() + CONFIRM_SECONDS
-        await self._session.admin.confirm([self._input, self._output, self._session.dead_letters])
+        await self._session.admin.confirm([*self._inputs.values(), self._output, self._session.dead_letters])
 
     async def _check_settings(self) -> None:
-        self._most_event_bytes = most_event_bytes(await self._session.admin.check_for_writing(self._output))
+        most_bytes = most_event_bytes(await self._session.admin.check_for_writing(self._output))
+        serialization = self._settings.serialization
+        self._readers = {one.topic: MessageReader(one, serialization, most_bytes) for one in self._settings.inputs}
         self._outbox.letter_limit = await self._session.admin.check_for_writing(self._session.dead_letters)
 
-    def _refuse_hole(self, firsts: Offsets, ends: Offsets) -> None:
-        for number, offset in self._delivered.items():
-            where = f"partition {number} of {self._input.name}"
-            if offset < firsts[number]:
+    def _refuse_hole(self, firsts: Positions, ends: Positions) -> None:
+        for one, offset in self._delivered.items():
+            where = f"partition {one.partition} of {one.topic}"
+            if offset < firsts[one]:
                 raise StreamError(
-                    f"offsets {offset} to {firsts[number] - 1} of {where} expired before they were answered. "
+                    f"offsets {offset} to {firsts[one] - 1} of {where} expired before they were answered. "
                     "Go on without them with `sameplace restore --accept-loss`, and publish those events again"
                 )
-            if offset > ends[number]:
+            if offset > ends[one]:
                 raise StreamError(
-                    f"the store has decided {where} up to offset {offset}, but Kafka has lost all from {ends[number]} "
+                    f"the store has decided {where} up to offset {offset}, but Kafka has lost all from {ends[one]} "
                     "on, and would reuse those offsets: go on with a new --input-topic"
                 )
 
     async def _upkeep(self, epoch_id: str) -> None:
         self._upkeep_due = time.monotonic() + UPKEEP_SECONDS
         await self._thread(lambda engine: engine.checks.for_writing(epoch_id))  # an idle worker notices a loss here
-        if 0 in self._delivered:  # one worker is enough, and several would send everything several times
+        if self._first_partition in self._delivered:  # several workers would send everything several times
             await self._outbox.sweep(epoch_id)
         if time.monotonic() >= self._checkpoint_due:
             self._checkpoint_due = time.monotonic() + CHECKPOINT_SECONDS
@@ -200,20 +205,30 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
             await self._checkpoint()
 
     async def _checkpoint(self) -> None:
-        positions = {n: await self._consumer.position(TopicPartition(self._input.name, n)) for n in self._delivered}
+        positions = {partition: await self._consumer.position(partition) for partition in self._delivered}
         if positions != self._delivered:  # past transaction markers
-            await self._transact(mark_decided_before, self._input.by_name(positions))
+            await self._transact(mark_decided_before, self._by_name(positions))
             self._delivered = positions
-        if 0 in self._delivered and time.monotonic() >= self._checkpoint_held_until:
+        if self._first_partition in self._delivered and time.monotonic() >= self._checkpoint_held_until:
             if self._next_checkpoint:
                 await self._transact(advance_checkpoint, self._next_checkpoint)
             self._next_checkpoint = await self._reader.end_offsets(self._output)
+
+    def _name(self, partition: TopicPartition) -> str:
+        return self._inputs[partition.topic].partition_name(partition.partition)
+
+    def _by_name(self, positions: Positions) -> dict[str, int]:
+        return {self._name(partition): offset for partition, offset in positions.items()}
+
+    def _label(self, partition: TopicPartition) -> int | str:
+        """In the log, the metrics and the dashboard."""
+        return f"{partition.topic}:{partition.partition}" if len(self._inputs) > 1 else int(partition.partition)
 
     async def _transact(self, work: Callable[[Transaction, A], T], argument: A) -> T:
         return await self._thread(lambda engine: engine.transact(lambda tx: work(tx, argument), self._epoch_id))
 
     async def _commit_offsets(self) -> None:
-        offsets = {TopicPartition(self._input.name, number): offset for number, offset in self._delivered.items()}
+        offsets = dict(self._delivered)
         if offsets and not (self._must_seek or self._is_rebalancing):
             with suppress(errors.KafkaError, TimeoutError):  # as in a rebalance; the next commit makes up for it
                 await asyncio.wait_for(self._consumer.commit(offsets), WATCH_SECONDS)

@@ -7,6 +7,7 @@ from aiokafka import AIOKafkaConsumer
 from aiokafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
 
 from sameplace.core.errors import KafkaUnavailable, SameplaceError, StoreUnavailable
+from sameplace.core.storage.transaction import Transaction
 from sameplace.engine.thread import EngineThread
 from sameplace.kafka.answer_topic import AnswerTopic, recover
 from sameplace.kafka.connection import REQUEST_TIMEOUT_MS, kafka_errors
@@ -49,24 +50,24 @@ class Worker:
         settings, access = self._settings, self._settings.access
         async with AsyncExitStack() as stack:
             admin = await stack.enter_async_context(open_admin(access))
-            source, output, dead_letters = await self._find_topics(admin)
+            *inputs, output, dead_letters = await self._find_topics(admin)
             await admin.check_for_writing(output)
             await asyncio.to_thread(settings.serialization.prepare, output.name)
             reader = await stack.enter_async_context(open_reader(access, output))
-            first = (await self._catch_up(reader)).checkpoint
+            first = (await self._catch_up(reader, inputs)).checkpoint
 
             async def catch_up() -> str:
-                now = await self._catch_up(reader)
+                now = await self._catch_up(reader, inputs)
                 if (now.checkpoint.instance_id, now.checkpoint.lineage) != (first.instance_id, first.lineage):
                     raise KafkaUnavailable("the store was made anew, so its workers form a new group")
                 return now.epoch_id
 
             sender = await stack.enter_async_context(open_sender(access, settings.compression))
-            consumer = await stack.enter_async_context(self._group_member(source, first))
+            consumer = await stack.enter_async_context(self._group_member(inputs, first))
             outbox = Outbox(self._thread, sender, settings, first.lineage)
-            session = Session(consumer, reader, admin, outbox, source, output, dead_letters, catch_up)
+            session = Session(consumer, reader, admin, outbox, inputs, output, dead_letters, catch_up)
             loop = BatchLoop(settings, self._thread, self.reporter, session)
-            consumer.subscribe([source.name], listener=loop)
+            consumer.subscribe(settings.input_topics, listener=loop)
             await self._run_loop(loop)
 
     async def _find_topics(self, admin: Admin) -> list[Topic]:
@@ -74,21 +75,26 @@ class Worker:
         checkpoint = await self._thread(lambda engine: CHECKPOINT.get(engine.view()))
         if checkpoint and await admin.missing([settings.output_topic]):
             raise wrong_topic(checkpoint, settings.output_topic)
-        names = [settings.input_topic, settings.output_topic, settings.dead_letter_topic]
+        names = [*settings.input_topics, settings.output_topic, settings.dead_letter_topic]
         topics = await admin.find(names, settings.partitions)
         self.reporter.unreplicated([topic.name for topic in topics if topic.replicas == 1])
         return topics
 
-    async def _catch_up(self, reader: TopicReader) -> Recovery:
-        topic, group = self._settings.input_topic, self._settings.group
+    async def _catch_up(self, reader: TopicReader, inputs: list[Topic]) -> Recovery:
+        topics = self._settings.input_topics
         answers = AnswerTopic(reader, self._settings.serialization)
-        recovery = Recovery(self._thread.engine, answers, input_topic=topic, last_lineage=self._lineage)
+        recovery = Recovery(self._thread.engine, answers, input_topics=topics, last_lineage=self._lineage)
         await recover(self._thread, recovery, self.reporter.recovering)
         self._lineage = recovery.checkpoint.lineage
         if recovery.replayed:
             log.info("recovered", answers=recovery.replayed)
-        await self._thread(lambda engine: engine.transact(lambda tx: claim_input(tx, topic, group)))
+        await self._thread(lambda engine: engine.transact(lambda tx: self._claim(tx, inputs)))
         return recovery
+
+    def _claim(self, tx: Transaction, inputs: list[Topic]) -> None:
+        for topic, settings in zip(inputs, self._settings.inputs, strict=True):
+            partitions = [topic.partition_name(number) for number in range(topic.partitions)]
+            claim_input(tx, topic.name, self._settings.group, settings.source, partitions)
 
     async def _run_loop(self, loop: BatchLoop) -> None:
         self._loop = loop
@@ -103,14 +109,16 @@ class Worker:
         finally:
             self._loop = None
 
-    def _group_member(self, source: Topic, checkpoint: Checkpoint) -> AbstractAsyncContextManager[AIOKafkaConsumer]:
+    def _group_member(
+        self, inputs: list[Topic], checkpoint: Checkpoint
+    ) -> AbstractAsyncContextManager[AIOKafkaConsumer]:
         # Kafka admits only members whose assignor has the same name. That keeps out a worker with another store.
         assignor = RoundRobinPartitionAssignor()
         assignor.name = f"roundrobin-{checkpoint.instance_id}"
         session_ms = int(self._settings.session_seconds * 1000)
         return open_consumer(
             self._settings.access,
-            source.partitions,
+            sum(topic.partitions for topic in inputs),
             group_id=self._settings.group,
             partition_assignment_strategy=[assignor],
             session_timeout_ms=session_ms,

@@ -1,10 +1,11 @@
 """What a worker is told at its start."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sameplace.core.errors import StreamError
 from sameplace.kafka.connection import KafkaAccess
-from sameplace.kafka.field_map import FieldMap
+from sameplace.kafka.inputs import Input
 from sameplace.kafka.sender import Compression
 from sameplace.kafka.serialization import PLAIN_JSON, Serialization
 
@@ -12,7 +13,7 @@ from sameplace.kafka.serialization import PLAIN_JSON, Serialization
 @dataclass(frozen=True, kw_only=True)
 class WorkerSettings:
     access: KafkaAccess
-    input_topic: str
+    inputs: Sequence[Input]
     output_topic: str
     dead_letter_topic: str
     group: str
@@ -20,9 +21,12 @@ class WorkerSettings:
     batch_size: int
     session_seconds: float
     compression: Compression
-    fields: FieldMap | None
     serialization: Serialization = PLAIN_JSON
 
+    @property
+    def input_topics(self) -> list[str]:
+        return [one.topic for one in self.inputs]
+
     def __post_init__(self) -> None:
-        if len({self.input_topic, self.output_topic, self.dead_letter_topic}) < 3:
+        if len({*self.input_topics, self.output_topic, self.dead_letter_topic}) < len(self.inputs) + 2:
             raise StreamError("the input, output and dead-letter topics must be three different topics")

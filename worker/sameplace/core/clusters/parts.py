@@ -40,8 +40,12 @@ def numbered_like(tx: Transaction, parent: str) -> list[str]:
         numbers = range(numbers.stop, 2 * numbers.stop)
 
 
-def expect_parts(tx: Transaction, parents: list[str]) -> None:
+def expect_lists(tx: Transaction, parents: list[str]) -> None:
     tx.members.expect(map(_key, parents))
+
+
+def expect_parts(tx: Transaction, parents: list[str]) -> None:
+    expect_lists(tx, parents)
     tx.records.expect(f"{parent}#{number}" for parent in parents for number in range(2, 2 + _NUMBERS_TRIED))
 
 

@@ -6,6 +6,7 @@ from msgspec import Struct
 from sameplace.core.answers import Answer, Rejected
 from sameplace.core.events import Event
 from sameplace.core.storage.rows import Record
+from sameplace.core.updates import Update
 
 Position = tuple[str, int]  # the input partition's name, and the event's offset in it
 
@@ -21,9 +22,10 @@ class Original(Struct, gc=False, array_like=True):
 class InputEvent(Struct, gc=False):
     """An event from a topic."""
 
-    event: Event | Rejected
+    event: Event | Rejected | Update
     position: Position
     original: Original
+    was_decided: bool = False  # by another worker, as the decision found
 
 
 class Notice(Struct, gc=False, array_like=True, omit_defaults=True):
@@ -31,6 +33,7 @@ class Notice(Struct, gc=False, array_like=True, omit_defaults=True):
     record: Record | None = None  # as the answer left it
     position: Position | None = None
     original: bytes = b""  # a rejected event's `Original`, packed
+    out_of: int = 1  # the answers to the message at this position. They have consecutive versions
 
 
 class Dispatch(Struct):

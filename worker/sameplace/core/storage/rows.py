@@ -74,6 +74,8 @@ class Progress(Struct, frozen=True, array_like=True, omit_defaults=True):
 
     next: int = 0
     ahead: tuple[tuple[int, int], ...] = ()
+    # After a recovery: by a hash of a record's id, the offset of its last answer, while that is not before `next`.
+    answered: dict[int, int] = {}
 
 
 # The leaders under one blocking key, oldest first, each with a text that spares reading those that cannot fit.
