@@ -52,7 +52,7 @@ def test_flats_follow_their_building(memory):
 def test_an_address_keeps_its_unit_after_a_flat_of_that_name_has_come(memory):
     house = put(memory, "a", fields("24B|Grove Rd|Leeds"), "GB")
     flat = Record(stored_id(house.cluster_id), Source("Flat B, 24 Grove Rd, Leeds", "GB"), "b")
-    memory.transact(lambda tx: memory.clusters(tx).put("b", flat, memory.read([flat.source])[0].place))
+    memory.transact(lambda tx: memory.clusters(tx).put("b", flat, memory.read([flat.source])[0]))
     assert queries.record(memory, "b").unit_id != house.unit_id
     assert ids(put(memory, "c", fields("24B|Grove Rd|Leeds"), "GB")) == ids(house)
 

@@ -6,12 +6,15 @@ import pytest
 from msgspec.structs import replace
 
 from sameplace.core.errors import StoreRefused
+from sameplace.core.events import Source
+from sameplace.core.ids import stored_id
 from sameplace.core.settings import Settings
+from sameplace.core.storage.rows import Record
 from sameplace.engine import operations, queries
 from sameplace.engine.engine import Engine
 from sameplace.engine.reindex import reindex
 from sameplace.stores import open_store
-from tests.support.engines import assign, counting, dump, engine_on, fields, ids, put, restored
+from tests.support.engines import assign, counting, dump, engine_on, event, fields, ids, put, restored
 
 DOVER, CAPITAL = fields("9|Alder St|Dover"), fields("9|Alder St|Capital City")
 ALIAS = Settings(town_aliases={"Dover": "Capital City"})
@@ -75,6 +78,19 @@ def test_no_record_changes_its_unit_id_when_the_rules_for_units_change(engine, s
             assert list(map(ids, again)) == list(map(ids, stored))
             operations.erase(store, [answer.id for answer in stored + again])
             assert not any(dump(store.store).values())
+
+
+def test_a_stored_text_keeps_its_cluster_where_the_new_rules_find_no_place_in_it(memory):
+    known = put(memory, "known", DOVER)
+    old = Record(stored_id(known.cluster_id), Source("n/a", "US"), "1")
+    memory.transact(lambda tx: memory.clusters(tx).put("old", old, memory.read([Source("9 Alder St, Dover")])[0]))
+    reindex(memory)
+    own = ids(queries.record(memory, "old"))
+    for engine in (restored(memory), memory):
+        assert ids(queries.lookup_one(engine, event("n/a"))) == ids(put(engine, "new", "n/a")) == own
+        assert put(engine, "other", "unknown").cluster_id is None
+        operations.erase(engine, ["known", "old", "new", "other"])
+        assert not any(dump(engine.store).values())
 
 
 def test_a_reindex_goes_on_from_wherever_it_was_cut_short(engine):

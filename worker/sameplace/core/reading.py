@@ -14,11 +14,13 @@ class Reading(Struct, gc=False):
     components: dict[str, str]
     country: str | None
     caveat: str = ""  # added to the answer's reason
-    key: bytes = b""  # the place's, in the address index
+    key: bytes = b""  # in the address index
 
     def __post_init__(self) -> None:
         if self.place:
             self.key = address_key(self.place, self.place.unit)
+        else:  # older rules may have found a place in it
+            self.key = index_key(repr((self.components, self.country)).encode())
 
 
 Read = Callable[[Sequence[Source]], list[Reading]]

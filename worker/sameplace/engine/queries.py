@@ -44,7 +44,7 @@ def lookup(engine: Engine, events: Sequence[Event]) -> list[Lookup | Rejected]:
     tx = Transaction(engine.store, engine.checks.for_matching())
     events = without_wrong_guesses(events, engine.read.split, engine.default_country)
     readings = engine.read(sources := [source_of(event, engine.default_country) for event in events])
-    tx.addresses.expect(key for one in readings if one.place for key in keys_of(one.key, one.place))
+    tx.addresses.expect(key for one in readings for key in keys_of(one))
     engine.method.prefetch(tx, [reading.place for reading in readings if reading.place], candidates=True)
     return [
         (isinstance(event, DoubtfulEvent) and event.rejection(reading.place)) or _look_up(engine, tx, source, reading)
@@ -156,21 +156,21 @@ def _look_up(engine: Engine, tx: Transaction, source: Source, reading: Reading) 
         found.level = place.level
         candidates = engine.method.candidates(tx, place)[:_MOST_CANDIDATES]
         found.candidates = [_match(reading, candidate) for candidate in candidates]
-        leader_id, unit = b"", None
-        if (home := find_home(tx, reading.key, place, source)) and tx.leaders[home.leader]:
-            leader_id, unit, found.score = home.leader, home.unit, 1.0
-            found.reason = SAME_BUILDING if unit is None else SAME_ADDRESS
-        else:
-            choice = engine.method.choose(tx, place)
-            found.reason = choice.reason
-            if chosen := choice.chosen:
-                leader_id, found.score = chosen.id, chosen.verdict.score
-        if leader_id and (leader := tx.leaders[leader_id]):
-            cluster = leader.merged_into or leader_id
-            found.cluster_id, found.leader = public_id(cluster), _display_leader(tx, cluster).label
-            unit = unit_in(tx, place, leader_id, leader) if unit is None else unit
-            known_unit = tx.units[unit_key(cluster, unit)] if unit else None
-            found.unit_id = public_id(known_unit.id) if known_unit else None if unit else found.cluster_id
+    leader_id, unit = b"", None
+    if (home := find_home(tx, reading, source)) and tx.leaders[home.leader]:
+        leader_id, unit, found.score = home.leader, home.unit, 1.0
+        found.reason = SAME_BUILDING if unit is None else SAME_ADDRESS
+    elif place:
+        choice = engine.method.choose(tx, place)
+        found.reason = choice.reason
+        if chosen := choice.chosen:
+            leader_id, found.score = chosen.id, chosen.verdict.score
+    if leader_id and (leader := tx.leaders[leader_id]):
+        cluster = leader.merged_into or leader_id
+        found.cluster_id, found.leader = public_id(cluster), _display_leader(tx, cluster).label
+        unit = unit_in(tx, place, leader_id, leader) if place and unit is None else unit
+        known_unit = tx.units[unit_key(cluster, unit)] if unit else None
+        found.unit_id = public_id(known_unit.id) if known_unit else None if unit else found.cluster_id
     found.reason += reading.caveat
     return found
 

@@ -110,11 +110,11 @@ def _index_records(engine: Engine, record_ids: Sequence[str], tx: Transaction) -
     in_units = [record for record in records.values() if record.unit]
     tx.leaders.expect(record.leader for record in in_units)
     tx.units.expect(unit_key(record.cluster, record.unit) for record in in_units)
-    tx.addresses.expect(key for one in readings if one.place for key in keys_of(one.key, one.place))
+    tx.addresses.expect(key for one in readings for key in keys_of(one))
     for (record_id, record), reading in zip(records.items(), readings, strict=True):
-        if place := reading.place:
-            renamed = _with_unit_renamed(clusters, record_id, record, place) if record.unit else record
-            clusters.index(record_id, renamed, place, reading.key)
+        place = reading.place
+        renamed = _with_unit_renamed(clusters, record_id, record, place) if place and record.unit else record
+        clusters.index(record_id, renamed, reading)
     review.tidy(tx, list(tx.doubts.appends))
 
 

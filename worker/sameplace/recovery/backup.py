@@ -193,7 +193,7 @@ def _restore_batch(engine: Engine, batch: Sequence[_Line]) -> int:
         for note in (line for line in batch if isinstance(line, _Note)):
             tx.notes.put(note.name, note.value)
         for line, record, reading in zip(lines, records, readings, strict=True):
-            put_back(clusters, line.id, record, reading.place, stored_id(line.unit_id) if line.unit_id else None)
+            put_back(clusters, line.id, record, reading, stored_id(line.unit_id) if line.unit_id else None)
         for link in (line for line in batch if isinstance(line, _Redirect)):
             redirect(clusters, stored_id(link.old_id), stored_id(link.new_id))
         _restore_pairs(tx, [line for line in batch if isinstance(line, _Pair)])

@@ -9,9 +9,8 @@ A home's first record writes the entry. Each further one only adds to a count, w
 
 from operator import attrgetter
 
-from sameplace.core.addresses.place import Place
 from sameplace.core.events import Source
-from sameplace.core.reading import address_key, index_key
+from sameplace.core.reading import Reading, address_key, index_key
 from sameplace.core.storage.rows import Home, Record
 from sameplace.core.storage.transaction import Transaction, pack
 
@@ -24,18 +23,19 @@ _BY_TEXT = (_FURTHER, _SPLIT_OFF_WITH_TEXT)
 _RANK = attrgetter("rank")
 
 
-def keys_of(key: bytes, place: Place) -> tuple[bytes, ...]:
+def keys_of(reading: Reading) -> tuple[bytes, ...]:
     """The entries that `find_home` may read, but for the rare one of the text."""
-    return (key, address_key(place, "")) if place.unit else (key,)
+    place = reading.place
+    return (reading.key, address_key(place, "")) if place and place.unit else (reading.key,)
 
 
-def find_home(tx: Transaction, key: bytes, place: Place, source: Source, old: Record | None = None) -> Home | None:
+def find_home(tx: Transaction, reading: Reading, source: Source, old: Record | None = None) -> Home | None:
     """Its `unit` is None where only the building is known. A corrected record, `old`, prefers where it is."""
-    if homes := tx.addresses[key]:
+    if homes := tx.addresses[reading.key]:
         if len(homes) == 1:
             return homes[0]
         homes = tx.addresses[_text_key(source)] or tuple(home for home in homes if home.unit is not None) or homes
-    elif place.unit and (homes := tx.addresses[address_key(place, "")]):
+    elif (place := reading.place) and place.unit and (homes := tx.addresses[address_key(place, "")]):
         homes = tuple(Home(home.leader, None) for home in homes)
     else:
         return None
@@ -50,10 +50,11 @@ def count_repeat(tx: Transaction, key: bytes, home: Home) -> bool:
     return True
 
 
-def add_address(tx: Transaction, key: bytes, place: Place, record: Record) -> list[bytes]:
+def add_address(tx: Transaction, reading: Reading, record: Record) -> list[bytes]:
     """Return the other leaders that hold the address or its building, if that is news and no operator's doing."""
+    key, place = reading.key, reading.place
     homes = tx.addresses[key] or ()
-    if not (homes or place.unit or record.pinned):
+    if not (homes or (place and place.unit) or record.pinned):
         tx.addresses.put(key, (Home(record.leader, record.unit),))
         return []
     home = _home_of(record, homes)
@@ -61,7 +62,7 @@ def add_address(tx: Transaction, key: bytes, place: Place, record: Record) -> li
         _add(tx, _text_key(record.source), home)
     if not _add(tx, key, home):
         return []
-    if place.unit:
+    if place and place.unit:
         building = address_key(place, "")
         homes += tx.addresses[building] or ()
         _add(tx, building, _building_home(record))
@@ -70,17 +71,17 @@ def add_address(tx: Transaction, key: bytes, place: Place, record: Record) -> li
     return list({other.leader: None for other in homes if other.leader != record.leader and other.rank <= _FURTHER})
 
 
-def remove_address(tx: Transaction, place: Place, record: Record) -> None:
-    key = address_key(place, place.unit)
+def remove_address(tx: Transaction, reading: Reading, record: Record) -> None:
+    key, place = reading.key, reading.place
     home = _home_of(record, tx.addresses[key] or ())
     if home.rank in _BY_TEXT:
         _remove(tx, _text_key(record.source), home)
-    if _remove(tx, key, home) and place.unit:
+    if _remove(tx, key, home) and place and place.unit:
         _remove(tx, address_key(place, ""), _building_home(record))
 
 
-def expect_removal(tx: Transaction, place: Place, record: Record) -> None:
-    keys = keys_of(address_key(place, place.unit), place)
+def expect_removal(tx: Transaction, reading: Reading, record: Record) -> None:
+    keys = keys_of(reading)
     tx.addresses.expect(keys)
     tx.address_counts.expect(map(_count_key, keys, (_home_of(record, ()), _building_home(record))))
 

@@ -35,9 +35,10 @@ class Decider:
         if not all(readings):
             parts.expect_parts(tx, [id for id, reading in zip(record_ids, readings, strict=True) if not reading])
         placed = [reading if reading and reading.place else None for reading in readings]
+        tx.addresses.expect(reading.key for reading in readings if reading and not reading.place)
         self.clusters.prefetch(list(compress(record_ids, placed)), list(filter(None, placed)))
         olds = list(map(tx.records.__getitem__, record_ids))
-        known = list(zip(filter(None, olds), compress(placed, olds), strict=True))
+        known = list(zip(filter(None, olds), compress(readings, olds), strict=True))
         self.clusters.expect_leaving([old for old, reading in known if not (reading and _is_at(tx, reading, old))])
         tx.leaders.fetch([old.leader for old, _ in known if old.leader])
 
@@ -101,24 +102,22 @@ class Decider:
 
     def _insert(self, record_id: str, source: Source, reading: Reading) -> Assigned | Unplaced:
         tx, place = self.tx, reading.place
-        if place is None:
-            return self._place(record_id, source, reading, None)
-        home = find_home(tx, reading.key, place, source)
+        home = find_home(tx, reading, source)
         if not (home and (leader := tx.leaders[home.leader])):
-            return self._place(record_id, source, reading, self.method.choose(tx, place))
+            return self._place(record_id, source, reading, self.method.choose(tx, place) if place else None)
         if not count_repeat(tx, reading.key, home):
             return self._place(record_id, source, reading, home)
         self.clusters.add(home.leader, leader, record_id, place)
         record = Record(home.leader, source, home.unit or "", leader.merged_into)
         unit_id = self.clusters.store_record(record_id, record)
-        return self._assigned(record_id, reading, place, home.leader, leader, unit_id, False, 1.0, SAME_ADDRESS)
+        return self._assigned(record_id, reading, home.leader, leader, unit_id, False, 1.0, SAME_ADDRESS)
 
     def _correct(self, record_id: str, old: Record, source: Source, reading: Reading) -> Assigned | Unplaced:
         place, clusters = reading.place, self.clusters
         before = self.tx.leaders[old.leader] if old.leader else None
         verdict = self.method.compare(place, before) if place and before else None
         old_unit_id = unit_id_of(self.tx, old)
-        home = find_home(self.tx, reading.key, place, source, old) if place else None
+        home = find_home(self.tx, reading, source, old)
         leader = self.tx.leaders[home.leader] if home else None
         if home and leader and verdict and verdict.score >= self._least_score and home.leader != old.leader:
             leader = None if self._is_held_back(old, leader.merged_into or home.leader) else leader
@@ -129,7 +128,7 @@ class Decider:
             if (own := self.tx.leaders[old.leader]) and not (own.label or own.absorbed):
                 forget_leader(self.tx, old.leader)  # its doubts were about the old text alone
         clusters.remove_record(record_id, old)
-        answer = self._place(record_id, source, reading, choice or home, old, old_unit_id)
+        answer = self._place(record_id, source, reading, choice or (home if leader else None), old, old_unit_id)
         clusters.remove_if_empty(old.leader)
         answer.previous_cluster_id = _public(old.cluster)
         return answer
@@ -161,9 +160,6 @@ class Decider:
         old_unit_id: bytes | None = None,
     ) -> Assigned | Unplaced:
         place, clusters = reading.place, self.clusters
-        if place is None or choice is None:
-            clusters.store_record(record_id, Record(b"", source))
-            return self._unplaced(record_id, reading)
         unit, created, score = None, False, 1.0
         if isinstance(choice, Home):
             leader_id, unit = choice.leader, choice.unit
@@ -172,7 +168,7 @@ class Decider:
                 clusters.add(leader_id, leader, record_id, place)
             else:  # the leader may just have forgotten this very address
                 leader = clusters.enter(leader_id, record_id, place)
-        else:
+        elif place and choice:
             reason = choice.reason
             if chosen := choice.chosen:
                 leader_id, leader, score = chosen.id, self._join(chosen, record_id, place), chosen.verdict.score
@@ -181,21 +177,23 @@ class Decider:
             if choice.rivals or choice.near_misses:
                 for pair in doubts_of(leader_id, record_id, choice):
                     list_for_review(self.tx, pair)
+        else:
+            clusters.store_record(record_id, Record(b"", source))
+            return self._unplaced(record_id, reading)
         if unit is None:
-            unit = unit_in(self.tx, place, leader_id, leader)
+            unit = unit_in(self.tx, place, leader_id, leader) if place else ""
         record = Record(leader_id, source, unit, leader.merged_into)
         if old and old.pinned and old.leader == leader_id:
             record = replace(record, pinned=True)
         same_unit = old and (old.cluster, old.unit) == (record.cluster, record.unit)
         unit_id = clusters.store_record(record_id, record, old_unit_id if same_unit else None)
-        clusters.index(record_id, record, place, reading.key)
-        return self._assigned(record_id, reading, place, leader_id, leader, unit_id, created, score, reason)
+        clusters.index(record_id, record, reading)
+        return self._assigned(record_id, reading, leader_id, leader, unit_id, created, score, reason)
 
     def _assigned(
         self,
         record_id: str,
         reading: Reading,
-        place: Place,
         leader_id: bytes,
         leader: Leader,
         unit_id: bytes,
@@ -211,7 +209,7 @@ class Decider:
             cluster_id if unit_id == cluster else public_id(unit_id),
             created,
             score,
-            place.level,
+            reading.place.level if reading.place else "building",
             self.clusters.label(leader) if leader.merged_into else leader.label,
             reason + reading.caveat,
             reading.components,

@@ -32,7 +32,7 @@ class Clusters:
     def __init__(self, tx: Transaction, method: Method, read: Read) -> None:
         self.tx, self.method, self.read = tx, method, read
         self._created: set[bytes] = set()  # the store cannot hold their units, and need not be asked
-        self._old_places: dict[Source, Place | None] = {}  # of stored records
+        self._readings: dict[Source, Reading] = {}  # of stored records
 
     def prefetch(self, record_ids: Sequence[str], readings: Sequence[Reading]) -> None:
         """Read in a few round trips what placing these records will need. Each of them names a place."""
@@ -55,11 +55,10 @@ class Clusters:
     def expect_leaving(self, records: Sequence[Record]) -> None:
         """Parse at once the records that are likely to be erased or corrected, and ask for their rows."""
         tx, records = self.tx, [record for record in records if record.leader]
-        if sources := [record.source for record in records if record.source not in self._old_places]:
-            self._old_places.update(zip(sources, (reading.place for reading in self.read(sources)), strict=True))
+        if sources := [record.source for record in records if record.source not in self._readings]:
+            self._readings.update(zip(sources, self.read(sources), strict=True))
         for record in records:
-            if place := self._old_places[record.source]:
-                expect_removal(tx, place, record)
+            expect_removal(tx, self._readings[record.source], record)
         units = [unit_key(record.cluster, record.unit) for record in records if record.unit]
         tx.units.expect(units)
         tx.unit_counts.expect(units)
@@ -87,9 +86,9 @@ class Clusters:
         """A member that has nothing to teach."""
         add_member(self.tx, leader_id, leader, record_id, _hashes_of(place) if leader.pages > 1 else "")
 
-    def index(self, record_id: str, record: Record, place: Place, key: bytes) -> None:
+    def index(self, record_id: str, record: Record, reading: Reading) -> None:
         """Have later copies of the record's address follow it."""
-        for other in add_address(self.tx, key, place, record):
+        for other in add_address(self.tx, reading, record):
             review.list_for_review(self.tx, review.Pair("twin", 1.0, record.leader, other, record_id))
 
     def enter(self, leader_id: bytes, record_id: str, place: Place | None) -> Leader:
@@ -104,7 +103,7 @@ class Clusters:
         self.add(leader_id, leader, record_id, place)
         return leader
 
-    def put(self, record_id: str, record: Record, place: Place | None, unit_id: bytes | None = None) -> None:
+    def put(self, record_id: str, record: Record, reading: Reading, unit_id: bytes | None = None) -> None:
         """Store a record just as given, in place of any older one: for operators' decisions and restores."""
         old = self.tx.records[record_id]
         stays = old is not None and (old.leader, old.source) == (record.leader, record.source)
@@ -112,19 +111,19 @@ class Clusters:
         is_indexed = old is not None and replace(old, merged_into=record.merged_into, parent=record.parent) == record
         if old:
             if old.source == record.source:
-                self._old_places[old.source] = place
+                self._readings[old.source] = reading
             if not stays:
                 self.leave(record_id, old)
-            elif not is_indexed:
+            elif old.leader and not is_indexed:
                 self._unindex(old)
             self.remove_record(record_id, old)
         if record.leader and not stays:
-            self.enter(record.leader, record_id, place)
+            self.enter(record.leader, record_id, reading.place)
         if record.pinned and (leader := self.tx.leaders[record.leader]) and not leader.split_off:
             self.tx.leaders.put(record.leader, replace(leader, split_off=True))
         unit_id = self.store_record(record_id, record, unit_id or old_unit_id)
-        if place and record.leader and not is_indexed:
-            self.index(record_id, record, place, address_key(place, place.unit))
+        if record.leader and not is_indexed:
+            self.index(record_id, record, reading)
         if old_unit_id and old_unit_id != unit_id:  # a merge found the same unit on both sides
             self.tx.links.put(old_unit_id, unit_id)
         if old:
@@ -189,10 +188,9 @@ class Clusters:
 
     def _unindex(self, record: Record) -> None:
         """The record's key is not stored with it: its text gives the same one until the next `reindex`."""
-        if record.source not in self._old_places:
+        if record.source not in self._readings:
             self.expect_leaving([record])
-        if place := self._old_places.get(record.source):
-            remove_address(self.tx, place, record)
+        remove_address(self.tx, self._readings[record.source], record)
 
     def _unlearn(self, leader_id: bytes, leader: Leader, record_id: str, page: int) -> None:
         """Searches go on from the teacher's own page, so that a run of erasures passes each page once."""

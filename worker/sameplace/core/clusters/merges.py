@@ -126,7 +126,7 @@ def split(decider: Decider, cluster: bytes, record_ids: Sequence[str], staying: 
     readings = clusters.read([record.source for record in records.values()])
     for (record_id, old), reading in zip(records.items(), readings, strict=True):
         record = replace(old, leader=new, merged_into=b"", pinned=True, takes_text=old.source not in staying)
-        clusters.put(record_id, record, reading.place)
+        clusters.put(record_id, record, reading)
         answer = decider.restate(record_id, record, reading, "split off by an operator", "split", old.cluster)
         notices.append(Notice(answer, record))
     if tx.leaders[cluster] is None:
@@ -150,7 +150,7 @@ def _move(decider: Decider, record_ids: list[str], cluster: bytes) -> list[Notic
     notices = []
     for (record_id, old), reading in zip(stale.items(), clusters.read([r.source for r in stale.values()]), strict=True):
         record = replace(old, merged_into=cluster)
-        clusters.put(record_id, record, reading.place)
+        clusters.put(record_id, record, reading)
         answer = decider.restate(record_id, record, reading, _MERGED, "merged", old.cluster)
         notices.append(Notice(answer, record))
     return notices

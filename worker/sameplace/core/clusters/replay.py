@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from sameplace.core.addresses.place import Place
 from sameplace.core.answers import Assigned, Merged, Removed, Split, Unplaced
 from sameplace.core.clusters.address_index import find_home, keys_of
 from sameplace.core.clusters.decision import erase_with_parts
@@ -11,7 +10,7 @@ from sameplace.core.clusters.merges import redirect
 from sameplace.core.clusters.parts import expect_parts, list_part
 from sameplace.core.clusters.review import Pair, doubts_of, keep_apart, list_for_review, tidy
 from sameplace.core.ids import ID_BYTES, stored_id
-from sameplace.core.reading import Reading, address_key
+from sameplace.core.reading import Reading
 from sameplace.core.storage.notices import Notice
 from sameplace.core.storage.rows import Record
 
@@ -23,17 +22,17 @@ def apply_notices(clusters: Clusters, notices: Sequence[Notice]) -> None:
     clusters.expect_leaving(list(tx.records.existing(removed).values()))
     readings = clusters.read([notice.record.source for notice in notices if notice.record])
     prefetch(clusters, {n.answer.id: n.record for n in notices if n.record}, readings)
-    places = (reading.place for reading in readings)
+    remaining = iter(readings)
     for notice in notices:
         answer, record = notice.answer, notice.record
         if isinstance(answer, Assigned) and record:
-            place = next(places)
-            doubts = _doubts(clusters, answer.id, record, place) if place and answer.cause == "event" else []
-            put_back(clusters, answer.id, record, place, stored_id(answer.unit_id))
+            reading = next(remaining)
+            doubts = _doubts(clusters, answer.id, record, reading) if answer.cause == "event" else []
+            put_back(clusters, answer.id, record, reading, stored_id(answer.unit_id))
             for pair in doubts:
                 list_for_review(tx, pair)
         elif isinstance(answer, Unplaced) and record:
-            put_back(clusters, answer.id, record, next(places), None)
+            put_back(clusters, answer.id, record, next(remaining), None)
         elif isinstance(answer, Removed) and not answer.part_of:  # the parts' own answers may never have been sent
             erase_with_parts(clusters, answer.id)
         elif isinstance(answer, Removed) and (old := tx.records[answer.id]):
@@ -48,25 +47,25 @@ def apply_notices(clusters: Clusters, notices: Sequence[Notice]) -> None:
 
 def prefetch(clusters: Clusters, records: dict[str, Record], readings: Sequence[Reading]) -> None:
     leader_ids = [record.leader for record in records.values() if record.leader]
-    clusters.tx.addresses.expect(key for one in readings if one.place for key in keys_of(one.key, one.place))
+    clusters.tx.addresses.expect(key for one in readings for key in keys_of(one))
     clusters.tx.records.expect(records)
     clusters.tx.leaders.expect(leader_ids)
     clusters.tx.links.fetch(leader_ids)
     clusters.method.prefetch(clusters.tx, [reading.place for reading in readings if reading.place])
 
 
-def put_back(clusters: Clusters, record_id: str, record: Record, place: Place | None, unit_id: bytes | None) -> None:
+def put_back(clusters: Clusters, record_id: str, record: Record, reading: Reading, unit_id: bytes | None) -> None:
     list_part(clusters.tx, record_id, clusters.tx.records[record_id], record.parent)
-    clusters.put(record_id, record, place, unit_id)
+    clusters.put(record_id, record, reading, unit_id)
     link = clusters.tx.links[record.leader] if record.leader else None
     if cluster := (link if link and len(link) == ID_BYTES else record.merged_into):
         redirect(clusters, record.leader, cluster)
 
 
-def _doubts(clusters: Clusters, record_id: str, record: Record, place: Place) -> list[Pair]:
+def _doubts(clusters: Clusters, record_id: str, record: Record, reading: Reading) -> list[Pair]:
     """The review list is not published, but deciding again finds the same pairs."""
-    tx = clusters.tx
-    if find_home(tx, address_key(place, place.unit), place, record.source):
+    tx, place = clusters.tx, reading.place
+    if not place or find_home(tx, reading, record.source):
         return []
     choice = clusters.method.choose(tx, place)
     pairs = doubts_of(record.leader, record_id, choice)
