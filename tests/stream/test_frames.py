@@ -94,7 +94,7 @@ def field(number, content):
 def test_avro_types_become_what_their_json_would_hold(registry):
     schema = record(
         "shop.Order",
-        id={"type": "bytes", "logicalType": "decimal", "precision": 9, "scale": 0},
+        id={"type": "bytes", "logicalType": "decimal", "precision": 9, "scale": 2},
         until={"type": "long", "logicalType": "timestamp-micros"},
         to=["null", record("To", kind={"type": "enum", "name": "Kind", "symbols": ["HOME"]})],
         stops=array("To"),

@@ -3,7 +3,8 @@
 import json
 import subprocess
 import sys
-from base64 import b64encode
+from base64 import b64decode, b64encode
+from decimal import Decimal
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -18,6 +19,7 @@ from confluent_kafka.serialization import SerializationContext
 from google.protobuf import descriptor_pb2, message_factory
 
 from scripts.servers import HOST, RegistryServer
+from tests.debezium.forms import FIELDS, FOLDER, TABLES, recorded, records_of
 from tests.support.http_stub import HttpStub
 from tests.support.waiting import wait_until
 from tests.support.web import client_of
@@ -110,6 +112,81 @@ def test_all_three_formats_are_read_as_their_schemas_change(registry, pipeline, 
     assert answers["proto-1"]["meta"] == "1970-01-01T00:01:00Z"
 
 
+def test_unreadable_frames_are_dead_letters_that_republish_sends_unchanged(registry, pipeline):
+    def written(schema, value, part):
+        return AvroSerializer(registry.client, schema)(value, SerializationContext(pipeline.input, part))
+
+    kept, gone = (written('"string"', id, "key") for id in ("kept", "gone"))
+    value = written(record("Event", address="string"), {"address": f"{MAIN}, Dover"}, "value")
+    sent = [(kept, value), (gone, value), (gone, None), (b"short", value[:-3]), (b"unknown", b"\0\0\1\0\0\xff")]
+    sent.append((b"\0\0\1\0\0 is a binary key", json.dumps({"id": "own", "address": f"{OAK}, Dover"}).encode()))
+    pipeline.send_raw(sent)
+    pipeline.drain(worker := pipeline.start_worker())
+    worker.stop()
+    assert ["set --schema-registry" in letter["reason"] for letter in pipeline.letters()] == [True] * 5
+
+    pipeline.run("republish", "-", stdin=pipeline.run("tail", "--dead-letters", "--from-beginning", "--no-follow"))
+    messages = [(one.key, one.value) for one in pipeline.records(pipeline.input)]
+    assert [messages.count(message) for message in sent] == [2, 2, 2, 2, 2, 1]
+    pipeline.drain(pipeline.start_worker("--schema-registry", registry.url))
+    types = {id: answer["type"] for id, answer in pipeline.current().items()}
+    assert types == {"kept": "assigned", "gone": "removed", "own": "assigned"}
+    letters = {letter["id"]: letter for letter in pipeline.letters() if letter["cause"] != "needs_registry"}
+    assert {id: one["cause"] for id, one in letters.items()} == {"short": "bad_frame", "unknown": "unknown_schema"}
+    assert "schema 65536 is not in the registry" in letters["unknown"]["reason"]
+    assert b64decode(letters["unknown"]["original_base64"]) == sent[4][1]
+
+
+def avro_type(connect, defined):
+    """The Avro type for one of Kafka Connect's."""
+    kind = {"int16": "int", "int32": "int", "int64": "long"}.get(connect["type"], connect["type"])
+    if kind == "struct":
+        kind = connect["name"].replace("-", "_")
+        if kind not in defined:
+            defined.add(kind)
+            fields = [{"name": one["field"], "type": avro_type(one, defined)} for one in connect["fields"]]
+            kind = {"type": "record", "name": kind, "fields": fields}
+    elif connect.get("name", "").endswith(".Decimal"):
+        kind = {"type": kind, "logicalType": "decimal", "precision": 64, "scale": int(connect["parameters"]["scale"])}
+    return ["null", kind] if connect["optional"] else kind
+
+
+def avro_value(connect, value):
+    if value is not None and connect["type"] == "struct":
+        return {one["field"]: avro_value(one, value[one["field"]]) for one in connect["fields"]}
+    if value is None or connect["type"] != "bytes":
+        return value
+    if scale := connect.get("parameters", {}).get("scale"):
+        return Decimal(int.from_bytes(b64decode(value), signed=True)).scaleb(-int(scale))
+    return b64decode(value)
+
+
+def test_debezium_in_avro_is_shown_by_a_dry_run_and_leaves_the_store_equal_to_the_tables(registry, pipeline):
+    def in_avro(text, part):
+        schema, payload = (json.loads(text)[name] for name in ("schema", "payload"))
+        write = AvroSerializer(registry.client, json.dumps(avro_type(schema, set())))
+        return write(avro_value(schema, payload), SerializationContext(pipeline.input, part))
+
+    options = ["--schema-registry", registry.url, "--envelope", "debezium"]
+    topics = {table: f"{pipeline.group}-{table}" for table in TABLES}
+    pipeline.partitions = 1  # a TRUNCATE has no key
+    for table, pipeline.input in topics.items():
+        messages = [one for one in recorded() if (one["form"], one["kind"]) == ("wrapped", table)]
+        parts = ("key", "value")
+        pipeline.send_raw([[one[part] and in_avro(one[part], part) for part in parts] for one in messages])
+        options += [f"--input-topic={pipeline.input}", f"--input-source={pipeline.input}={table}"]
+        options += [f"--field={pipeline.input}:{name}={path}" for name, path in FIELDS.get(table, {}).items()]
+
+    expected = records_of(json.loads((FOLDER / "tables.json").read_text()))
+    shown = map(json.loads, pipeline.run("worker", "--dry-run", "--last", 1000, *options).splitlines())
+    assert {one["id"] for line in shown for one in line.get("records", ())} >= expected.keys()
+    worker = pipeline.start_worker(*options)
+    for pipeline.input in topics.values():
+        pipeline.drain(worker)
+    assert pipeline.stored() == expected
+    assert ["truncated" in letter["reason"] for letter in pipeline.letters()] == [True]
+
+
 def test_a_registry_that_is_down_or_refuses_the_login_pauses_the_worker(registry, pipeline, tmp_path):
     authority, logins = trustme.CA(), []
     authority.cert_pem.write_to_path(ca := tmp_path / "ca.pem")
@@ -174,13 +251,13 @@ def test_answers_in_avro_are_read_by_confluents_deserialiser_and_refill_a_store(
 
     with redis.Redis.from_url(pipeline.state) as store:
         store.flushall()
-    assert "answers in Avro: set --schema-registry" in pipeline.start_worker().last_line()
     pipeline.send([{"id": "later", "address": f"{OAK}, Dover"}])
     pipeline.drain(worker := pipeline.start_worker("--schema-registry", registry.url))
     assert worker.wait_for("recovered")["answers"] == 5
     [later] = (json.loads(one.value) for one in pipeline.records(pipeline.output) if one.key == b"later")
     assert (later["cluster_id"], later["created"]) == (theirs["oak"]["cluster_id"], False)
 
+    assert "set --schema-registry" in pipeline.run("restore", "--state", tmp_path / "refused.db", fails=True)
     copy = ("--state", tmp_path / "copy.db")
     pipeline.run("restore", "--schema-registry", registry.url, *copy)
     assert theirs["avro"]["cluster_id"] in pipeline.run("lookup", f"{MAIN}, Dover", *copy)

@@ -111,16 +111,16 @@ def with_decimals(row: Level, scales: Scales) -> Level:
     for key, value in row.items():
         try:
             if key in scales and isinstance(value_of(value), str):
-                numbers[key] = _decimal(_decode_bytes(value), scales[key])
+                numbers[key] = decimal_as_json(_decode_bytes(value), scales[key])
             elif is_object(value):
                 variable = _decode_variable(value)
-                numbers[key] = _decimal(variable.value, variable.scale)
+                numbers[key] = decimal_as_json(variable.value, variable.scale)
         except (msgspec.DecodeError, OverflowError):
             continue  # some other value
     return row | numbers
 
 
-def _decimal(digits: bytes, scale: int) -> Raw:
+def decimal_as_json(digits: bytes, scale: int) -> Raw:
     if len(digits) > _MOST_DECIMAL_BYTES or abs(scale) > _MOST_DECIMAL_BYTES:
         raise OverflowError
     text = format(Decimal(f"{int.from_bytes(digits, signed=True)}e{-scale}"), "f")

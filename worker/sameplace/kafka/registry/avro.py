@@ -14,6 +14,7 @@ from fastavro.read import LOGICAL_READERS
 from fastavro.schema import SchemaParseException, UnknownType
 
 from sameplace.core.events import MAX_DEPTH
+from sameplace.kafka.debezium import decimal_as_json
 from sameplace.kafka.registry.client import UnusableSchema
 from sameplace.kafka.registry.limits import MOST_BYTES, too_deep, too_large
 
@@ -61,9 +62,11 @@ class AvroReader:
             return {"type": kind, "items": {"type": "null", **self._counted(5)} if items == "null" else items}
         if kind == "map":
             return {"type": kind, "values": self._bounded(schema["values"], depth + 1)}
+        if is_decimal := schema.get("logicalType") == "decimal":
+            schema = {**schema, "logicalType": "sameplace-decimal"}
         if kind not in ("record", "error", "enum", "fixed"):
             # Dates and times stay numbers, since Python has no date for some, such as PostgreSQL's infinity.
-            return schema if schema.get("logicalType") == "decimal" else self._bounded(kind, depth)
+            return schema if is_decimal else self._bounded(kind, depth)
         if (name := f"depth{depth}.{schema['name']}") in self._copied:
             return name
         self._copied.add(name)
@@ -94,9 +97,18 @@ def _count(value: object, schema: Any, _: object) -> object:
     return value
 
 
+def _decimal(digits: bytes, schema: Any, _: object) -> object:
+    """As from Connect's JSON, so that a key names the same record in either format."""
+    try:
+        return decimal_as_json(digits, schema.get("scale", 0))
+    except OverflowError:
+        return digits
+
+
 def _refuse_depth(*_: object) -> NoReturn:
     raise too_deep()
 
 
 LOGICAL_READERS.update({f"{kind}-sameplace-counted": _count for kind in ("record", "enum", "null")})
+LOGICAL_READERS.update({f"{kind}-sameplace-decimal": _decimal for kind in ("bytes", "fixed")})
 LOGICAL_READERS["null-sameplace-too-deep"] = _refuse_depth

@@ -1,7 +1,7 @@
 """Reads Protobuf with its writer's schema. Fields keep the names of the .proto file."""
 
 from collections.abc import Mapping
-from decimal import Decimal
+from contextlib import suppress
 from io import BytesIO
 from typing import Any
 
@@ -11,6 +11,7 @@ from google.protobuf.message import DecodeError, Message
 from google.protobuf.message_factory import GetMessageClass
 
 from sameplace.core.events import MAX_DEPTH
+from sameplace.kafka.debezium import decimal_as_json
 from sameplace.kafka.registry import proto_files
 from sameplace.kafka.registry.limits import MOST_BYTES, too_deep, too_large
 
@@ -50,8 +51,9 @@ class ProtobufReader:
         descriptor = message.DESCRIPTOR
         if descriptor.file.package == "google.protobuf" and descriptor.name != "Any":
             return MessageToDict(message)
-        if descriptor.full_name == "confluent.type.Decimal" and len(message.value) <= 32 and 0 <= message.scale < 80:
-            return format(Decimal(f"{int.from_bytes(message.value, signed=True)}E-{message.scale}"), "f")
+        if descriptor.full_name == "confluent.type.Decimal":
+            with suppress(OverflowError):
+                return decimal_as_json(message.value, message.scale)
         if depth > MAX_DEPTH:
             raise too_deep()
         fields = message.ListFields()
