@@ -1,14 +1,16 @@
 """Each benchmark that needs a broker runs on a tiny input, and reports all of it."""
 
+import json
 import re
 import shutil
 from contextlib import nullcontext
 
 import pytest
 
-from benchmarks import backlog, latency, stages, web
+from benchmarks import backlog, debezium, latency, stages, web
 from scripts.servers import ROOT
 from tests.support import waiting
+from tests.support.memory_worker import ReadingWorker
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -40,6 +42,16 @@ def test_stages(table, events):
 def test_formats(table, events):
     rows = table("formats", events, "--rounds", 1)
     assert all(float(rows[name][0]) > 0 for name in ("plain JSON", "Avro", "Protobuf"))
+
+
+def test_debezium_events_are_read_as_the_plain_ones(events):
+    """`test_formats` runs the timing, which this benchmark shares."""
+    sample = [json.loads(line) for line in events.read_text().splitlines()[:20]]
+    for messages, flags in debezium.runs_of(sample).values():
+        worker = ReadingWorker(envelope="debezium" if flags else "none")
+        assert [notice.record.source.address for notice in worker.notices_of(messages)] == [
+            event["address"] for event in sample
+        ]
 
 
 def test_latency(table, events):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from sameplace.core import event_keys
 from sameplace.core.events import Event, convert_event, decode_event
-from sameplace.kafka.field_map import FieldMap
+from sameplace.kafka.messages.field_map import FieldMap
 from tests.files.running import sameplace
 from tests.files.samples import json_lines
 

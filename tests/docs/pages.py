@@ -30,3 +30,8 @@ def session(text):
     steps = re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE)
     assert steps, "a console block's commands start with '$ '"
     return steps
+
+
+def recipe(page, name):
+    """The text of a page's block that is saved under this name."""
+    return next(one.text for one in blocks_of((ROOT / "docs" / page).read_text()) if one.saved_as == name)

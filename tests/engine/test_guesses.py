@@ -10,7 +10,7 @@ from sameplace.core.events import decode_event, text_of
 from sameplace.engine.engine import Engine
 from sameplace.files.batches import InputSettings
 from sameplace.files.reader import open_input
-from sameplace.kafka.field_map import FieldMap
+from sameplace.kafka.messages.field_map import FieldMap
 from sameplace.stores import open_store as open_bare_store
 from tests.files.running import sameplace
 from tests.files.samples import delimited, json_lines

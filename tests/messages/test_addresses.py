@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from sameplace.core.errors import SameplaceError
 from sameplace.core.events import Event, source_of, text_of
-from sameplace.kafka.address_map import AddressMap
-from sameplace.kafka.inputs import inputs_of
-from sameplace.kafka.reading import MessageReader
+from sameplace.kafka.codec import reader_for
+from sameplace.kafka.messages.address_map import AddressMap
+from sameplace.kafka.messages.inputs import inputs_of
 from sameplace.kafka.serialization import PLAIN_JSON
 from tests.support.memory_worker import ReadingWorker, reader_of, record_of
 
@@ -173,7 +173,7 @@ def test_wrong_settings_of_several_topics_are_refused(options, words):
 
 
 def test_a_topic_without_a_source_cannot_name_the_records_of_another():
-    bare, other = (MessageReader(one, PLAIN_JSON) for one in inputs_of(["a", "b"], sources=["a="]))
+    bare, other = (reader_for(one, PLAIN_JSON) for one in inputs_of(["a", "b"], sources=["a="]))
     assert (bare.read(record_of("1", None)).id, other.read(record_of("1", None)).id) == ("1", "b:1")
     assert bare.read(record_of("b:1", None)).cause == "id_taken"
 

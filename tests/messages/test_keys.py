@@ -4,11 +4,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sameplace.kafka.keys import read_key
+from sameplace.kafka.messages.keys import KeyReader
 from tests.support.memory_worker import ReadingWorker, reader_of, record_of
 
 BATH = {"address": "8 Mill Lane, Bath"}
-DECIMAL = {"type": "bytes", "name": "org.apache.kafka.connect.data.Decimal", "parameters": {"scale": "2"}, "field": "n"}
+DECIMAL = {
+    "type": "bytes",
+    "name": "org.apache.kafka.connect.data.Decimal",
+    "parameters": {"scale": "2"},
+    "field": "n",
+}
 KEYS_OF_ONE = [
     "1",
     '"1"',
@@ -64,5 +69,5 @@ values = st.tuples(*[st.text(":%3A1", min_size=1, max_size=3)] * 2)
 @settings(derandomize=True, deadline=None)
 @given(values, values)
 def test_two_composite_keys_name_two_records(one, other):
-    ids = {read_key(f'{{"a": "{a}", "b": "{b}"}}').id for a, b in (one, other)}
+    ids = {KeyReader().id_in(f'{{"a": "{a}", "b": "{b}"}}') for a, b in (one, other)}
     assert len(ids) == len({one, other})

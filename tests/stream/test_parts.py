@@ -13,7 +13,7 @@ from sameplace.core.errors import SameplaceError
 from sameplace.core.events import Event, decode_event
 from sameplace.core.storage.transaction import pack
 from sameplace.kafka.dead_letters import dead_letter, events_of_letters, original_of
-from sameplace.kafka.field_map import FieldMap
+from sameplace.kafka.messages.field_map import FieldMap
 from sameplace.kafka.sender import partition_of
 from sameplace.monitoring.reject_alarm import RejectAlarm
 from sameplace.secret import read_secret

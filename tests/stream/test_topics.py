@@ -4,20 +4,16 @@ import json
 import signal
 from collections import Counter
 
-from tests.docs.pages import ROOT, blocks_of
+from tests.docs.pages import recipe
 from tests.support import redis_faults
 from tests.support.web import client_of
 
 BATH, ELY = {"line1": "8 Mill Lane", "town": "Bath"}, {"line1": "1 High Street", "town": "Ely"}
 
 
-def recipe(name):
-    return next(one.text for one in blocks_of((ROOT / "docs/messages.md").read_text()) if one.saved_as == name)
-
-
 def configure(pipeline, name):
     """The recipe's topics get names of this test's own."""
-    text = recipe(name)
+    text = recipe("messages.md", name)
     for topic in ("orders", "shop.public.customers"):
         text = text.replace(f'"{topic}', f'"{pipeline.group}-{topic}')
     (pipeline.folder / name).write_text(text)

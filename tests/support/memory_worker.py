@@ -11,9 +11,8 @@ import msgspec
 from sameplace.core.events import Event
 from sameplace.core.storage.notices import InputEvent, Original
 from sameplace.engine.engine import Engine
-from sameplace.kafka.codec import Run, input_events, messages_of
-from sameplace.kafka.inputs import inputs_of
-from sameplace.kafka.reading import MessageReader
+from sameplace.kafka.codec import Run, input_events, messages_of, reader_for
+from sameplace.kafka.messages.inputs import inputs_of
 from sameplace.kafka.serialization import PLAIN_JSON
 from sameplace.recovery import backup
 from sameplace.recovery.machine import Recovery, State
@@ -80,7 +79,7 @@ class Worker:
 
 def reader_of(fields=None, envelope="none", source=""):
     options = [f"{field}={path}" for field, path in (fields or {}).items()]
-    return MessageReader(inputs_of(["addresses"], options, [envelope], [source])[0], PLAIN_JSON)
+    return reader_for(inputs_of(["addresses"], options, [envelope], [source])[0], PLAIN_JSON)
 
 
 def record_of(key, value, offset=0):

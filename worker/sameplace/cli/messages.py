@@ -17,7 +17,7 @@ from sameplace.files.batches import Input
 from sameplace.wording import counted
 
 if TYPE_CHECKING:
-    from sameplace.kafka.address_map import AddressMap
+    from sameplace.kafka.messages.address_map import AddressMap
     from sameplace.kafka.sender import Message
 
 _PUBLISHED_AT_ONCE = 10_000

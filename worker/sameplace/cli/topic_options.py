@@ -8,7 +8,7 @@ from sameplace.cli.options import setting
 from sameplace.core.errors import SameplaceError
 
 if TYPE_CHECKING:
-    from sameplace.kafka.inputs import Input
+    from sameplace.kafka.messages.inputs import Input
 
 _PANEL = "Input topics"
 
@@ -45,7 +45,7 @@ class FieldOptions(InputTopics):
 
     def only_input(self) -> "Input":
         """A config file may also map other topics."""
-        from sameplace.kafka.inputs import inputs_of
+        from sameplace.kafka.messages.inputs import inputs_of
 
         topic = self.only()
         own = [one for one in self.field or () if one.partition("=")[0].rpartition(":")[0].strip() in ("", topic)]
@@ -68,6 +68,6 @@ class TopicOptions(FieldOptions):
     ] = None
 
     def inputs(self) -> "list[Input]":
-        from sameplace.kafka.inputs import inputs_of
+        from sameplace.kafka.messages.inputs import inputs_of
 
         return inputs_of(self.names, self.field or (), self.envelope or (), self.input_source or ())

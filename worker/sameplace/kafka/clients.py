@@ -10,8 +10,8 @@ import msgspec
 
 from sameplace.core.answers import Rejected
 from sameplace.core.events import Event, decode_event
-from sameplace.kafka.address_map import AddressMap
 from sameplace.kafka.connection import KafkaAccess, kafka_errors
+from sameplace.kafka.messages.address_map import AddressMap
 from sameplace.kafka.sender import Compression, Message, open_sender
 from sameplace.kafka.topic_reader import open_reader
 from sameplace.kafka.topics import find_topic

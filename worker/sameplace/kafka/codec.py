@@ -12,7 +12,10 @@ from sameplace.core.storage.notices import InputEvent, Notice
 from sameplace.core.storage.rows import FORMAT
 from sameplace.core.updates import Update
 from sameplace.kafka.dead_letters import dead_letter, original_of
-from sameplace.kafka.reading import MessageReader
+from sameplace.kafka.messages.changes import ChangeReader
+from sameplace.kafka.messages.inputs import Input
+from sameplace.kafka.messages.plain import PlainReader
+from sameplace.kafka.messages.reader import MessageReader
 from sameplace.kafka.sender import Message
 from sameplace.kafka.serialization import PLAIN_JSON, Serialization
 from sameplace.recovery.answer_log import Lineage, RecoveryHeader, pack_header
@@ -29,6 +32,10 @@ def most_event_bytes(output_limit: int) -> int:
     """The largest event whose answer fits an output topic with this `max.message.bytes`."""
     room = output_limit - _ANSWER_BYTES
     return min(MAX_EVENT_BYTES, max(room // 2, room - _TEXT_BYTES))
+
+
+def reader_for(settings: Input, serialization: Serialization, most_bytes: int = MAX_EVENT_BYTES) -> MessageReader:
+    return (ChangeReader if settings.is_debezium else PlainReader)(settings, serialization, most_bytes)
 
 
 class Run(NamedTuple):

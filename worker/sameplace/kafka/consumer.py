@@ -34,11 +34,11 @@ async def open_consumer(access: KafkaAccess, partitions: int, **options: Any) ->
         await _close(consumer)
 
 
-async def fetch(consumer: AIOKafkaConsumer, wait_ms: int, most_records: int) -> Fetched:
-    """Waits for the first records only, and stops soon after `BATCH_BYTES`."""
+async def fetch(consumer: AIOKafkaConsumer, wait_ms: int, most_records: int, most_bytes: int = BATCH_BYTES) -> Fetched:
+    """Waits for the first records only, and stops soon after `most_bytes`."""
     fetched: Fetched = {}
     size = 0
-    while most_records and size < BATCH_BYTES:
+    while most_records and size < most_bytes:
         wanted = min(most_records, _RECORDS_A_CALL)
         if not (runs := await consumer.getmany(timeout_ms=0 if fetched else wait_ms, max_records=wanted)):
             break

@@ -16,9 +16,9 @@ from sameplace.core.storage.transaction import Transaction
 from sameplace.engine.engine import Engine
 from sameplace.engine.progress import mark_decided_before, next_offsets
 from sameplace.engine.thread import EngineThread
-from sameplace.kafka.codec import Run, input_events, most_event_bytes
+from sameplace.kafka.codec import Run, input_events, most_event_bytes, reader_for
 from sameplace.kafka.consumer import Fetched, fetch
-from sameplace.kafka.reading import MessageReader
+from sameplace.kafka.messages.reader import MessageReader
 from sameplace.kafka.serialization import DecoderUnavailable
 from sameplace.kafka.topic_reader import Positions, TopicReader
 from sameplace.kafka.topics import Admin, Topic
@@ -115,7 +115,7 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
             await self._seek()
             return
         self._consumer.resume(*self._consumer.paused())
-        fetched = await fetch(self._consumer, POLL_MS, self._settings.batch_size)
+        fetched = await fetch(self._consumer, POLL_MS, self._settings.batch_size, self._settings.batch_bytes)
         if fetched:
             # No prefetching, so that the next batch includes the events that are published during this commit.
             self._consumer.pause(*self._consumer.assignment())
@@ -177,7 +177,7 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
     async def _check_settings(self) -> None:
         most_bytes = most_event_bytes(await self._session.admin.check_for_writing(self._output))
         serialization = self._settings.serialization
-        self._readers = {one.topic: MessageReader(one, serialization, most_bytes) for one in self._settings.inputs}
+        self._readers = {one.topic: reader_for(one, serialization, most_bytes) for one in self._settings.inputs}
         self._outbox.letter_limit = await self._session.admin.check_for_writing(self._session.dead_letters)
 
     def _refuse_hole(self, firsts: Positions, ends: Positions) -> None:

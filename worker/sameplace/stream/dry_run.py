@@ -11,10 +11,11 @@ from sameplace.core.answers import Rejected
 from sameplace.core.events import DoubtfulEvent, Event, text_of
 from sameplace.core.updates import NO_CHANGE, Update, lacks_text
 from sameplace.engine.engine import Engine
+from sameplace.kafka.codec import reader_for
 from sameplace.kafka.connection import KafkaAccess
-from sameplace.kafka.inputs import Input
-from sameplace.kafka.paths import Document
-from sameplace.kafka.reading import MessageReader, Outcome
+from sameplace.kafka.messages.inputs import Input
+from sameplace.kafka.messages.paths import Document
+from sameplace.kafka.messages.reader import Outcome
 from sameplace.kafka.serialization import Serialization
 from sameplace.kafka.topic_reader import open_reader
 from sameplace.kafka.topics import find_topic
@@ -48,7 +49,7 @@ async def latest_messages(access: KafkaAccess, name: str, count: int) -> list[Co
 def preview(
     engine: Engine, settings: Input, serialization: Serialization, records: Sequence[ConsumerRecord]
 ) -> Preview:
-    reader = MessageReader(settings, serialization)
+    reader = reader_for(settings, serialization)
     lines = [
         {"topic": record.topic, "partition": record.partition, "offset": record.offset}
         | _described(engine, reader.read(record))

@@ -14,7 +14,7 @@ from fastavro.read import LOGICAL_READERS
 from fastavro.schema import SchemaParseException, UnknownType
 
 from sameplace.core.events import MAX_DEPTH
-from sameplace.kafka.debezium import decimal_as_json
+from sameplace.kafka.messages.connect import decimal_as_json
 from sameplace.kafka.registry.client import UnusableSchema
 from sameplace.kafka.registry.limits import MOST_BYTES, too_deep, too_large
 

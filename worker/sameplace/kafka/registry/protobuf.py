@@ -11,7 +11,7 @@ from google.protobuf.message import DecodeError, Message
 from google.protobuf.message_factory import GetMessageClass
 
 from sameplace.core.events import MAX_DEPTH
-from sameplace.kafka.debezium import decimal_as_json
+from sameplace.kafka.messages.connect import decimal_as_json
 from sameplace.kafka.registry import proto_files
 from sameplace.kafka.registry.limits import MOST_BYTES, too_deep, too_large
 

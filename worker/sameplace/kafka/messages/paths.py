@@ -60,6 +60,11 @@ class Document:
         return self._levels[id(value)]
 
 
+def object_in(raw: bytes) -> Level:
+    """The decoder alone does not check the text of the values that it leaves as they are."""
+    return decode_object(raw if raw.isascii() else raw.decode().removeprefix("\ufeff"))
+
+
 def is_object(value: Raw) -> bool:
     return memoryview(value)[0] == ord("{")
 

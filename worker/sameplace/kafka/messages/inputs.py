@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sameplace.core.errors import SameplaceError
 from sameplace.core.events import check_source_name
-from sameplace.kafka.address_map import AddressMap
+from sameplace.kafka.messages.address_map import AddressMap
 
 ENVELOPES = ("none", "debezium")
 

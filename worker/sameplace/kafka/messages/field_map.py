@@ -11,7 +11,7 @@ from sameplace.core.event_keys import unread_key_in, with_other_keys
 from sameplace.core.events import MAX_EVENT_BYTES, OWN_KEYS, Event
 from sameplace.core.field_names import LINE_FIELDS, meanings_of
 from sameplace.core.updates import TEXT_FIELDS
-from sameplace.kafka.paths import UNAVAILABLE_VALUE, Document, Items, Level, decode_object, is_blank
+from sameplace.kafka.messages.paths import UNAVAILABLE_VALUE, Document, Items, Level, is_blank, object_in
 
 Joined = list[str]  # the paths whose texts make one value
 
@@ -66,6 +66,8 @@ class FieldMap:
                 joins = _of_the_same_address(joins, line, lines)
             if joins and (value := value_at(document, joins)) is not None:
                 ours[field] = value
+        if "." not in line and root.keys() <= self._read_at_root and not document.has_unavailable:
+            return dict(ours)
         return self._with_other_keys(ours, document, line)
 
     def _with_other_keys(self, ours: Level, document: Document, line: str) -> dict[str, object]:
@@ -97,7 +99,7 @@ def mapped(raw: bytes, fields_in: Callable[[Document], object]) -> bytes:
     if len(raw) > MAX_EVENT_BYTES:
         return raw
     try:
-        return msgspec.json.encode(fields_in(Document(decode_object(raw.decode("utf-8-sig")))))
+        return msgspec.json.encode(fields_in(Document(object_in(raw))))
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         return raw
 

@@ -5,17 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-import msgspec
-
 from sameplace.core.errors import SameplaceError
 from sameplace.core.events import OWN_KEYS
 from sameplace.core.field_names import LINE_FIELDS, meanings_of
 from sameplace.core.updates import TEXT_FIELDS
-from sameplace.kafka.field_map import FieldMap, mapped, parse_paths, value_at
-from sameplace.kafka.paths import NULL, UNAVAILABLE_VALUE, Document, Items, is_blank
+from sameplace.kafka.messages.field_map import FieldMap, mapped, parse_paths, value_at
+from sameplace.kafka.messages.keys import id_of_value
+from sameplace.kafka.messages.limits import MOST_ADDRESSES, checked_id
+from sameplace.kafka.messages.paths import NULL, UNAVAILABLE_VALUE, Document, Items, is_blank
 from sameplace.kafka.serialization import BadMessage
-
-MOST_ADDRESSES = 1000
 
 _OF_THE_MESSAGE = ("id", "op", "meta")
 _PLACING = ("address", "street", "number", "city", "postcode")  # with none of them there is no address
@@ -25,7 +23,7 @@ _PLACING = ("address", "street", "number", "city", "postcode")  # with none of t
 class Found:
     """What a message holds under the mapping's names."""
 
-    addresses: list[tuple[str, str, bytes]] = field(default_factory=list)  # name, any list index, and an event's JSON
+    addresses: list[tuple[str, str, object]] = field(default_factory=list)  # name, any list index, an event's keys
     names: list[str] = field(default_factory=list)  # those of which the message tells the whole
 
 
@@ -45,7 +43,7 @@ class AddressMap:
             raise SameplaceError(f"a list's addresses need a name, as in {name}.address={name}.*.line")
         if named and (self.single.line_field or "part_of" in shared):
             raise SameplaceError("beside named addresses each needs a name, as in shipping.address=ship_to.line")
-        self.id_paths = self.single.choices.get("id", [["id"]])
+        self._id_paths = self.single.choices.get("id", [["id"]])
         self._of_message = {
             key: self.single.choices.get(key, [[key]]) for key in _OF_THE_MESSAGE if key in {*own_keys, *shared}
         }
@@ -69,11 +67,22 @@ class AddressMap:
         """An event with the message's id."""
         return mapped(raw, self.header_of) if self.named else self.single.apply(raw)
 
-    def has_address_paths(self, document: Document) -> bool:
-        """If only with nulls in them. Otherwise the message says nothing of its address, or the mapping is wrong."""
+    def id_in(self, document: Document) -> str:
+        found = value_at(document, self._id_paths)
+        return "" if found is None else checked_id(id_of_value(found), "`id`")
+
+    def fits(self, document: Document) -> bool:
+        """Whether a message in which no address was found has null or nothing where one would be."""
         if paths := self.address_paths():
             return any(document.find(path) is not None for path in paths)
-        return any(meaning.is_line or meaning.field == "city" for meaning in meanings_of(list(document.root)).values())
+        keys = list(document.root)
+        columns = [keys[n] for n, meaning in meanings_of(keys).items() if meaning.is_line or meaning.field == "city"]
+        return bool(columns) and all(is_blank(document.root[key]) for key in columns)
+
+    def misfit(self) -> BadMessage:
+        if paths := self.address_paths():
+            return BadMessage(f"the message has no address at {quoted(paths)}", "incomplete")
+        return BadMessage("the names of the row's columns do not show one address: map it with --field", "incomplete")
 
     def address_paths(self) -> list[str]:
         if self.named:
@@ -83,6 +92,8 @@ class AddressMap:
         return [path for key in keys for path in self.single.paths_of(key)]
 
     def named_in(self, document: Document) -> Found:
+        if not self.fits(document):
+            raise self.misfit()
         found = Found()
         for name, fields in self.named.items():
             if (indexes := self._indexes(fields, document)) is None:
@@ -93,7 +104,7 @@ class AddressMap:
             for index in indexes:
                 paths = [path.replace("*", index) for path in self._placing[name]]
                 if not all(is_blank(document.find(path)) for path in paths):
-                    found.addresses.append((name, index, msgspec.json.encode(fields.fields_in(document, index))))
+                    found.addresses.append((name, index, fields.fields_in(document, index)))
                 elif self._does_not_fit(name, paths, document):
                     raise BadMessage(f"the address `{name}` has none of its paths: {quoted(paths)}", "incomplete")
         return found
@@ -119,7 +130,7 @@ class AddressMap:
             return not is_blank(levels[-1][rest.partition(".")[0]])
         holder = paths[0].removesuffix(rest)
         others = [path for other, theirs in self._placing.items() if other != name for path in theirs]
-        is_shared = not holder or any(path.startswith(holder) for path in (*others, *self.id_paths[0]))
+        is_shared = not holder or any(path.startswith(holder) for path in (*others, *self._id_paths[0]))
         return not is_shared and not all(map(is_blank, levels[-1].values()))
 
     @staticmethod

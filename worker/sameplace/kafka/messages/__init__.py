@@ -1,0 +1,1 @@
+"""From users' own messages to events: keys, paths, mappings and envelopes."""
