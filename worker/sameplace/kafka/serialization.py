@@ -17,6 +17,10 @@ class BadMessage(Exception):
         self.reason, self.cause = reason, cause
 
 
+def too_deep() -> BadMessage:
+    return BadMessage(f"the event is nested more than {MAX_DEPTH} levels deep", "too_deep")
+
+
 class DecoderUnavailable(SameplaceError):
     """The message may be sound, but cannot be read now. A worker pauses, and tries the batch again."""
 
@@ -75,6 +79,6 @@ def _as_json(value: object) -> bytes:
     try:
         return _encode(value)
     except RecursionError:
-        raise BadMessage(f"the event is nested more than {MAX_DEPTH} levels deep", "too_deep") from None
+        raise too_deep() from None
     except UnicodeEncodeError:
         raise BadMessage("the event holds text that is not valid Unicode", "not_utf8") from None

@@ -13,6 +13,10 @@ def checked_id(record_id: str, what: str = "the Kafka key") -> str:
     return record_id
 
 
+def message_too_large() -> BadMessage:
+    return BadMessage("the message is larger than the limit of 1 MB", "too_large")
+
+
 def too_large(size: int) -> BadMessage:
     """For an event that is larger than its reader takes."""
     if size > MAX_EVENT_BYTES:

@@ -7,14 +7,14 @@ from aiokafka import ConsumerRecord
 from msgspec.structs import replace
 
 from sameplace.core.answers import Rejected
-from sameplace.core.events import MAX_DEPTH, MAX_EVENT_BYTES, MAX_TEXT_LENGTH, Event, add_source, is_too_deep
+from sameplace.core.events import MAX_EVENT_BYTES, MAX_TEXT_LENGTH, Event, add_source, is_too_deep
 from sameplace.core.updates import NO_CHANGE, Update
 from sameplace.kafka.aiokafka_patches import MOST_UNPACKED_BYTES, UNREAD_HEADER
 from sameplace.kafka.messages.inputs import Input
 from sameplace.kafka.messages.keys import KeyReader
-from sameplace.kafka.messages.limits import MAX_MESSAGE_BYTES
+from sameplace.kafka.messages.limits import MAX_MESSAGE_BYTES, message_too_large
 from sameplace.kafka.messages.paths import Document
-from sameplace.kafka.serialization import BadMessage, Serialization
+from sameplace.kafka.serialization import BadMessage, Serialization, too_deep
 
 Outcome = Event | Rejected | Update
 
@@ -95,7 +95,7 @@ def position_id(record: ConsumerRecord) -> str:
 def check_message(value: bytes) -> None:
     """For one that is not itself an event."""
     if len(value) > MAX_MESSAGE_BYTES:
-        raise BadMessage("the message is larger than the limit of 1 MB", "too_large")
+        raise message_too_large()
     if is_too_deep(value):
         raise RecursionError
 
@@ -105,7 +105,7 @@ def _as_bad_message(error: Exception) -> BadMessage:
         case BadMessage():
             return error
         case RecursionError():
-            return BadMessage(f"the event is nested more than {MAX_DEPTH} levels deep", "too_deep")
+            return too_deep()
         case UnicodeDecodeError():
             return BadMessage(f"the event is not UTF-8 text (at byte {error.start})", "not_utf8")
         case msgspec.ValidationError():

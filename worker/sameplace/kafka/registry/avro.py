@@ -15,8 +15,9 @@ from fastavro.schema import SchemaParseException, UnknownType
 
 from sameplace.core.events import MAX_DEPTH
 from sameplace.kafka.messages.connect import decimal_as_json
+from sameplace.kafka.messages.limits import MAX_MESSAGE_BYTES, message_too_large
 from sameplace.kafka.registry.client import UnusableSchema
-from sameplace.kafka.registry.limits import MOST_BYTES, too_deep, too_large
+from sameplace.kafka.serialization import too_deep
 
 _UNREADABLE = (SchemaParseException, UnknownType, ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
@@ -39,7 +40,7 @@ class AvroReader:
         """Raises ValueError where the bytes do not fit the schema."""
         if self._schema == "bytes":  # the serialisers write these with no length
             return payload
-        self.bytes_left, stream = MOST_BYTES, BytesIO(payload)
+        self.bytes_left, stream = MAX_MESSAGE_BYTES, BytesIO(payload)
         try:
             value = schemaless_reader(stream, self._schema)
         except (EOFError, LookupError, ArithmeticError, MemoryError):
@@ -93,7 +94,7 @@ def _count(value: object, schema: Any, _: object) -> object:
     reader = schema["reader"]
     reader.bytes_left -= schema["json_bytes"]
     if reader.bytes_left < 0:
-        raise too_large()
+        raise message_too_large()
     return value
 
 

@@ -12,8 +12,9 @@ from google.protobuf.message_factory import GetMessageClass
 
 from sameplace.core.events import MAX_DEPTH
 from sameplace.kafka.messages.connect import decimal_as_json
+from sameplace.kafka.messages.limits import MAX_MESSAGE_BYTES, message_too_large
 from sameplace.kafka.registry import proto_files
-from sameplace.kafka.registry.limits import MOST_BYTES, too_deep, too_large
+from sameplace.kafka.serialization import too_deep
 
 
 class ProtobufReader:
@@ -28,7 +29,7 @@ class ProtobufReader:
 
     def __call__(self, payload: bytes) -> object:
         """Raises ValueError where the bytes do not fit the schema."""
-        stream, self._bytes_left = BytesIO(payload), MOST_BYTES
+        stream, self._bytes_left = BytesIO(payload), MAX_MESSAGE_BYTES
         try:
             # The frame first says which of the file's messages this is: a count, and an index for each level.
             indexes = tuple(_index(stream) for _ in range(_index(stream))) or (0,)
@@ -65,7 +66,7 @@ class ProtobufReader:
             ]
         self._bytes_left -= 2 + sum(len(field.name) + 4 for field, _ in fields)
         if self._bytes_left < 0:
-            raise too_large()
+            raise message_too_large()
         return {field.name: self._field(field, value, depth + 1) for field, value in fields}
 
     def _field(self, field: Any, value: Any, depth: int) -> object:

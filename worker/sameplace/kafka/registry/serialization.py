@@ -7,10 +7,10 @@ from functools import lru_cache
 
 from sameplace.core.answers import Answer
 from sameplace.core.errors import StreamError
+from sameplace.kafka.messages.limits import MAX_MESSAGE_BYTES, message_too_large
 from sameplace.kafka.registry import answers
 from sameplace.kafka.registry.avro import AvroReader
 from sameplace.kafka.registry.client import RegistryClient, UnusableSchema
-from sameplace.kafka.registry.limits import MOST_BYTES, too_large
 from sameplace.kafka.serialization import FRAME_BYTES, BadMessage, Serialization
 
 MOST_SCHEMAS = 1000
@@ -41,8 +41,8 @@ class RegistrySerialization(Serialization):
         return answers.encode(answer, self._answers_frame)
 
     def _read_frame(self, raw: bytes, is_key: bool) -> object:
-        if len(raw) > MOST_BYTES:
-            raise too_large()
+        if len(raw) > MAX_MESSAGE_BYTES:
+            raise message_too_large()
         part, id = "key" if is_key else "value", int.from_bytes(raw[:FRAME_BYTES])
         if len(raw) < FRAME_BYTES:
             raise BadMessage(f"the {part} is cut short inside its schema id", "bad_frame")
