@@ -38,7 +38,9 @@ class DeadLetter(Struct, tag="rejected", kw_only=True):
 
 
 def original_of(record: ConsumerRecord) -> Original:
-    key, value = record.key and record.key[:MOST_LETTER_BYTES], record.value and record.value[:MOST_LETTER_BYTES]
+    key, value = record.key, record.value
+    if len(key or b"") + len(value or b"") > MOST_LETTER_BYTES:
+        key, value = key and key[:MOST_LETTER_BYTES], value and value[:MOST_LETTER_BYTES]
     return Original(key, value, UNREAD_HEADER not in record.headers)
 
 

@@ -18,6 +18,7 @@ from sameplace.kafka.messages.several import update_of
 from sameplace.kafka.serialization import BadMessage
 
 _NO_ID = "no id"  # told from an id by its identity
+_UNDERSCORE = ord("_")  # a byte is found ten times as fast as a text
 _NEEDS_ENVELOPE = "this comes from Debezium or Kafka Connect: give --envelope debezium"
 
 
@@ -30,7 +31,7 @@ class PlainReader(MessageReader):
         mapped = self._mapping.single.apply(value) if self._input.is_mapped else value
         event = decode_event(mapped, _NO_ID, fallback_names_record=bool(record.key))
         is_doubted = isinstance(event, Rejected) or (mapped is not value and not (event.address or event.street))
-        if is_doubted or value.find(b"__de") >= 0:  # as in `__deleted` and the marker; `in` is slower
+        if is_doubted or (_UNDERSCORE in value and b"__de" in value):  # as in `__deleted` and the marker
             event = self._checked_against_settings(event, value)
         if event.id is not _NO_ID:
             return event
