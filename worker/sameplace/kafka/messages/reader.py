@@ -6,7 +6,7 @@ import msgspec
 from aiokafka import ConsumerRecord
 from msgspec.structs import replace
 
-from sameplace.core.answers import Rejected
+from sameplace.core.answers import RejectCause, Rejected
 from sameplace.core.events import MAX_EVENT_BYTES, MAX_TEXT_LENGTH, Event, add_source, is_too_deep
 from sameplace.core.updates import NO_CHANGE, Update
 from sameplace.kafka.aiokafka_patches import MOST_UNPACKED_BYTES, UNREAD_HEADER
@@ -36,8 +36,8 @@ class MessageReader(ABC):
             else:
                 outcome = self._message(record, self._serialization.value_as_json(value, record.topic))
         except _UNREADABLE as error:
-            bad = _as_bad_message(error)
-            outcome = Rejected(self._id_of_rejected(record), bad.reason, bad.cause)
+            # A variable that kept the error would hold the message, through its traceback, until a garbage collection.
+            outcome = Rejected(self._id_of_rejected(record), *_reason_and_cause(error))
         return self._with_source(outcome) if self._changes_ids and outcome is not NO_CHANGE else outcome
 
     def document_in(self, record: ConsumerRecord) -> Document | None:
@@ -100,14 +100,14 @@ def check_message(value: bytes) -> None:
         raise RecursionError
 
 
-def _as_bad_message(error: Exception) -> BadMessage:
+def _reason_and_cause(error: Exception) -> tuple[str, RejectCause]:
     match error:
         case BadMessage():
-            return error
+            return error.reason, error.cause
         case RecursionError():
-            return too_deep()
+            return _reason_and_cause(too_deep())
         case UnicodeDecodeError():
-            return BadMessage(f"the event is not UTF-8 text (at byte {error.start})", "not_utf8")
+            return f"the event is not UTF-8 text (at byte {error.start})", "not_utf8"
         case msgspec.ValidationError():
-            return BadMessage(f"a message and its rows are JSON objects: {error}", "wrong_type")
-    return BadMessage(f"the event is not valid JSON: {error}", "not_json")
+            return f"a message and its rows are JSON objects: {error}", "wrong_type"
+    return f"the event is not valid JSON: {error}", "not_json"
