@@ -4,7 +4,6 @@ python -m benchmarks.parser_trials DATA OUTPUT    needs the train extra, fasttex
 """
 
 import argparse
-import gc
 import tempfile
 from collections.abc import Callable
 from itertools import chain
@@ -72,7 +71,6 @@ def train(generator: Generator, trials: list[str], lines: int, output: Path) -> 
     for name in trials:
         torch.manual_seed(0)
         networks[name] = TRIALS[name](generator.countries, [*chain(*first)])
-    gc.freeze()
     seen = 0
     for examples in chain(first, map(generator.examples, counts[FIRST_ROUNDS:])):
         for batch in batches(encode(networks[trials[0]], examples), 256, len(generator.countries)):
