@@ -12,11 +12,12 @@ from sameplace_parser.labels import ALWAYS_SUBLABELLED, LABELS, SUBLABELS, SUBLA
 from sameplace_parser.spans import LABEL_NAMES, find_spans
 from sameplace_parser.tokens import Indexes, Tokens
 
-# A person taken for a building would show in other people's answers, so doubt counts for the person. Not so for a word
-# that stands alone: that is mostly a house, which would join its neighbours without its name.
-_PERSON_ODDS = 3
+# A house taken for a person loses its name and joins its neighbours. A person taken for a house is still among the
+# possible people, and so is not shown. Doubt therefore counts against the person.
+_PERSON_ODDS = 1 / 3
 _CUT_ODDS = 30
-_POSSIBLE_PERSON_ODDS = 0.01  # against the sublabel that was chosen
+# The least odds of a possible person, against the sublabel that was chosen. Names are where the network errs most.
+_POSSIBLE_PERSON_LOG_ODDS = np.log([1 / 300 if label == "name" else 1 / 100 for label in LABELS], dtype=np.float32)
 _PERSON, _CARE_OF = SUBLABELS.index("person"), SUBLABELS.index("care_of")
 _HAS_SUBLABELS = np.array([label in SUBLABELS_OF for label in LABELS])
 _IS_WORDY = np.array([label in ("name", "district") for label in LABELS])
@@ -55,7 +56,7 @@ def choose_subtags(tokens: Tokens, tags: Indexes, scores: NDArray[np.float32]) -
 def _by_stretch(scores: NDArray[np.float32], firsts: Indexes) -> Indexes:
     """The words between two commas share one sublabel, unless they clearly differ: `Glen Rosa` is never two names."""
     lengths = np.diff(firsts, append=len(scores))
-    scores[(lengths > 1).repeat(lengths), _PERSON] += np.log(_PERSON_ODDS)
+    scores[:, _PERSON] += np.log(_PERSON_ODDS)
     sums = np.add.reduceat(scores, firsts)
     differ = np.add.reduceat(scores.max(axis=1), firsts) - sums.max(axis=1) > np.log(_CUT_ODDS)
     subtags: Indexes = np.where(differ.repeat(lengths), scores.argmax(axis=1), sums.argmax(axis=1).repeat(lengths))
@@ -94,7 +95,9 @@ def find_possible_people(
     """Each text's labels with a word that was not read as a person's, but may be."""
     found: list[tuple[str, ...]] = [()] * len(tokens.counts)
     chosen = scores.take(np.arange(len(tags)) * scores.shape[1] + subtags)
-    near = np.flatnonzero(np.maximum(scores[:, _PERSON], scores[:, _CARE_OF]) - chosen > np.log(_POSSIBLE_PERSON_ODDS))
+    near = np.flatnonzero(
+        np.maximum(scores[:, _PERSON], scores[:, _CARE_OF]) - chosen > _POSSIBLE_PERSON_LOG_ODDS[tags]
+    )
     near = near[(subtags[near] != _PERSON) & (subtags[near] != _CARE_OF)]
     for text, tag in dict.fromkeys(zip(tokens.texts_of(near).tolist(), tags[near].tolist(), strict=True)):
         found[text] += (LABELS[tag],)

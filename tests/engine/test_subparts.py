@@ -6,8 +6,6 @@ from sameplace.engine.subparts import place_components
 from sameplace_parser import Subpart
 from tests.support.engines import assign, grouping
 
-WEAK_SPOT = pytest.mark.xfail(strict=True, reason="in the model card: the name is read as a street")
-
 
 @pytest.mark.parametrize(
     ("country", "address"),
@@ -17,7 +15,7 @@ WEAK_SPOT = pytest.mark.xfail(strict=True, reason="in the model card: the name i
         ("GB", "MRS H MARSH ROSE COTTAGE FEN LANE ELY CB7 4AA"),
         ("GB", "Rose Cottage, c/o Helen Marsh, Fen Lane, Ely CB7 4AA"),
         ("US", "Helen Marsh, Dover, DE 19901"),
-        pytest.param("GB", "Helen Marsh, Ely CB7 4AA", marks=WEAK_SPOT),
+        ("GB", "Helen Marsh, Ely CB7 4AA"),
         ("GB", {"street": "Helen Marsh, Rose Cottage, Fen Lane", "city": "Ely", "postcode": "CB7 4AA"}),
         ("GB", {"street": "c/o Helen Marsh", "city": "Ely", "postcode": "CB7 4AA"}),
         ("GB", {"address": "Helen Marsh, Fen Lane", "city": "Ely", "postcode": "CB7 4AA"}),
@@ -65,9 +63,20 @@ def test_a_placeholder_in_mid_line_changes_nothing(memory):
 
 def test_a_locker_is_told_by_its_whole_code_and_is_no_po_box(memory):
     boxes = ["Packstation 126", "Postnummer 90417733, Packstation 126", "Packstation 162", "Postfach 126"]
-    assert grouping(assign(memory, *(f"{box}, 50667 Köln" for box in boxes), country="DE")) == [0, 0, 1, 2]
+    boxes.append("DHL Packstation Nr. 126")
+    assert grouping(assign(memory, *(f"{box}, 50667 Köln" for box in boxes), country="DE")) == [0, 0, 1, 2, 0]
     codes = ["GDA07N", "GDY07N", "GDA07N"]
     assert grouping(assign(memory, *(f"Paczkomat {code}, 80-180 Gdańsk" for code in codes), country="PL")) == [0, 1, 0]
+
+
+def test_houses_named_like_people_stay_apart(memory):
+    names = ["Ivy Dene", "Holly Bank", "Glen Rosa", "Ivy Dene"]
+    assert grouping(assign(memory, *(f"{name}, Fen Lane, Ely CB7 4AA" for name in names), country="GB")) == [0, 1, 2, 0]
+
+
+def test_a_stand_is_a_place_of_its_township(memory):
+    stands = ["Stand 2281, Soshanguve", "STAND 2281 SOSHANGUVE", "Stand 2282, Soshanguve", "Stand 2281, Mamelodi"]
+    assert grouping(assign(memory, *stands, country="ZA")) == [0, 0, 1, 2]
 
 
 def test_a_name_is_never_stitched_from_scattered_words():

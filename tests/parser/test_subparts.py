@@ -58,10 +58,10 @@ def test_a_token_takes_only_a_sublabel_of_its_label():
     assert found(["Ely", "", "3 B"], *tokens) == [[], [], [("floor", "3", 0), ("door", "B", 2)]]
 
 
-def test_doubt_counts_for_the_person_unless_the_word_stands_alone():
-    doubtful = ("name", {"building": 0.6, "person": 0.4})
-    assert found(["Rose Hill"], doubtful, doubtful) == [[("person", "Rose Hill", 0)]]
-    assert found(["Rose, Hill"], doubtful, doubtful) == [[("building", "Rose, Hill", 0)]]
+def test_a_doubtful_name_stays_a_house_and_is_a_possible_person():
+    doubtful = ("name", {"building": 0.4, "person": 0.6})
+    assert found(["Rose Hill"], doubtful, doubtful) == [[("building", "Rose Hill", 0)]]
+    assert find_possible_people(*scored(["Rose Hill"], doubtful, doubtful)) == [("name",)]
 
 
 def test_a_word_that_may_be_a_persons_marks_its_label_in_its_own_text():
@@ -73,14 +73,14 @@ def test_a_word_that_may_be_a_persons_marks_its_label_in_its_own_text():
 
 
 def test_a_house_named_like_a_person_is_not_surely_a_house(parser):
-    for name in ("Tom Field", "Holly Brooks"):
+    for name in ("Tom Field", "Holly Brooks", "Rose Hall"):
         parse = parser.parse(f"{name}, Fen Lane, Ely", "GB")
         assert "name" in parse.possible_people or {subpart.sublabel for subpart in parse.subparts} == {"person"}
     assert parser.parse("Mrs Ann Lee, Mill House, Fen Lane, Ely", "GB").possible_people == ()
 
 
 def test_the_words_of_one_name_share_a_sublabel_unless_they_clearly_differ():
-    house, person = ("name", {"building": 0.99, "person": 0.01}), ("name", {"person": 0.6, "building": 0.4})
+    house, person = ("name", {"building": 0.99, "person": 0.01}), ("name", {"person": 0.8, "building": 0.2})
     assert found(["Glen Rosa"], house, person) == [[("building", "Glen Rosa", 0)]]
     assert found(["Glen, Rosa"], house, person) == [[("building", "Glen", 0), ("person", "Rosa", 6)]]
     house, person = ("name", {"building": 1}), ("name", {"person": 1})
