@@ -4,23 +4,23 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sameplace.core.addresses import countries, text, units
+from sameplace.core.addresses import boxes, country_names, text, units
 from sameplace.core.addresses.areas import read_postcode
-from sameplace.core.addresses.countries import country_code, rules_of
+from sameplace.core.addresses.countries import country_codes, rules_of
+from sameplace.core.addresses.country_names import country_code
 from sameplace.core.addresses.normaliser import Normaliser
 from sameplace.core.addresses.numbers import offered_numbers, read_number
 from sameplace.core.addresses.streets import Street, read_street
-from sameplace.core.addresses.tables import table
 from sameplace.core.addresses.units import read_unit
 from sameplace.core.addresses.vocabulary import standard_vocabulary
 from sameplace.core.settings import Settings
 from sameplace_parser import LABELS
 
 NORMALISER = Normaliser(Settings())
-COUNTRIES = sorted({codes.split()[0] for codes in table("countries")["languages"].values()} | {"GB", "AU", ""})
+COUNTRIES = sorted(country_codes() | {""})
 
 
-@pytest.mark.parametrize("module", [countries, text, units])
+@pytest.mark.parametrize("module", [boxes, country_names, text, units])
 def test_the_examples_in_docstrings_hold(module):
     result = doctest.testmod(module)
     assert result.attempted and not result.failed

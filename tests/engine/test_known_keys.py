@@ -5,14 +5,14 @@ other keys under the same version: raise `RULES_VERSION` first.
 """
 
 import json
+import shutil
 from pathlib import Path
 
 import msgspec
 import pytest
 
-from sameplace.core.addresses import tables
-from sameplace.core.settings import Settings
-from sameplace.engine.keys_version import keys_version
+from sameplace.core import addresses
+from sameplace.engine.keys_version import tables_hash
 from sameplace.stores import open_store
 from tests.support.engines import dump, engine_on, put
 
@@ -29,8 +29,8 @@ def keys_of(address):
         return json.loads(msgspec.json.encode([blocks, tx.leaders[record.leader], record.unit]))
 
 
-def present(addresses):
-    return {"version": engine_on(None).keys_version} | {address: keys_of(address) for address in addresses}
+def present(lines):
+    return {"version": engine_on(None).keys_version} | {address: keys_of(address) for address in lines}
 
 
 def test_known_addresses_keep_their_keys_while_the_version_stays():
@@ -38,11 +38,20 @@ def test_known_addresses_keep_their_keys_while_the_version_stays():
     assert present(list(known)[1:]) == known, __doc__
 
 
-@pytest.mark.parametrize("name", ["countries", "languages", "towns", "words"])
-def test_editing_a_shipped_word_list_changes_the_version(name, monkeypatch):
-    before = keys_version(Settings(), "model")
-    monkeypatch.setitem(tables.table(name), "added", "word")
-    assert keys_version(Settings(), "model") != before
+@pytest.mark.parametrize(
+    ("name", "added", "changes"),
+    [
+        ("data/languages.toml", "added = 'word'", True),
+        ("data/words.toml", "added = 'word'", True),
+        ("countries/cz.toml", "number_first = true", True),
+        ("countries/cz.toml", "# a comment", False),
+    ],
+)
+def test_editing_a_shipped_table_changes_the_version(name, added, changes, tmp_path):
+    folder = shutil.copytree(Path(addresses.__file__).parent, tmp_path / "addresses")
+    before = tables_hash(folder)
+    (folder / name).write_text(f"{added}\n{(folder / name).read_text('utf-8')}", "utf-8")
+    assert (tables_hash(folder) != before) == changes
 
 
 if __name__ == "__main__":

@@ -2,7 +2,8 @@
 
 import pytest
 
-from sameplace.engine.subparts import place_components
+from sameplace.core.addresses.countries import rules_of
+from sameplace.core.addresses.roles import with_roles
 from sameplace_parser import Subpart
 from tests.support.engines import assign, grouping
 
@@ -85,4 +86,5 @@ def test_a_name_is_never_stitched_from_scattered_words():
         Subpart("name", "building", "Mill House", 30, 40),
         Subpart("name", "estate", "Fen Park", 42, 50),
     ]
-    assert place_components({"name": "all three"}, subparts) == {"name": "Mill House, Fen Park"}
+    parts = with_roles({"name": "all three", "street": "Fen Lane"}, subparts, rules_of("GB"), False)
+    assert (parts["name"], parts["district"]) == ("Mill House", "Fen Park")

@@ -40,6 +40,9 @@ class ReadingOptions:
 @dataclasses.dataclass(frozen=True)
 class MatchingOptions(ReadingOptions):
     method: Annotated[MethodName, setting("method", "How addresses are matched.", "Matching")] = "evidence"
+    scorer: Annotated[
+        Path | None, setting("scorer", "A folder that `tune` wrote, to use in place of the shipped scorer.", "Matching")
+    ] = None
     threshold: Annotated[
         float | None, setting("threshold", "The least score that joins a cluster. Higher merges less.", "Matching")
     ] = None
@@ -70,6 +73,7 @@ class MatchingOptions(ReadingOptions):
             model=self.model,
             country=self.country,
             method=self.method,
+            scorer=self.scorer,
             threshold=self.threshold if self.epsilon is None else round(1 - self.epsilon, 6),
             weights=weights,
             town_letters=self.town_letters,

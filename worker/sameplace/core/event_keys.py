@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
-from sameplace.core.addresses.countries import country_code
+from sameplace.core.addresses.country_names import country_code
 from sameplace.core.field_names import FIELDS, LINE_FIELDS, Meaning, hinted_field, is_a_province, joined, meanings_of
 from sameplace.core.placeholders import is_placeholder
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, TypeVar
 import msgspec
 from msgspec import UNSET, Meta, Raw, Struct, UnsetType
 
-from sameplace.core.addresses.countries import country_code
+from sameplace.core.addresses.country_names import country_code
 from sameplace.core.addresses.place import Place
 from sameplace.core.answers import Rejected
 from sameplace.core.errors import SameplaceError

@@ -17,6 +17,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """`docs/settings.md` describes each of these."""
 
     model: Path | None = None
+    scorer: Path | None = None
     country: str | None = None
     method: MethodName = "evidence"
     threshold: float | None = None

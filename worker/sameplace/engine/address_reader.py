@@ -7,7 +7,6 @@ from sameplace.core.events import Source
 from sameplace.core.reading import Reading
 from sameplace.core.settings import Settings
 from sameplace.engine.components import Splitter
-from sameplace.engine.subparts import place_components
 from sameplace_parser import Parse
 
 
@@ -29,8 +28,14 @@ class AddressReader:
         readings, normalise = [], self._normaliser.place
         for source, (parse, components, country, caveat) in zip(sources, self.split(sources), strict=True):
             number_leads = "name" in components and not source.number and _number_leads(parse)
-            own = place_components(components, parse.subparts) if parse.subparts else components
-            place = normalise(own, country or parse.country or "", country != "", number_leads)
+            place = normalise(
+                components,
+                country or parse.country or "",
+                country != "",
+                number_leads,
+                parse.subparts,
+                parse.possible_people,
+            )
             readings.append(Reading(place, components, country or (parse.country if place else None), caveat))
         return readings
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from sameplace.core.addresses.countries import country_code, is_province
+from sameplace.core.addresses.country_names import country_code
+from sameplace.core.addresses.provinces import is_province
 from sameplace.core.errors import SameplaceError
 from sameplace.core.events import Source
 from sameplace.core.placeholders import is_placeholder

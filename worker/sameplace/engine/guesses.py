@@ -5,8 +5,8 @@ from typing import Any, TypeVar, cast
 
 from msgspec.structs import replace
 
-from sameplace.core.addresses.areas import read_province
-from sameplace.core.addresses.countries import country_code, is_province
+from sameplace.core.addresses.country_names import country_code
+from sameplace.core.addresses.provinces import is_province, read_province
 from sameplace.core.events import DoubtfulEvent, source_of
 from sameplace.core.field_names import meanings_of, name_key, names_postcode_in
 from sameplace.engine.components import SplitAddress, Splitter

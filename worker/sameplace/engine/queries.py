@@ -5,6 +5,7 @@ from itertools import chain, islice
 
 from msgspec.structs import replace
 
+from sameplace.core.addresses.place import Place
 from sameplace.core.answers import Rejected
 from sameplace.core.clusters.address_index import SAME_ADDRESS, SAME_BUILDING, find_home, keys_of
 from sameplace.core.clusters.members import members_of
@@ -13,19 +14,18 @@ from sameplace.core.clusters.units import unit_in
 from sameplace.core.errors import NotFound
 from sameplace.core.events import DoubtfulEvent, Event, Source, source_of, text_of, unless_rejected
 from sameplace.core.ids import public_id, stored_id
-from sameplace.core.matching.leaders import new_leader
-from sameplace.core.matching.method import Candidate, Verdict
+from sameplace.core.matching.method import Candidate
 from sameplace.core.reading import Reading
 from sameplace.core.storage.rows import Leader, Record
 from sameplace.core.storage.setup import setup_of
 from sameplace.core.storage.transaction import Transaction
 from sameplace.engine.engine import Engine
+from sameplace.engine.evidence import Known, evidence_of, known_by
 from sameplace.engine.guesses import without_wrong_guesses
 from sameplace.engine.housekeeping import cluster_size, largest_clusters
 from sameplace.engine.results import (
     ClusterInfo,
     ClusterSummary,
-    Evidence,
     Explanation,
     Lookup,
     Match,
@@ -46,9 +46,11 @@ def lookup(engine: Engine, events: Sequence[Event]) -> list[Lookup | Rejected]:
     readings = engine.read(sources := [source_of(event, engine.default_country) for event in events])
     tx.addresses.expect(key for one in readings for key in keys_of(one))
     engine.method.prefetch(tx, [reading.place for reading in readings if reading.place], candidates=True)
+    matches = _matches(engine, tx, readings, [_candidates(engine, tx, reading) for reading in readings])
     return [
-        (isinstance(event, DoubtfulEvent) and event.rejection(reading.place)) or _look_up(engine, tx, source, reading)
-        for event, source, reading in zip(events, sources, readings, strict=True)
+        (isinstance(event, DoubtfulEvent) and event.rejection(reading.place))
+        or _look_up(engine, tx, source, reading, candidates)
+        for event, source, reading, candidates in zip(events, sources, readings, matches, strict=True)
     ]
 
 
@@ -63,11 +65,11 @@ def why(engine: Engine, record_id: str) -> Lookup:
     if stored is None:
         raise NotFound("there is no record with that id")
     reading = engine.read([stored.source])[0]
-    found = _look_up(engine, tx, stored.source, reading)
+    candidates = _candidates(engine, tx, reading)
     if reading.place and stored.leader and (leader := tx.leaders[stored.leader]):
-        own = _match(reading, Candidate(stored.leader, leader, engine.method.compare(reading.place, leader)))
-        found.candidates = [own, *(match for match in found.candidates if match != own)]
-    return found
+        own = Candidate(stored.leader, leader, engine.method.compare(reading.place, leader))
+        candidates = [own, *(candidate for candidate in candidates if candidate.id != own.id)]
+    return _look_up(engine, tx, stored.source, reading, _matches(engine, tx, [reading], [candidates])[0])
 
 
 def explain(engine: Engine, first: Event, second: Event) -> Explanation:
@@ -77,6 +79,7 @@ def explain(engine: Engine, first: Event, second: Event) -> Explanation:
         answer = unless_rejected(trial.assign([replace(first, id="first", op=None)])[0])
         founder = trial.view().records["first"]
         leader = trial.view().leaders[founder.leader] if founder and founder.leader else None
+        known = known_by(trial.view(), engine.read, [leader] if leader else [])
         found = lookup_one(trial, second)
     one, other = engine.read([source_of(event, engine.default_country) for event in (first, second)])
     components, threshold = (one.components, other.components), engine.settings.least_score
@@ -88,7 +91,13 @@ def explain(engine: Engine, first: Event, second: Event) -> Explanation:
         reason += "; under the threshold" if verdict.score < threshold else f"; but {found.reason} by its keys"
     same_unit = same_place and found.unit_id == getattr(answer, "unit_id", None)
     return Explanation(
-        same_place, same_unit, verdict.score, threshold, reason, _evidence(other, leader, verdict), components
+        same_place,
+        same_unit,
+        verdict.score,
+        threshold,
+        reason,
+        evidence_of(other.place, known[leader], verdict),
+        components,
     )
 
 
@@ -107,7 +116,7 @@ def show(engine: Engine, cluster_or_unit_id: str, most_members: int = 100) -> Cl
         summary.leader,
         summary.records,
         leader.country,
-        _known(leader),
+        known_by(tx, engine.read, [leader])[leader],
         [public_id(part) for part in root.absorbed],
         [_record_info(tx, record_id, stored) for record_id, stored in records.items()],
     )
@@ -149,13 +158,33 @@ def stats(engine: Engine) -> Stats:
     )
 
 
-def _look_up(engine: Engine, tx: Transaction, source: Source, reading: Reading) -> Lookup:
+def _candidates(engine: Engine, tx: Transaction, reading: Reading) -> list[Candidate]:
+    return engine.method.candidates(tx, reading.place)[:_MOST_CANDIDATES] if reading.place else []
+
+
+def _matches(
+    engine: Engine, tx: Transaction, readings: Sequence[Reading], candidates: Sequence[list[Candidate]]
+) -> list[list[Match]]:
+    known = known_by(tx, engine.read, (candidate.leader for candidate in chain.from_iterable(candidates)))
+    return [
+        [_match(reading.place, one, known[one.leader]) for one in own] if reading.place else []
+        for reading, own in zip(readings, candidates, strict=True)
+    ]
+
+
+def _match(place: Place, candidate: Candidate, known: Known) -> Match:
+    verdict = candidate.verdict
+    evidence = evidence_of(place, known, verdict)
+    return Match(public_id(candidate.cluster), candidate.leader.label, verdict.score, verdict.reason, evidence)
+
+
+def _look_up(engine: Engine, tx: Transaction, source: Source, reading: Reading, candidates: list[Match]) -> Lookup:
     place = reading.place
-    found = Lookup(None, None, None, None, None, "the text names no place", reading.components, reading.country, [])
+    found = Lookup(
+        None, None, None, None, None, "the text names no place", reading.components, reading.country, candidates
+    )
     if place:
         found.level = place.level
-        candidates = engine.method.candidates(tx, place)[:_MOST_CANDIDATES]
-        found.candidates = [_match(reading, candidate) for candidate in candidates]
     leader_id, unit = b"", None
     if (home := find_home(tx, reading, source)) and tx.leaders[home.leader]:
         leader_id, unit, found.score = home.leader, home.unit, 1.0
@@ -173,32 +202,6 @@ def _look_up(engine: Engine, tx: Transaction, source: Source, reading: Reading) 
         found.unit_id = public_id(known_unit.id) if known_unit else None if unit else found.cluster_id
     found.reason += reading.caveat
     return found
-
-
-def _match(reading: Reading, candidate: Candidate) -> Match:
-    verdict = candidate.verdict
-    evidence = _evidence(reading, candidate.leader, verdict)
-    return Match(public_id(candidate.cluster), candidate.leader.label, verdict.score, verdict.reason, evidence)
-
-
-def _evidence(reading: Reading, leader: Leader, verdict: Verdict) -> list[Evidence]:
-    ours, theirs = _known(new_leader(reading.place, "") if reading.place else Leader()), _known(leader)
-    return [
-        Evidence(
-            field, " ".join(ours[field]), theirs[field], round(found.similarity, 3), not found.similarity, found.note
-        )
-        for field, found in verdict.findings.items()
-    ]
-
-
-def _known(leader: Leader) -> dict[str, list[str]]:
-    return {
-        "number": [*leader.numbers, *leader.houses],
-        "street": [" ".join(filter(None, (leader.direction, name, leader.kind))) for name in leader.streets],
-        "town": [*leader.towns, *leader.districts, *filter(None, [leader.province])],
-        "postcode": list(leader.postcodes),
-        "country": [leader.country] if leader.country else [],
-    }
 
 
 def _display_leader(tx: Transaction, cluster: bytes) -> Leader:

@@ -9,11 +9,12 @@ from sameplace.core.storage.store import ErasedText
 
 class Evidence(Struct):
     field: str
-    ours: str  # the address's value, as it is compared
-    theirs: list[str]  # all that the leader holds
+    ours: str  # the address's value, as typed
+    theirs: list[str]  # the leader's spellings
     similarity: float
     veto: bool
     note: str
+    share: float = 0  # what the field takes off the score's log-odds
 
 
 class Match(Struct):
@@ -65,7 +66,7 @@ class ClusterSummary(Struct):
 
 class ClusterInfo(ClusterSummary):
     country: str
-    known: dict[str, list[str]]  # what the leader holds, as it is compared
+    known: dict[str, list[str]]  # the spellings that the leader has learned from
     merged_ids: list[str]
     members: list[RecordInfo]
 

@@ -8,6 +8,7 @@ from sameplace.core.clusters import review
 from sameplace.core.clusters.membership import resolve
 from sameplace.core.clusters.review import Pair
 from sameplace.core.errors import NotFound, StoreRefused
+from sameplace.core.matching.evidence import NEAR_MISS
 from sameplace.core.matching.leaders import place_of
 from sameplace.core.matching.method import Method
 from sameplace.core.storage.rows import FORMAT, DoubtKind
@@ -16,7 +17,6 @@ from sameplace.core.storage.store import Store
 from sameplace.core.storage.transaction import Transaction
 from sameplace.engine.engine import Engine
 
-_NEARLY = 0.5  # of the threshold
 _MOST_A_LEADER = 3
 _KEYS_A_READ = 200
 _LEADERS_A_COMMIT = 200  # few, as workers may change them meanwhile
@@ -44,7 +44,7 @@ def review_page(store: Store, tx: Transaction, most: int, cursor: str = "") -> l
 def sweep(engine: Engine) -> int:
     """List the pairs of leaders that fit or nearly fit, and return how many are new. Workers may run meanwhile."""
     engine.checks.for_writing()
-    count, least = 0, _NEARLY * engine.settings.least_score
+    count, least = 0, NEAR_MISS
     for rows in engine.store.scan("leaders"):
         ids = list(rows)
         for start in range(0, len(ids), _LEADERS_A_COMMIT):

@@ -1,16 +1,17 @@
-"""Towns, provinces and postcodes in canonical form."""
+"""Towns, districts and postcodes in canonical form."""
 
 import re
 from collections.abc import Mapping
 
-from sameplace.core.addresses.countries import Rules, province_codes
-from sameplace.core.addresses.tables import table
-from sameplace.core.addresses.text import PLACEHOLDERS, fold, groups, to_ascii
+from sameplace.core.addresses.countries import Rules, rules_of
+from sameplace.core.addresses.streets import ROMAN
+from sameplace.core.addresses.text import PLACEHOLDERS, groups, to_ascii
 from sameplace.core.addresses.vocabulary import Vocabulary
 
 _DISTRICT_NUMBER = re.compile(r"\b\d+[a-z]{0,3}\b|\d+|(?<= )[ivx]+$")
 _NUMBER_IN_NAME = re.compile(r"(?<!\d)0?([1-9]\d?)(?!\d)")
 _LAST_PART = re.compile(r"(?:[(/]| - )([^(/]+)$")
+_DIGITS_AFTER_WORD = re.compile(r"(?<=[a-z]{2})(?=\d)")
 _NOT_ALPHANUMERIC = re.compile(r"[^a-z0-9]+")
 _NOT_DIGIT = re.compile(r"\D+")
 
@@ -43,7 +44,7 @@ def district_number(text: str) -> str:
 
 def town_aliases(country: str, vocabulary: Vocabulary, own: Mapping[str, str]) -> dict[str, str]:
     """Each other name of a town, as `read_town` gives it, with the name that is compared."""
-    aliases = groups(table("towns").get(country, ""), lambda name: read_town(name, vocabulary))
+    aliases = groups(",".join(rules_of(country).towns), lambda name: read_town(name, vocabulary))
     for alias, name in own.items():
         town = read_town(name, vocabulary)
         aliases[read_town(alias, vocabulary)] = aliases.get(town, town)
@@ -51,9 +52,29 @@ def town_aliases(country: str, vocabulary: Vocabulary, own: Mapping[str, str]) -
     return aliases
 
 
-def read_province(text: str, country: str) -> str:
-    """The ISO code, or "" for a name that is not known."""
-    return province_codes(country).get(fold(text).replace(" ", ""), "")
+def read_district(text: str, vocabulary: Vocabulary) -> str:
+    """Its words, with each number or letter joined to those beside it and to its sector's word: `f.8.1`, `phase.2`."""
+    folded = vocabulary.without_area_words(text)
+    if folded in PLACEHOLDERS:
+        return ""
+    words: list[str] = []
+    takes_code = False
+    for word in _DIGITS_AFTER_WORD.sub(" ", vocabulary.ordinal_endings.sub("", folded)).split():
+        word = (takes_code and {"i": "1", "v": "5"}.get(word)) or ROMAN.get(word, word).lstrip("0") or "0"
+        if word in vocabulary.sectors and not (takes_code and len(word) == 1 and "." not in words[-1]):
+            words.append(vocabulary.sectors[word])
+            takes_code = True
+        elif takes_code and is_code(word):
+            words[-1] += f".{word}"
+        elif word not in vocabulary.fillers:
+            words.append(word if len(word) == 1 else vocabulary.synonyms.get(word, word))
+            takes_code = is_code(word)
+    return " ".join(word for word in words if word not in vocabulary.sectors.values())
+
+
+def is_code(word: str) -> bool:
+    """Whether it is a number or a letter, and so no name."""
+    return not word.isalpha() or (len(word) == 1 and word.isascii())
 
 
 def read_postcode(text: str, rules: Rules) -> str:
@@ -69,4 +90,9 @@ def read_postcode(text: str, rules: Rules) -> str:
 
 
 def postcode_area(postcode: str, rules: Rules) -> str:
-    return postcode.partition(" ")[0] if rules.inward_codes else postcode[: rules.area_length]
+    return postcode.partition(" ")[0] if rules.inward_codes else postcode[: rules.postcode_area]
+
+
+def postcode_town(postcode: str, rules: Rules) -> str:
+    """The part that tells the town."""
+    return postcode.partition(" ")[0][: rules.postcode_town]

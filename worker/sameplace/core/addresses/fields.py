@@ -1,6 +1,5 @@
 """Each field's canonical form. Streets, towns and numbers recur, so each is read once and kept in a bounded cache."""
 
-import re
 from functools import cache, lru_cache
 
 from msgspec.structs import replace
@@ -8,13 +7,13 @@ from msgspec.structs import replace
 from sameplace.core.addresses import areas
 from sameplace.core.addresses.countries import rules_of
 from sameplace.core.addresses.numbers import read_number
+from sameplace.core.addresses.provinces import read_province
 from sameplace.core.addresses.repairs import street_needs_repair
 from sameplace.core.addresses.streets import Street, read_street, with_arabic_digits
+from sameplace.core.addresses.text import characters
 from sameplace.core.addresses.units import read_unit
 from sameplace.core.addresses.vocabulary import Vocabulary, standard_vocabulary
 from sameplace.core.settings import Settings
-
-_HAN = re.compile("[\u4e00-\u9fff]").findall
 
 
 class Fields:
@@ -26,7 +25,7 @@ class Fields:
         self.district = lru_cache(20_000)(self._district)
         self.number = lru_cache(30_000)(lambda text, country: read_number(text, rules_of(country)))
         self.postcode = lru_cache(50_000)(lambda text, country: areas.read_postcode(text, rules_of(country)))
-        self.province = lru_cache(5_000)(areas.read_province)
+        self.province = lru_cache(5_000)(read_province)
         self.unit = lru_cache(5_000)(read_unit)
         own = settings.abbreviations
         by_languages = cache(lambda languages: Vocabulary(languages, own)) if own else standard_vocabulary
@@ -36,8 +35,8 @@ class Fields:
     def _street(self, text: str, country: str) -> Street:
         vocabulary = self.vocabulary(country)
         street = read_street(text, vocabulary)
-        if rules_of(country).languages == "zh":  # 山西 and 陕西 sound alike, so the characters stand in for the type
-            street = replace(street, kind="".join(_HAN(with_arabic_digits(text).replace("臺", "台"))) or street.kind)
+        if rules_of(country).compare_characters:  # they stand in for the type
+            street = replace(street, kind=characters(with_arabic_digits(text)) or street.kind)
         return (
             replace(street, needs_repair=True) if street_needs_repair(text, rules_of(country), vocabulary) else street
         )
@@ -49,11 +48,14 @@ class Fields:
         town = areas.read_town(typed, vocabulary)
         if not vocabulary.regions.isdisjoint(town.split()):
             return "", " ".join(word for word in town.split() if word not in vocabulary.regions)
+        rules = rules_of(country)
+        town = aliases.get(town) or (rules.compare_characters and characters(typed).removesuffix("市")) or town
         if district:
-            return aliases.get(town, town), self._district(district, country)
-        # Prague numbers its districts in two ways, postal and municipal.
-        return aliases.get(town, town), "" if rules_of(country).dual_numbers else areas.district_number(typed)
+            return town, self._district(district, country)
+        return town, areas.district_number(typed)
 
     def _district(self, text: str, country: str) -> str:
-        name = areas.read_town(text, self.vocabulary(country))
-        return f"{self._aliases(country).get(name, name)} {areas.district_number(text)}".strip()
+        if rules_of(country).compare_characters and characters(text):
+            return " ".join(filter(None, (*map(characters, text.split()), areas.district_number(text))))
+        name = areas.read_district(text, self.vocabulary(country))
+        return self._aliases(country).get(name, name)

@@ -1,17 +1,19 @@
-"""The names of houses and blocks, told apart from the names of firms and people."""
+"""The names of houses, blocks and firms. A person's is none."""
 
 import re
 from functools import cache
 from typing import Literal
 
 from msgspec import Struct
+from xxhash import xxh32_hexdigest
 
 from sameplace.core.addresses.tables import table
-from sameplace.core.addresses.text import PLACEHOLDERS, word_set
+from sameplace.core.addresses.text import PLACEHOLDERS, fold, word_set
 from sameplace.core.addresses.vocabulary import Vocabulary
 
-Sort = Literal["blocks", "rows", "single", "other"]
+Sort = Literal["blocks", "rows", "single", "firm", "other"]
 _SORTS: tuple[Sort, ...] = ("rows", "blocks", "single")
+HIDDEN = "*"  # starts the hash that stands for a name which may be a person's
 
 
 class House(Struct, frozen=True, gc=False):
@@ -21,11 +23,20 @@ class House(Struct, frozen=True, gc=False):
 
 def read_house(text: str, vocabulary: Vocabulary) -> House:
     folded = vocabulary.fold(text)
-    if _firm_pattern().search(folded) or folded in PLACEHOLDERS:
+    if _any_of("people").search(folded) or folded in PLACEHOLDERS:
         return House()
-    words = [vocabulary.synonyms.get(word, word) for word in folded.split() if word not in vocabulary.fillers]
+    name, has_form = _any_of("legal_forms").subn("", folded)
+    words = [vocabulary.synonyms.get(word, word) for word in name.split() if word not in vocabulary.fillers]
     sort = next((sort for sort in _SORTS if words and words[-1] in _house_words(sort)), None)
-    return House(" ".join(words), sort or ("single" if folded.startswith("the ") else "other"))
+    return House(" ".join(words), "firm" if has_form else sort or ("single" if folded.startswith("the ") else "other"))
+
+
+def is_firm(text: str) -> bool:
+    return bool(_any_of("legal_forms").search(fold(text)))
+
+
+def hidden(name: str) -> str:
+    return name if name.startswith(HIDDEN) else HIDDEN + xxh32_hexdigest(name.replace(" ", "").encode())
 
 
 @cache
@@ -34,7 +45,7 @@ def _house_words(sort: str) -> frozenset[str]:
 
 
 @cache
-def _firm_pattern() -> re.Pattern[str]:
+def _any_of(sort: str) -> re.Pattern[str]:
     # "s.r.o." folds to single letters.
-    forms = (" ?".join(word.replace(" ", "")) for word in _house_words("firms"))
+    forms = (" ?".join(word.replace(" ", "")) if " " not in word else word for word in _house_words(sort))
     return re.compile(rf"\b(?:{'|'.join(sorted(forms))})\b")

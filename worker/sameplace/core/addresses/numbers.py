@@ -2,27 +2,29 @@
 
 One number is `12`, `12a` or `73k1`. A form may also offer two: the dual `1200/46`, the range `21-23`, and `9~a`
 whose part after `~` is as often left out (корпус 1, литера А, flat B in `24 B`).
-Anything else keeps its parts in order: `2.6.31`.
+A list is written as a range is. Anything else keeps its parts in order: `2.6.31`, `block34.lot8`.
 """
 
 import re
-from functools import cache
 from itertools import product
 
 from msgspec import Struct
 
 from sameplace.core.addresses.countries import Rules
-from sameplace.core.addresses.tables import table
-from sameplace.core.addresses.text import to_ascii, word_set
+from sameplace.core.addresses.text import to_ascii
+from sameplace.core.addresses.vocabulary import Vocabulary, standard_vocabulary
 
 _LONGEST_RANGE = 60
 _MOST_TOKENS = 16
 _TOKENS = re.compile(r"\d{1,12}|[a-z]+|[/-]")
-_ONE = r"(\d+)((?:bis|ter|quater|half|[a-z]{1,2})?)"
+_ONE = r"(\d+)((?:quater|rosso|[a-z]{1,4})?)"
 _ONE_NUMBER = re.compile(_ONE).fullmatch
 _TWO_NUMBERS = re.compile(rf"{_ONE}([/ -]){_ONE}").fullmatch
 _SPACED_LETTER = re.compile(r"\d+ [a-z]").fullmatch
+_STAIR = re.compile(r"([1-9]\d*) ([A-Z]) ?(\d*)").fullmatch
 _HYPHENATED = re.compile(r"(\d{1,3}) ?[ -] ?(\d{2,4}) ?([a-z]?)").fullmatch
+_LIST = re.compile(r"\d+[a-z]?(?:(?:[,-] ?\d+[a-z]?)*; ?\d+[a-z]?[\da-z,; -]*|(?:, ?\d+[a-z]?){2,})").fullmatch
+_LISTED = re.compile(r"\d+[a-z]?").findall
 _HALF = re.compile(r"(?<=\d) 1/2\b|(?<=\d)\s*½")
 _AND = re.compile(r"(?<=\d)\s*(?:&|\+|\b(?:and|to|und|et)\b)\s*(?=\d)")
 _BEFORE_SUFFIX = re.compile(r"(?<=\d)[ /-]+(?=[a-z]+\b)")
@@ -33,15 +35,17 @@ _LAST_UNIT = re.compile(r"(\d+(?: ?[a-z])?)([/ -])(\d.*|i+|iv|hs?|huis|bg)").ful
 _BUILDING_PARTS = (
     (re.compile(r" (?:korpus|korp|kor|k) 1\b"), "~k1"),
     (re.compile(r" (?:korpus|korp|kor|k) (?=\w)"), "k"),
+    (re.compile(r" (?:stroenie|str|s|c) 1\b"), "~s1"),
     (re.compile(r" (?:stroenie|str|s|c) (?=\d)"), "s"),
     (re.compile(r" (?:sooruzhenie|soor) (?=\d)"), "o"),
-    (re.compile(r" (?:litera|liter|lit) ?a$"), "~a"),
+    (re.compile(r" (?:litera|liter|lit|stroenie) ?a$"), "~a"),
     (re.compile(r" (?:litera|liter|lit) ?"), ""),
 )
 # 20/24 stands on a corner and 50-52 on two plots; the first number is enough. 20/1 is more often a корпус.
 _CORNER = re.compile(r"^(\d+)(?:-|/(?=\d\d|[5-9]))(\d+)")
 _FLOORS = {"i": "1", "ii": "2", "iii": "3", "iv": "4"}
 _LATIN_SUFFIXES = {"b": "bis", "t": "ter", "q": "quater"}
+_SHORT_SUFFIXES = {"rosso": "r"}  # the red numbers of Italian shops
 
 
 class Number(Struct, frozen=True, gc=False):
@@ -54,12 +58,19 @@ def read_number(text: str, rules: Rules, hyphenated: bool = False) -> Number:
     """`hyphenated` says that the address is where 40-46 is one number."""
     plain = _AND.sub("-", to_ascii(_HALF.sub(" half", text)))
     tokens = [token.lstrip("0") or "0" for token in _TOKENS.findall(plain)[:_MOST_TOKENS]]
-    while tokens and (tokens[0] in _number_signs() or tokens[0] in "/-") and not _is_lettered(plain, tokens):
+    vocabulary = standard_vocabulary(rules.languages)
+    if not rules.block_numbers and (plot := _plot(tokens, vocabulary)):
+        return _number(plot.removeprefix("block") if rules.blocks_are_numbers else plot)
+    while tokens and _is_sign(tokens, vocabulary):
         del tokens[0]
     if not any(token.isdigit() for token in tokens) or tokens == ["0"]:
         return Number()
     if rules.block_numbers:
         return _number(".".join(filter(str.isdigit, tokens)))
+    if _LIST(plain):
+        return _number(
+            "-".join(sorted(set(_LISTED(plain.replace(" ", ""))[:_LONGEST_RANGE]), key=lambda one: one.zfill(9)))
+        )
     if rules.hyphenated_numbers and (parts := _HYPHENATED(plain.strip())):
         first, second, letter = parts.groups()
         if 2 in (len(first), len(second)) and (hyphenated or not _range_end(first, second)):
@@ -70,7 +81,9 @@ def read_number(text: str, rules: Rules, hyphenated: bool = False) -> Number:
         written = _CORNER.sub(r"\1~.\2", written)
         for pattern, mark in _BUILDING_PARTS:
             written = pattern.sub(mark, written, count=1 if "~" in mark else 0)
-    if rules.named_houses and _SPACED_LETTER(written) and " " in plain.strip():
+    if rules.stair_letters and (stair := _STAIR(text.strip())):
+        return _number(stair[1], f"stair {stair[2]} door {stair[3]}")
+    if rules.flat_letters and _SPACED_LETTER(written) and " " in plain.strip():
         return with_flat_letter(*written.split())
     return _number(_form(_BEFORE_SUFFIX.sub("", written), rules), unit)
 
@@ -98,14 +111,26 @@ def _number(form: str, unit: str = "") -> Number:
     return Number(form, stems_of(form), unit)
 
 
-@cache
-def _number_signs() -> frozenset[str]:
-    return word_set(table("words")["number_signs"])
+def _is_sign(tokens: list[str], vocabulary: Vocabulary) -> bool:
+    """Whether the first token only says that a number follows. H-12 and N6W23001 have letters of their own."""
+    if len(tokens[0]) == 1 and tokens[0].isalpha() and (tokens[1:2] == ["-"] or tokens[2:3] in (["e"], ["w"])):
+        return False
+    return tokens[0] in vocabulary.number_signs or tokens[0] in "/-"
 
 
-def _is_lettered(plain: str, tokens: list[str]) -> bool:
-    """N6W23001 starts with a letter of its own, not with a number sign."""
-    return bool(re.fullmatch(r"[ns]\d+ ?[ew]\d+", plain)) and len(tokens) == 4
+def _plot(tokens: list[str], vocabulary: Vocabulary) -> str:
+    """A number whose parts have words of their own, in one order however it was written; or "" for another number."""
+    if vocabulary.plots.keys().isdisjoint(tokens):
+        return ""
+    words = [word for word in " ".join(tokens).replace("s / n", "").split() if word not in "/-"]
+    parts: list[list[str]] = [[""]]
+    for word, following in zip(words, [*words[1:], ""], strict=True):
+        awaits_value = len(parts) > 1 and len(parts[-1]) == 1
+        if word in vocabulary.plots and following and not (awaits_value and len(word) == 1):
+            parts.append([vocabulary.plots[word]])
+        elif word not in vocabulary.number_signs or len(word) == 1:
+            parts[-1].append(word)
+    return ".".join(sorted(part[0] + ".".join(part[1:]) for part in parts if part[1:])) if len(parts) > 1 else ""
 
 
 def _without_unit(written: str, rules: Rules) -> tuple[str, str]:
@@ -129,7 +154,7 @@ def _is_dutch_range(first: str, second: str) -> bool:
 def _form(written: str, rules: Rules) -> str:
     if one := _ONE_NUMBER(written):
         digits, suffix = one.groups()
-        return digits + (_LATIN_SUFFIXES.get(suffix, suffix) if rules.latin_suffixes else suffix)
+        return digits + (_LATIN_SUFFIXES if rules.latin_suffixes else _SHORT_SUFFIXES).get(suffix, suffix)
     if two := _TWO_NUMBERS(written):
         first, first_suffix, sign, second, second_suffix = two.groups()
         if rules.dual_numbers and (sign != "-" or not _range_end(first, second)):

@@ -5,12 +5,14 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct
 
 from sameplace.core.addresses.countries import rules_of
+from sameplace.core.addresses.houses import HIDDEN
 from sameplace.core.answers import Level
 
 # Raise this whenever a change here or in matching gives a stored address other keys: stores then ask for a reindex.
-RULES_VERSION = 2
+RULES_VERSION = 3
 
 PO_BOX = "#"  # stands where the street would be
+CROSSING = "&"  # stands where the street's type would be
 
 
 class Probe(Struct, gc=False):
@@ -18,6 +20,7 @@ class Probe(Struct, gc=False):
 
     key: int
     text: str
+    takes_all: int = 0  # in a block of up to this many, every entry is a candidate whatever its text
     # A block is looked at when a batch is read and again when it is decided, so the last outcome is kept.
     last_block: object = None
     last_near: Sequence[bytes] = ()
@@ -38,6 +41,8 @@ class Place(Struct, gc=False):
     house: str
     unit: str
     components: Mapping[str, str]
+    is_building: bool = False  # `house` names a building, and not a firm in it
+    second_street: str = ""  # the street's name in another language
     probes: list[Probe] | None = None  # once they have been worked out
 
     @property
@@ -48,16 +53,28 @@ class Place(Struct, gc=False):
         """All that is compared, but for the unit. Two addresses with one identity are one place."""
         street = f"{self.street}|{self.kind}|{self.direction}"
         area = f"{self.district}|{self.town}|{self.postcode}|{self.province}|{self.country}"
-        return f"{self.house}|{self.number}|{street}|{area}"
+        return f"{self.house}|{self.number}|{street}|{area}" + "|" * self.is_building
+
+    def shown(self) -> dict[str, str]:
+        """Each field as typed, with no unit, note, person or tenant."""
+        typed = self.components.get
+        is_house = (not self.number or self.is_building) and not self.house.startswith(HIDDEN)
+        street = typed("street", "") + (f" & {typed('cross_street')}" if self.kind == CROSSING else "")
+        return {
+            "number": typed("po_box", "") if self.street == PO_BOX else typed("number", "") if self.number else "",
+            "name": typed("name", "") if self.house and is_house else "",
+            "street": "" if self.street == PO_BOX else street,
+            "town": typed("city", ""),
+            "district": typed("district", ""),
+            "province": typed("province", ""),
+            "postcode": typed("postcode", ""),
+            "country": self.country,
+        }
 
     def label(self) -> str:
-        """The place as typed, with no unit, firm, care-of or note."""
-        typed = self.components.get
-        if self.street == PO_BOX:
-            line = typed("po_box", "")
-        else:
-            number = typed("number", "") if self.number else ""
-            street = typed("street") or (typed("district", "") if self.number else "")
-            line = f"{number} {street}" if rules_of(self.country).number_first else f"{street} {number}"
-        parts = (self.house and typed("name"), line.strip(), typed("city") or typed("postcode"), self.country)
+        shown, rules = self.shown(), rules_of(self.country)
+        number, street = shown["number"], "" if self.street == PO_BOX else shown["street"] or shown["district"]
+        line = f"{number} {street}" if rules.number_first else f"{street} {number}"
+        name = shown["name"] if rules.named_houses or not self.number else ""
+        parts = (name, line.strip(), shown["town"] or shown["postcode"], self.country)
         return " ".join(", ".join(filter(None, parts)).split())

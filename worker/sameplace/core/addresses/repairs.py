@@ -10,10 +10,14 @@ from sameplace.core.addresses.vocabulary import Vocabulary
 
 Components = Mapping[str, str]
 
+# One street in two languages: Rue Centrale / Zentralstrasse.
+_TWO_NAMES = re.compile(r"(\D{6,}) [/-] (\D{6,})").fullmatch
+
 
 def street_needs_repair(text: str, rules: Rules, vocabulary: Vocabulary) -> bool:
     return bool(
-        (rules.named_houses and _house_then_street().fullmatch(text))
+        _TWO_NAMES(text)
+        or (rules.named_houses and _house_then_street().fullmatch(text))
         or (vocabulary.motorways and _motorway(vocabulary).search(f"{text} 1"))
     )
 
@@ -25,6 +29,8 @@ def repaired(typed: Components, rules: Rules, vocabulary: Vocabulary, number_lea
         return {**typed, "street": f"{name} {street}", "name": ""}, False
     if rules.named_houses and not name and (parts := _house_then_street().fullmatch(street)):
         return {**typed, "name": parts[1], "street": parts[2]}, True
+    if "number" in typed and (names := _TWO_NAMES(street)) and vocabulary.fold(names[1]) not in vocabulary.kinds:
+        return {**typed, "street": names[1], "second_street": names[2]}, number_leads
     if vocabulary.motorways:
         return _without_motorway(typed, vocabulary), number_leads
     return typed, number_leads

@@ -11,7 +11,7 @@ _MOST_WORDS = 12
 _LETTER_DIGIT_BORDER = re.compile(r"(?<=\d)(?=[a-z]{2})|(?<=[a-z])(?=\d)")  # 104A Street keeps its letter
 _YEAR_OF_DATE = re.compile(r"^(\d\d? [a-z]+) 1\d{3}$")  # often left out: rue du 8 Mai 1945
 _HAS_DIGIT = re.compile(r"\d").search
-_ROMAN = {
+ROMAN = {
     "x" * tens + units: str(10 * tens + value)
     for tens in range(4)
     for value, units in enumerate(("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"))
@@ -137,7 +137,7 @@ def _name_words(words: list[str], vocabulary: Vocabulary) -> list[str]:
             elif word in vocabulary.synonyms:
                 word = vocabulary.synonyms[word]
             elif len(word) > 1:
-                word = _ROMAN.get(word) or vocabulary.kinds.get(word, word)
+                word = ROMAN.get(word) or vocabulary.kinds.get(word, word)
             elif name and name[-1].isdigit() and word not in vocabulary.fillers:
                 word = name.pop() + word
         name.append(word)

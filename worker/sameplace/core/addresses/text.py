@@ -11,6 +11,7 @@ Fold = Callable[[str], str]
 _WORDS = re.compile(r"[a-z0-9]+")
 # An apostrophe parts the words of l'Église, but not those of Mary's, nor a romanised soft sign from its word.
 _INNER_APOSTROPHE = re.compile(r"(?<![^a-z][dl])(?<!^[dl])(?<!dell)(?<!sant)['`]")
+_CHARACTERS = re.compile("[\u3041-\u30fa\u4e00-\u9fff]").findall
 _BLANKS = ("n a", "na", "null", "none", "nan", "unknown", "x", "xx", "xxx", "tbd", "tba", "undefined")
 _EXCUSES = ("same", "same as above", "same as billing", "as above", "see above", "ditto", "no address", "not provided")
 PLACEHOLDERS = frozenset(_BLANKS + _EXCUSES)
@@ -43,6 +44,11 @@ def fold(text: str) -> str:
     if "'" in text or "`" in text:
         text = _INNER_APOSTROPHE.sub("", text)
     return " ".join(_WORDS.findall(text))
+
+
+def characters(text: str) -> str:
+    """Its Chinese and Japanese characters, for names that differ though they are romanised alike."""
+    return "" if text.isascii() else "".join(_CHARACTERS(unicodedata.normalize("NFKC", text))).replace("臺", "台")
 
 
 def groups(text: str, fold: Fold = fold) -> dict[str, str]:

@@ -1,37 +1,54 @@
 """Flats, suites and floors in canonical form, however they are written."""
 
 import re
-from functools import cache
+from functools import cache, partial
 
 from sameplace.core.addresses.tables import table
-from sameplace.core.addresses.text import Fold, fold, groups, replacer, word_set
+from sameplace.core.addresses.text import Fold, fold, groups, replacer, to_ascii, word_set
 
-_PARTS = ("building", "stair", "floor", "door")
+_PARTS = ("building", "stair", "floor", "door", "room")
 _ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th|ere?|i?eme|ste)\b")
+_TO_THE_RIGHT = re.compile(r"^(\d+)th$")  # Danish, and no ordinal
+_FLOOR_LETTER = re.compile(r"^(b?\d+)f\b")
 _TOKENS = re.compile(r"\d+|[a-z]+")
 
 
-def read_unit(text: str) -> str:
+def read_unit(text: str, signs_follow: bool = False) -> str:
+    """`signs_follow`: it is written as in East Asia, where 5F is the fifth floor.
+
+    >>> [read_unit(text) for text in ("Apt. 4B", "#4-b", "2nd Floor", "Fl 2", "Apt 2", "Shop 2")]
+    ['4b', '4b', 'floor2', 'floor2', '2', 'shop2']
     """
-    >>> [read_unit(text) for text in ("Apt. 4B", "#4-b", "2nd Floor", "Fl 2", "Apt 2")]
-    ['4b', '4b', 'floor2', 'floor2', '2']
-    """
-    part_of, canonical = _tables()
-    tokens = _TOKENS.findall(canonical(_ORDINAL.sub("", fold(text))))
+    part_of, canonical, with_signs_first = _tables()
+    folded = _FLOOR_LETTER.sub(r"floor \1", fold(with_signs_first(text))) if signs_follow else fold(text)
+    tokens = _TOKENS.findall(canonical(_ORDINAL.sub("", _TO_THE_RIGHT.sub(r"\1 th", folded))))
     # A lone letter is a name (Apt M) unless a number follows it (m. 27).
     marks = [
-        part_of.get(token) if len(token) > 1 or (i == 0 and len(tokens) > 1 and "." in text) else None
+        part_of.get(token)
+        if len(token) > 1
+        or (i + 1 < len(tokens) and tokens[i + 1].isdigit() and re.search(rf"\b{token}[.:]", to_ascii(text)))
+        else None
         for i, token in enumerate(tokens)
     ]
-    names: dict[str, list[str]] = {part: [] for part in _PARTS}
-    part = "door"
+    runs: list[tuple[str, list[str]]] = [("door", [])]
     for i, (token, mark) in enumerate(zip(tokens, marks, strict=True)):
-        if mark == "floor" and part == "door" and names["door"] and (i == 1 or i == len(tokens) - 1 or marks[i + 1]):
-            names["floor"].append(names["door"].pop())  # "2nd floor", where "floor 2" would come next
+        part, names = runs[-1]
+        if mark == "floor" and part == "door" and names and (i == 1 or i == len(tokens) - 1 or marks[i + 1]):
+            runs += [("floor", [names.pop()]), ("door", [])]  # "2nd floor", where "floor 2" would come next
         elif mark:
-            part = mark
+            runs.append((mark, []))
         else:
-            names[part].append(token.lstrip("0") or "0")
+            names.append(token.lstrip("0") or "0")
+    return _joined(runs) or ("flat" if "flat" in tokens else "")  # "The Flat" is not the shop below it
+
+
+def _joined(runs: list[tuple[str, list[str]]]) -> str:
+    names: dict[str, list[str]] = {part: [] for part in _PARTS}
+    for part, run in runs:
+        if run != names["door" if part == "room" else part]:  # a form can repeat it: Ste 12 Suite 12
+            names[part] += run
+    if not names["door"]:
+        names["door"], names["room"] = names["room"], []
     # "Floor 2" is not "Flat 2", but "piso 4 B" is "4º B".
     unmarked = ("door", "floor") if len(names["floor"] + names["door"]) > 1 else ("door",)
     words = [word for part in _PARTS if names[part] for word in [part] * (part not in unmarked) + names[part]]
@@ -39,9 +56,12 @@ def read_unit(text: str) -> str:
 
 
 @cache
-def _tables() -> tuple[dict[str, str], Fold]:
+def _tables() -> tuple[dict[str, str], Fold, Fold]:
     words = table("words")["units"]
     part_of = {word: part for part in _PARTS for word in word_set(words[part])}
     sides = {old: new for old, new in groups(words["sides"]).items() if len(old) > 1}
     numerals = groups(table("languages")["en"]["numerals"])
-    return part_of, replacer(sides | numerals)
+    signs = {sign: part for part in _PARTS for sign in words.get(f"{part}_signs", "").split()}
+    signed = re.compile(rf"([\dA-Za-z-]+) ?({'|'.join(sorted(signs, key=len, reverse=True))})")
+    with_signs_first = partial(signed.sub, lambda found: f" {signs[found[2]]} {found[1]} ")
+    return part_of, replacer(sides | numerals | groups(words["uses"])), with_signs_first

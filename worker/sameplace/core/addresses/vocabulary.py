@@ -26,12 +26,13 @@ class Vocabulary:
         spellings = groups(self._tables[0].get("spellings", ""))
         self._respell = replacer({old: new for old, new in spellings.items() if old != new}, whole_words=False)
         self.first_names = word_set(table("words")["first_names"], self.fold)
-        self.english = languages.startswith("en")
+        self.short_names = bool(self._tables[0].get("short_names"))
         self.kind_comes_last = self._tables[0].get("kind_at") == "last"
         self.kinds, self.endings = self._groups("kinds"), Endings(self._groups("endings"))
         self.directions, self.synonyms = self._groups("directions"), self._groups("synonyms")
         self.numerals = self._groups("numerals")
-        self.plain_kinds, self.fillers = self._words("plain"), self._words("fillers")
+        self.fillers, plain = self._words("fillers"), self._words("plain")
+        self.telling_kinds = frozenset(self.kinds.values()) - plain if plain else frozenset()
         self.titles, self.contrasts = self._words("titles"), self._words("contrasts")
         # After a space, "st" and "rd" are street types, and "e" is a direction.
         ordinals = self._words("ordinals")
@@ -40,6 +41,11 @@ class Vocabulary:
         ]
         self.ordinal_endings = re.compile(rf"(?<=\d)(?:{'|'.join(ordinals)}| (?:{'|'.join(spaced)}))\b")
         self.motorways = self._words("motorways")
+        self.number_signs, self.plots, self.sectors = (
+            self._words("signs"),
+            self._groups("plots"),
+            self._groups("sectors"),
+        )
         self.regions = self._words("regions")
         self.common_streets = self._words("common")
         self.town_endings = tuple(sorted(self._words("town_endings"), key=len, reverse=True))
@@ -47,7 +53,7 @@ class Vocabulary:
         leading = {word for words in self._tables if words.get("kind_at") == "first" for word in self._kinds_of(words)}
         self.leading_kinds = leading.difference(self._kinds_of(self._tables[0]))
         self.directions = _mistyped(self.directions) | self.directions
-        if not self.english:  # a lone letter is an initial, or San
+        if not self.short_names:  # a lone letter is an initial, or San
             self.directions = {word: short for word, short in self.directions.items() if len(word) > 1}
         self.mistyped_kinds = _mistyped({kind: kind for kind in self.kinds.values()})
         # Without its first letter, an ending would be found in too many names.
@@ -58,6 +64,7 @@ class Vocabulary:
         tables = (dict.fromkeys(self.fillers, ""), self.synonyms, self.directions, self.kinds)
         self.shorten_phrases = replacer({old: new for words in tables for old, new in words.items() if " " in old})
         self.drop_town_noise = replacer(dict.fromkeys(self._words("town_noise"), ""))
+        self._drop_area_words = replacer(dict.fromkeys(self._words("areas") | self._words("town_noise"), ""))
         self.expand = replacer({self.fold(short): self.fold(full) for short, full in abbreviations.items()})
 
     def fold(self, text: str) -> str:
@@ -65,6 +72,10 @@ class Vocabulary:
         folded = fold(text)
         respelt = self._respell(folded)
         return respelt if respelt == folded else self._respell(respelt)
+
+    def without_area_words(self, text: str) -> str:
+        folded = self.fold(text)
+        return " ".join(self._drop_area_words(folded).split()) or folded
 
     def _kinds_of(self, language: dict[str, str]) -> dict[str, str]:
         return groups(language.get("kinds", ""), self.fold)

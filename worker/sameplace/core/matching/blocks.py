@@ -19,8 +19,10 @@ from operator import attrgetter, itemgetter
 from rapidfuzz.distance.LCSseq import similarity as common_length
 from xxhash import xxh3_64_intdigest
 
+from sameplace.core.addresses.houses import HIDDEN
 from sameplace.core.addresses.numbers import stems_of
 from sameplace.core.addresses.place import Place, Probe
+from sameplace.core.matching.number_levels import is_only_such_number
 from sameplace.core.storage.rows import Block, Leader
 from sameplace.core.storage.transaction import Transaction
 
@@ -28,6 +30,7 @@ _BLOCK_SIZE = 16
 _SEAL = ("", b"")  # the last entry of a full block, and the only one with no id
 _NARROWER_TEXT = (2, 1000)
 _SHARE_IN_COMMON = 0.7  # of the shorter text
+_FEW = 3  # towns with one street and number; any of them may be the place's town under another name
 _HOUSE = "@"
 _KEY, _LEADER_ID = attrgetter("key"), itemgetter(1)
 
@@ -43,8 +46,12 @@ def probes_of(place: Place) -> list[Probe]:
         place.probes = []
         for stem in place.stems if place.number or not place.house else ():
             place.probes += _probes(stem, place.street, place.town, place.postcode)
+        if is_only_such_number(place):
+            place.probes[bool(place.postcode)].takes_all = _BLOCK_SIZE
         if place.house:
             place.probes += _probes(_HOUSE, place.house, place.town, place.postcode)
+        if place.second_street:
+            place.probes += _probes(place.stems[0], place.second_street, place.town, place.postcode)
     return place.probes
 
 
@@ -75,10 +82,10 @@ def leaders_near(tx: Transaction, probe: Probe) -> Sequence[bytes]:
     text = probe.text
     if block[-1][1]:
         probe.last_block = block
-        probe.last_near = (block[0][1],) if len(block) == 1 and block[0][0] == text else _like(text, block)
+        probe.last_near = (block[0][1],) if len(block) == 1 and block[0][0] == text else entries_near(probe, block)
         return probe.last_near
     block = _entries(tx, probe)
-    return [leader_id for other, leader_id in block if other == text] or _like(text, block)
+    return [leader_id for other, leader_id in block if other == text] or entries_near(probe, block)
 
 
 def file_under(tx: Transaction, leader_id: bytes, probes: Iterable[Probe]) -> None:
@@ -108,11 +115,12 @@ def keys_under(tx: Transaction, probes: Sequence[Probe]) -> set[int]:
 
 
 def _probes(anchor: str, name: str, town: str, postcode: str) -> list[Probe]:
-    probes = [Probe(key_of(f"{anchor}|{postcode or town or '|' + name}"), name)]
+    text = "" if name.startswith(HIDDEN) else name  # no text is near every text
+    probes = [Probe(key_of(f"{anchor}|{postcode or town or '|' + name}"), text)]
     if postcode and town:
-        probes.append(Probe(key_of(f"{anchor}|{town}"), name))
+        probes.append(Probe(key_of(f"{anchor}|{town}"), text))
     if name:
-        probes.append(Probe(key_of(f"{anchor}/{_letters(name)}"), town))
+        probes.append(Probe(key_of(f"{anchor}/{_letters(name)}"), town, _FEW))
     return probes
 
 
@@ -122,7 +130,8 @@ def _letters(name: str) -> str:
     return "".join(sorted(set(name))).lstrip() if len(name) > 4 else name
 
 
-def _like(text: str, block: Block) -> list[bytes]:
+def entries_near(probe: Probe, block: Block) -> list[bytes]:
+    text = "" if len(block) <= probe.takes_all else probe.text
     enough = _SHARE_IN_COMMON * len(text)
     return [
         leader_id

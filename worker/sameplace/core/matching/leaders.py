@@ -1,5 +1,6 @@
 """How a leader comes from a place, and what it learns from those that join it."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from zlib import crc32
 
@@ -7,6 +8,7 @@ from msgspec.structs import replace
 
 from sameplace.core.addresses.numbers import stems_of
 from sameplace.core.addresses.place import Place
+from sameplace.core.matching.number_levels import compare_forms
 from sameplace.core.storage.rows import Leader
 
 # Past this many teachers a leader takes up no more spellings, only what a later veto could rest on.
@@ -20,7 +22,7 @@ def new_leader(place: Place, record_id: str) -> Leader:
         place.country,
         place.sure_of_country,
         (place.number,) if place.number else (),
-        (place.street,) if place.street else (),
+        _with((place.street,), place.second_street) if place.street else (),
         place.kind,
         place.direction,
         (place.town,) if place.town else (),
@@ -29,6 +31,7 @@ def new_leader(place: Place, record_id: str) -> Leader:
         (record_id,),
         (place.district,) if place.district else (),
         (place.house,) if place.house else (),
+        building=place.house if place.is_building else "",
     )
 
 
@@ -54,6 +57,26 @@ def place_of(leader: Leader) -> Place:
         "",
         {},
     )
+
+
+def with_facts_of(leader: Leader, others: Iterable[Leader]) -> Leader:
+    """The leader, with what the other leaders of its merged cluster know and it does not."""
+    for other in others:
+        street = other if other.streets[:1] == leader.streets[:1] else leader
+        numbers = (form for form in street.numbers if leader.numbers and form not in leader.numbers)
+        leader = replace(
+            leader,
+            country=other.country if other.sure_of_country and not leader.sure_of_country else leader.country,
+            sure_of_country=leader.sure_of_country or other.sure_of_country,
+            numbers=(*leader.numbers, *(n for n in numbers if compare_forms(n, leader.numbers).effect != "veto")),
+            kind=leader.kind or street.kind,
+            direction=leader.direction or street.direction,
+            towns=leader.towns or other.towns,
+            postcodes=leader.postcodes or other.postcodes,
+            province=leader.province or other.province,
+            districts=leader.districts or other.districts,
+        )
+    return leader
 
 
 def emptied(leader: Leader) -> Leader:
@@ -91,6 +114,7 @@ def _has_details_of(leader: Leader, place: Place) -> bool:
         (leader.kind != "" or not place.kind)
         and (leader.direction != "" or not place.direction)
         and (leader.province != "" or not place.province)
+        and (leader.building != "" or not place.is_building)
         and (leader.sure_of_country or not place.sure_of_country)
         and (not place.district or place.district in leader.districts)
     )
@@ -108,7 +132,7 @@ def taught(leader: Leader, place: Place, record_id: str) -> Leader | None:
         country=place.country if confirms_country else leader.country,
         sure_of_country=leader.sure_of_country or confirms_country,
         numbers=_with(leader.numbers, place.number),
-        streets=_with(leader.streets, place.street),
+        streets=_with(_with(leader.streets, place.street), place.second_street),
         kind=leader.kind or place.kind,
         direction=leader.direction or place.direction,
         towns=_with(leader.towns, place.town),
@@ -117,6 +141,7 @@ def taught(leader: Leader, place: Place, record_id: str) -> Leader | None:
         teachers=(*leader.teachers, record_id),
         districts=_with(leader.districts, place.district),
         houses=_with(leader.houses, place.house),
+        building=leader.building or (place.house if place.is_building else ""),
     )
     if len(leader.teachers) < _MOST_SPELLING_TEACHERS or first_location or _facts(wiser) != _facts(leader):
         return wiser
@@ -142,6 +167,7 @@ def _facts(leader: Leader) -> tuple[object, ...]:
         leader.province,
         leader.sure_of_country,
         bool(leader.houses),
+        bool(leader.districts),
     )
 
 

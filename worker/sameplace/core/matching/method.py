@@ -6,6 +6,7 @@ from typing import Protocol
 from msgspec import Struct
 
 from sameplace.core.addresses.place import Place
+from sameplace.core.matching.levels import Level
 from sameplace.core.storage.rows import Leader
 from sameplace.core.storage.transaction import Transaction
 
@@ -15,14 +16,16 @@ class Finding(Struct, frozen=True, eq=False, gc=False):
 
     similarity: float
     note: str
-    guess: bool = False  # nothing confirms that the two are in one town
+    share: float = 0  # what it takes off the score's log-odds
 
 
 class Verdict(Struct, frozen=True, gc=False):
     score: float
     reason: str
     findings: dict[str, Finding]
-    guess: bool = False
+    guess: bool = False  # nothing confirms that the two are in one town
+    log_odds: float = 0
+    levels: tuple[Level, ...] = ()
 
 
 class Candidate(Struct, frozen=True, gc=False):

@@ -1,13 +1,14 @@
-"""Whether two names are one name, mistyped or shortened."""
+"""Aligning the words of two names: which are one word, mistyped or shortened, and which are left over."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from enum import IntEnum
 from functools import lru_cache
 
-from rapidfuzz.distance import OSA
+from msgspec import Struct
+from rapidfuzz.distance import OSA, LCSseq
 
 from sameplace.core.addresses.vocabulary import Vocabulary
+from sameplace.core.matching.rarity import commonness, word_key
 
 _KEYBOARD_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _SOUND_ALIKE = ("iy", "ij", "ck", "cs", "sz", "vw", "fv", "yz", "ae", "ao", "ei", "ou")
@@ -15,118 +16,128 @@ _EASILY_CONFUSED = {frozenset(pair) for pair in _SOUND_ALIKE} | {
     frozenset(row[i : i + 2]) for row in _KEYBOARD_ROWS for i in range(len(row) - 1)
 }
 _REPEATED_LETTER = re.compile(r"(.)(?=\1)")
-
-SURE_TYPO = 0.93
-LIKELY_TYPO = 0.87
-POSSIBLE_TYPO = 0.81
-UNLIKELY_TYPO = 0.7
+_HAS_VOWEL = re.compile("[aeiou]").search
+_DIGITS = re.compile(r"\d+").findall
 
 
-@lru_cache(maxsize=1024)
-def typo_similarity(a: str, b: str) -> float:
-    """How surely two different words are one word, or 0.
+class Spelling(IntEnum):
+    """From the surest to the least sure."""
 
-    Swapped and doubled letters are nearly always typos. Another letter often makes another name (Marlow, Harlow).
-    """
-    distance = OSA.distance(a, b, score_cutoff=2)
-    length = max(len(a), len(b))
-    if distance > 2 or length < 4:
-        return 0
+    SAME = 0
+    SPACED = 1
+    REORDERED = 2
+    ABBREVIATED = 3
+    SLIP = 4  # letters swapped or doubled
+    TYPO = 5  # one edit makes an unknown word a known one: Pensylvania
+    UNKNOWN_TYPO = 6  # one edit, and neither word is known
+    VARIANT = 7  # both are known, and only a doubled or swapped letter or a last s parts them: Philips, Phillips
+    LOOSE_TYPO = 8  # two edits, or one that seldom happens by accident
+    LOOKALIKE = 9  # both are known: Carlton, Charlton
+    DIFFERENT = 10
+
+
+class Alignment(Struct, frozen=True, gc=False):
+    spelling: Spelling  # the worst of the paired words'
+    ours: tuple[str, ...] = ()  # the words with no counterpart
+    theirs: tuple[str, ...] = ()
+    paired: bool = True  # some word has a counterpart
+
+
+@lru_cache(maxsize=20_000)
+def align(ours: str, theirs: str, vocabulary: Vocabulary, exact: bool = False) -> Alignment:
+    """`exact` allows no typo and no abbreviation."""
+    if ours == theirs:
+        return Alignment(Spelling.SAME)
+    if ours.replace(" ", "") == theirs.replace(" ", "") and _DIGITS(ours) == _DIGITS(theirs):
+        return Alignment(Spelling.SPACED)
+    words, others = ours.split(), theirs.split()
+    left, right = [w for w in words if w not in others], [w for w in others if w not in words]
+    anchored = len(left) < len(words)
+    if not (left or right):
+        return Alignment(Spelling.REORDERED)
+    if exact or not (left and right):
+        return Alignment(Spelling.SAME, tuple(left), tuple(right), anchored)
+    if len(left) + len(right) > 2 and (glued := _glued(left, right)) <= Spelling.UNKNOWN_TYPO:
+        return Alignment(glued)
+    worst = Spelling.SAME
+    anchored = anchored or any(typo(word, other) <= Spelling.UNKNOWN_TYPO for word in left for other in right)
+    for word in list(left):
+        pairs = ((_relation(word, other, vocabulary, anchored), other) for other in right)
+        spelling, other = min(pairs, default=(Spelling.DIFFERENT, ""))
+        if spelling is not Spelling.DIFFERENT:
+            worst = max(worst, spelling)
+            left.remove(word)
+            right.remove(other)
+    return Alignment(worst, tuple(left), tuple(right), len(left) < len(words))
+
+
+def typo(a: str, b: str) -> Spelling:
+    """How two different words compare, by their letters and by whether each is known."""
+    edit = edit_between(a, b)
+    if edit is Spelling.DIFFERENT:
+        return edit
+    known = is_known(a) + is_known(b)
+    if known == 2:
+        return (
+            Spelling.VARIANT
+            if edit is Spelling.SLIP or a.removesuffix("s") == b.removesuffix("s")
+            else Spelling.LOOKALIKE
+        )
+    return Spelling.UNKNOWN_TYPO if edit is Spelling.TYPO and not known else edit
+
+
+def edit_between(a: str, b: str) -> Spelling:
+    """By the letters alone. Swapped and doubled ones are nearly always typos; another often makes another name."""
+    distance, length = OSA.distance(a, b, score_cutoff=2), max(len(a), len(b))
+    if distance > 2 or length < (4 if distance == 1 else 7) or not (a.isalpha() and b.isalpha()):
+        return Spelling.DIFFERENT
+    if _REPEATED_LETTER.sub("", a) == _REPEATED_LETTER.sub("", b):
+        return Spelling.SLIP
     if distance == 2:
-        letters, others = Counter(_undoubled(a)), Counter(_undoubled(b))
-        same_letters = (letters - others).total() + (others - letters).total() <= 1
-        return POSSIBLE_TYPO if length >= 8 and same_letters else UNLIKELY_TYPO if length >= 6 else 0
+        return Spelling.LOOSE_TYPO
     if len(a) != len(b):
-        if _undoubled(a) == _undoubled(b):
-            return SURE_TYPO
-        return LIKELY_TYPO if length >= 6 else POSSIBLE_TYPO if length == 5 else UNLIKELY_TYPO
+        return Spelling.TYPO if length >= 5 and a[0] == b[0] else Spelling.LOOSE_TYPO
     changed = [frozenset(pair) for pair in zip(a, b, strict=True) if pair[0] != pair[1]]
     if len(changed) == 2:
-        return SURE_TYPO
-    if changed[0] in _EASILY_CONFUSED:
-        return LIKELY_TYPO if length >= 7 else POSSIBLE_TYPO if length >= 5 else UNLIKELY_TYPO
-    return POSSIBLE_TYPO if length >= 8 else UNLIKELY_TYPO
+        return Spelling.SLIP
+    is_likely = length >= 5 and changed[0] in _EASILY_CONFUSED
+    return Spelling.TYPO if is_likely or (length >= 9 and a[0] == b[0]) else Spelling.LOOSE_TYPO
 
 
-def name_similarity(a: str, b: str, vocabulary: Vocabulary, same_postcode: bool) -> tuple[float, str]:
-    """How alike two different street or house names are, and why."""
-    if a.replace(" ", "") == b.replace(" ", ""):
-        return 0.99, "spaced differently"
-    fewer, more = sorted((a.split(), b.split()), key=len)
-    if not vocabulary.english and len(fewer) > 1 and more[:-1] == fewer and len(more[-1]) == 1 and not _numerals(fewer):
-        return 0.9, "without its closing numeral"  # Corso Vittorio Emanuele II
-    if _numerals(fewer) != _numerals(more):
-        return 0, "numbered differently"
-    only_fewer = [word for word in fewer if word not in more]
-    only_more = [word for word in more if word not in fewer]
-    if not only_fewer and not only_more:
-        return 0.94, "in another word order"
-    typo = typo_similarity("".join(only_fewer), "".join(only_more)) if only_fewer and only_more else 0
-    initials = {word[0] for word in only_fewer + only_more if len(word) > 1}
-    if vocabulary.contrasts.intersection(only_fewer + only_more) - initials and typo < LIKELY_TYPO:
-        return 0, "qualified differently"
-    similarity, dropped = _pair_words(only_fewer, only_more, len(only_fewer) < len(fewer), vocabulary)
-    if typo >= similarity or (typo and dropped):
-        return (
-            UNLIKELY_TYPO if typo == POSSIBLE_TYPO and not same_postcode else typo,
-            "with a typo" if typo else "named differently",
-        )
-    if not dropped:
-        return similarity, "abbreviated or mistyped"
-    if all(len(word) == 1 or word in vocabulary.titles for word in dropped) and len("".join(fewer)) > 1:
-        return similarity * 0.94, "without a title or initial"
-    # Via Oberdan is Via Guglielmo Oberdan, but Park Road is not Victoria Park Road.
-    if not vocabulary.english and all(_is_first_name(word, vocabulary) for word in dropped):
-        return similarity * 0.86, "without a first name"
-    keeps_surname = more[-1] not in dropped and _is_telling_surname(more[-1], vocabulary, same_postcode)
-    return similarity * (
-        0.8 if keeps_surname or (same_postcode and len(fewer) > 1) else UNLIKELY_TYPO
-    ), "with words left out"
+def is_known(word: str) -> bool:
+    return commonness(word_key(word)) > 0
 
 
-def _is_telling_surname(word: str, vocabulary: Vocabulary, same_postcode: bool) -> bool:
-    """The longer a word is, the less likely that two streets of an area end in it."""
-    is_ordinary = vocabulary.english or word in vocabulary.common_streets or _is_first_name(word, vocabulary)
-    return not is_ordinary and len(word) >= (5 if same_postcode else 9)
+def is_first_name(word: str, vocabulary: Vocabulary) -> bool:
+    return not vocabulary.first_names.isdisjoint(word[: len(word) - ending] for ending in range(4))
 
 
-def _is_first_name(word: str, vocabulary: Vocabulary) -> bool:
-    stems = {word[: len(word) - ending] for ending in range(4)}
-    return len(word) == 1 or word in vocabulary.titles or not stems.isdisjoint(vocabulary.first_names)
+def _glued(left: list[str], right: list[str]) -> Spelling:
+    """A typo in words that are also spaced differently. A word of one letter is an initial, and no typo."""
+    if len(left) == len(right) or min(map(len, left + right)) == 1:
+        return Spelling.DIFFERENT
+    ours, theirs = "".join(left), "".join(right)
+    edit = Spelling.SPACED if ours == theirs and ours.isalpha() else edit_between(ours, theirs)
+    return Spelling.UNKNOWN_TYPO if edit is Spelling.TYPO else edit
 
 
-def _pair_words(
-    fewer: Sequence[str], more: Sequence[str], anchored: bool, vocabulary: Vocabulary
-) -> tuple[float, list[str]]:
-    """Pair each word with its abbreviation or typo; give their joint similarity, and the words left over.
+def _relation(a: str, b: str, vocabulary: Vocabulary, anchored: bool) -> Spelling:
+    short, long = (a, b) if len(a) < len(b) else (b, a)
+    return Spelling.ABBREVIATED if _abbreviates(short, long, vocabulary, anchored) else typo(a, b)
 
-    Abbreviations count only beside a word that is spelt out on both sides (`anchored`).
+
+def _abbreviates(short: str, long: str, vocabulary: Vocabulary, anchored: bool) -> bool:
+    """By its form, whether or not a list holds it. Oak is a word of its own, and so not short for Oakwood.
+
+    One or two letters count only beside a word that is spelt out on both sides (`anchored`).
     """
-    similarity, left = 1.0, list(more)
-    for word in fewer:
-        scored = [
-            (max(typo_similarity(word, other), 0.95 * _abbreviates(word, other, vocabulary)), other) for other in left
-        ]
-        best, partner = max(scored, default=(0, ""))
-        if not best:
-            return 0, []
-        anchored = anchored or not _abbreviates(word, partner, vocabulary)
-        similarity *= best
-        left.remove(partner)
-    return (similarity if anchored else 0), left
-
-
-def _abbreviates(a: str, b: str, vocabulary: Vocabulary) -> bool:
-    """An initial, or a first name cut short. Oak is not short for Oakwood."""
-    short, long = sorted((a, b), key=len)
-    return (
-        long.startswith(short) and len(long) - len(short) > 1 and (len(short) == 1 or _is_first_name(long, vocabulary))
-    )
-
-
-def _numerals(words: Sequence[str]) -> list[str]:
-    return [word for word in words if word[0].isdigit()]
-
-
-def _undoubled(word: str) -> str:
-    return _REPEATED_LETTER.sub("", word)
+    in_order = short[0] == long[0] and LCSseq.similarity(short, long) == len(short)
+    if not (in_order and len(long) - len(short) > 1 and long.isalpha()):
+        return False
+    if len(short) <= 2:
+        return anchored and (long.startswith(short) or not _HAS_VOWEL(short, 1))
+    if not _HAS_VOWEL(short, 1):  # TMPNS
+        return anchored or len(short) > 3
+    if not (anchored and long.startswith(short)):
+        return False
+    return is_first_name(long, vocabulary) or (is_known(long) and not is_known(short))

@@ -44,6 +44,7 @@ class Leader(Struct, gc=False, frozen=True, array_like=True, omit_defaults=True)
     absorbed: tuple[bytes, ...] = ()
     split_off: bool = False
     was_located: bool = False  # it had a town or postcode before it was last rebuilt
+    building: str = ""  # the first of `houses` that names a building, and not a firm
 
 
 class Unit(Struct, gc=False, frozen=True, array_like=True):

@@ -1,0 +1,77 @@
+"""Count words, streets and towns, and write the matcher's table of rarity.
+
+python -m scripts.matcher.build_rarity DATA
+
+DATA holds `gazetteer/CC.tsv.gz` (postcode, city), `gazetteer/streets/CC.tsv.gz` (street, city) and
+`addresses/train/CC.jsonl.gz`. Run it again after a change to how streets or towns are normalised.
+"""
+
+import csv
+import gzip
+import json
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from sameplace.core.addresses.areas import postcode_town
+from sameplace.core.addresses.countries import rules_of
+from sameplace.core.addresses.fields import Fields
+from sameplace.core.matching import rarity
+from sameplace.core.settings import Settings
+
+# These lists name streets in place of towns, give one postcode of a town's many, or are far from whole.
+_UNFIT_GAZETTEERS = ("SG", "MX")
+_ONE_POSTCODE_A_TOWN = ("BR",)
+_CUT_SHORT = re.compile(r"\b[^\W\d]{3,}\.(?= \w)")  # an abbreviation is no word of its own
+
+
+def rows(folder: Path, pattern: str) -> Iterator[tuple[str, dict[str, str]]]:
+    for path in sorted(folder.glob(pattern)):
+        with gzip.open(path, "rt", encoding="utf-8") as lines:
+            is_json = ".jsonl" in path.name
+            for row in (
+                map(json.loads, lines) if is_json else csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE)
+            ):
+                yield path.name[:2].upper(), row
+
+
+def counts_in(data: Path) -> Counter[str]:
+    fields, counts = Fields(Settings()), Counter[str]()
+    streets = {
+        (
+            country,
+            fields.street(_CUT_SHORT.sub("", row["street"].lower()), country).name,
+            fields.town(row["city"].lower(), country)[0],
+        )
+        for country, row in rows(data / "gazetteer" / "streets", "*.tsv.gz")
+    }
+    counts.update(rarity.street_key(name) for _, name, _ in streets)
+    counts = Counter({key: count for key, count in counts.items() if count > 1})
+    counts.update(rarity.word_key(word) for _, name, _ in streets for word in name.split() if word.isalpha())
+    towns = set[tuple[str, str, str]]()
+    for source in (rows(data / "gazetteer", "*.tsv.gz"), rows(data / "addresses" / "train", "*.jsonl.gz")):
+        for country, row in source:
+            town = fields.town((row.get("city") or "").lower(), country)[0]
+            if town and country not in _UNFIT_GAZETTEERS:
+                if "source" not in row:  # people also give hamlets and districts as their town
+                    towns.add((country, town, row["postcode"]))
+                if (
+                    postcode := fields.postcode(row.get("postcode") or "", country)
+                ) and country not in _ONE_POSTCODE_A_TOWN:
+                    counts[rarity.town_key(country, town, postcode_town(postcode, rules_of(country)))] = 1
+    counts.update(rarity.town_key(country, town) for country, town, _ in towns)
+    # Streets are named after towns.
+    with_streets = {country for country, _, _ in streets}
+    words = {word for country, town, _ in towns if country in with_streets for word in town.split() if word.isalpha()}
+    counts.update(map(rarity.word_key, words))
+    return counts
+
+
+if __name__ == "__main__":
+    starts, entries = rarity.packed(counts_in(Path(sys.argv[1])))
+    np.savez(str(rarity.FILE), starts=np.array(starts, np.uint32), entries=np.array(entries, np.uint16))
+    print(f"{len(entries):,} keys")

@@ -1,0 +1,206 @@
+"""Comparing postcodes, towns, districts and provinces."""
+
+from functools import lru_cache
+
+from rapidfuzz.distance import OSA
+
+from sameplace.core.addresses.areas import is_code, postcode_area, postcode_town
+from sameplace.core.addresses.countries import Rules, rules_of
+from sameplace.core.addresses.numbers import stems_of
+from sameplace.core.addresses.place import PO_BOX, Place
+from sameplace.core.addresses.provinces import UNLISTED, lies_within
+from sameplace.core.addresses.vocabulary import standard_vocabulary
+from sameplace.core.matching.left_overs import without_moved
+from sameplace.core.matching.levels import Level
+from sameplace.core.matching.number_levels import number_rarity
+from sameplace.core.matching.rarity import commonness, town_key
+from sameplace.core.matching.spelling import Spelling, align, edit_between
+from sameplace.core.storage.rows import Leader
+
+SAME_POSTCODES = (Level.SAME_POSTCODE, Level.SHARED_POSTCODE)
+MISSING_POSTCODES = (Level.NO_POSTCODE, Level.POSTCODE_MISSING, Level.POSTCODE_OF_TOWN)
+_CLOSE_POSTCODES = (Level.NEXT_POSTCODE, Level.MISTYPED_POSTCODE, Level.NEAR_POSTCODE)
+
+
+def compare_areas(place: Place, leader: Leader, rules: Rules) -> tuple[Level, Level, Level, Level]:
+    """The levels of the town, the district, the province and the postcode."""
+    if place.postcode in leader.postcodes:
+        postcode = Level.SHARED_POSTCODE if rules.postcode_covers == "villages" else Level.SAME_POSTCODE
+    else:
+        postcode = _other_postcode(place, leader, rules)
+    is_sole_town = place.town in leader.towns and len(leader.towns) == 1
+    if postcode is Level.SAME_POSTCODE and rules.postcode_covers == "street" and len(place.postcode) > 5:
+        town = Level.SAME_TOWN if is_sole_town else _compare_town(place, leader, postcode, rules)
+        return (
+            Level.TOWN_PINNED if town.value > Level.TOWN_MISSING.value else town,
+            Level.SILENT,
+            Level.SILENT,
+            postcode,
+        )
+    return (
+        Level.SAME_TOWN if is_sole_town else _compare_town(place, leader, postcode, rules),
+        _compare_district(place, leader, postcode, rules) if place.district or leader.districts else Level.SILENT,
+        _compare_province(place, leader, postcode, rules) if place.province and leader.province else Level.SILENT,
+        postcode,
+    )
+
+
+@lru_cache(maxsize=20_000)
+def compare_towns(ours: str, theirs: str, country: str) -> Level:
+    """By their names alone: Marlow and Harlow are both known towns, and Olzeň is none."""
+    rules = rules_of(country)
+    vocabulary = standard_vocabulary(rules.languages)
+    short, long = sorted((ours.replace(" ", ""), theirs.replace(" ", "")), key=len)
+    if short == long:
+        return Level.SAME_TOWN
+    is_short_known, is_long_known = (commonness(town_key(country, town)) > 0 for town in (short, long))
+    if is_short_known and is_long_known:
+        return Level.TOWN_EXTENDED if long.startswith(short) else Level.NEIGHBOUR_TOWN
+    found = align(ours, theirs, vocabulary, rules.exact_names)
+    words = found.ours + found.theirs
+    if not words and found.spelling <= Spelling.ABBREVIATED:
+        return Level.TOWN_TYPO
+    if words and found.paired and not (found.ours and found.theirs) and found.spelling <= Spelling.TYPO:
+        is_qualified = any(
+            word in vocabulary.directions or word in vocabulary.contrasts or len(word) == 1 for word in words
+        )
+        is_sure = (is_short_known or is_long_known) and not is_qualified
+        return Level.TOWN_SHORTENED if is_sure else Level.TOWN_EXTENDED
+    if rules.exact_names:
+        return Level.TOWN_SHORTENED if short in long else Level.NEIGHBOUR_TOWN
+    if (edit := edit_between(short, long)) is not Spelling.DIFFERENT:
+        is_sure = edit is Spelling.SLIP or (edit is Spelling.TYPO and (is_short_known or is_long_known))
+        return Level.TOWN_TYPO if is_sure else Level.TOWN_LOOSE_TYPO
+    return Level.OTHER_LOCALITY if is_short_known or is_long_known else Level.NEIGHBOUR_TOWN
+
+
+def _other_postcode(place: Place, leader: Leader, rules: Rules) -> Level:
+    ours = place.postcode
+    if not ours or not leader.postcodes:
+        if not (ours or leader.postcodes):
+            return Level.NO_POSTCODE
+        towns, postcodes = (leader.towns, (ours,)) if ours else ((place.town,), leader.postcodes)
+        is_confirmed = any(_lies_in(code, town, place.country) for code in postcodes for town in towns)
+        return Level.POSTCODE_OF_TOWN if is_confirmed else Level.POSTCODE_MISSING
+    if any(_is_part_of(ours, theirs, rules) or _is_part_of(theirs, ours, rules) for theirs in leader.postcodes):
+        return Level.POSTCODE_OF_TOWN
+    if place.street == PO_BOX:  # a town's post offices each number their boxes from 1
+        return Level.OTHER_POSTCODE
+    first, last_characters = leader.postcodes[0], -2 if rules.postcode_covers == "street" else -1
+    if len(ours) > 4 and ours[:last_characters] == first[:last_characters]:
+        return Level.NEXT_POSTCODE
+    town = place.town or "".join(leader.towns[:1])
+    in_town = _lies_in(ours, town, place.country) + _lies_in(first, town, place.country)
+    is_mistyped, has_one_town = OSA.distance(ours, first, score_cutoff=1) == 1, place.town in leader.towns
+    if postcode_area(ours, rules) == postcode_area(first, rules):
+        if in_town == 1 and has_one_town:
+            return Level.WRONG_POSTCODE
+        return Level.MISTYPED_POSTCODE if is_mistyped else Level.NEAR_POSTCODE
+    if is_mistyped and in_town < 2:
+        return Level.WRONG_POSTCODE if in_town and has_one_town else Level.MISTYPED_POSTCODE
+    # Towns of one name lie far apart, so only the province can show that it is one town.
+    if has_one_town and in_town == 1 and place.province and place.province == leader.province:
+        return Level.WRONG_POSTCODE
+    return Level.FAR_POSTCODE if has_one_town else Level.OTHER_POSTCODE
+
+
+def _compare_town(place: Place, leader: Leader, postcode: Level, rules: Rules) -> Level:
+    has_same_postcode = postcode in SAME_POSTCODES
+    if not (place.town and leader.towns):
+        if not has_same_postcode and place.street == PO_BOX:
+            return Level.BOX_ANYWHERE
+        if leader.was_located and not (leader.towns or leader.postcodes) and (place.town or place.postcode):
+            return Level.TOWN_ERASED
+        return Level.TOWN_MISSING if place.town or leader.towns else Level.NO_TOWN
+    found = sorted((compare_towns(place.town, town, place.country) for town in leader.towns), key=lambda one: one.value)
+    # A town that the leader took up because of its postcode must not lead on to another postcode or town.
+    trusts_all = has_same_postcode or (postcode in MISSING_POSTCODES and found[0].value <= Level.TOWN_TYPO.value)
+    level = found[0] if trusts_all else found[-1]
+    if level.value <= Level.TOWN_SHORTENED.value and not (
+        level is Level.TOWN_LOOSE_TYPO and postcode is Level.NO_POSTCODE
+    ):
+        return level
+    if (trusts_all or len(leader.towns) == 1) and _has_moved(place, leader, rules):
+        # Richmond in Christchurch is not Richmond in Tasman.
+        is_open = postcode in (Level.NO_POSTCODE, Level.POSTCODE_MISSING) and bool(place.province) != bool(
+            leader.province
+        )
+        return Level.OTHER_TOWN if is_open else Level.TOWN_IS_DISTRICT
+    if (
+        level is Level.TOWN_EXTENDED
+        and postcode is Level.POSTCODE_MISSING
+        and _adds_landmark(place.town, leader.towns[0])
+    ):
+        return level
+    # A town's edge can have its neighbour's name, but not a postcode far from its own.
+    is_beside = postcode in _CLOSE_POSTCODES and (
+        level is not Level.NEIGHBOUR_TOWN
+        or number_rarity(place.stems) is Level.SILENT
+        or (postcode is Level.NEXT_POSTCODE and rules.postcode_covers == "street")
+    )
+    shares_postcode = has_same_postcode or (
+        len(leader.towns) == 1 and (is_beside or postcode is Level.POSTCODE_OF_TOWN)
+    )
+    is_named_apart = rules.postcode_covers == "towns" and level is Level.NEIGHBOUR_TOWN
+    # Where the leader has two postcodes, one is wrong, so neither can vouch for another town.
+    return level if shares_postcode and len(leader.postcodes) <= 1 and not is_named_apart else Level.OTHER_TOWN
+
+
+def _adds_landmark(ours: str, theirs: str) -> bool:
+    """As Neustadt am Main does, where Miami Beach does not."""
+    short, long = sorted((ours, theirs), key=len)
+    added = long.removeprefix(short).split()
+    return len(added) > 1 and len(added[0]) <= 4
+
+
+def _has_moved(place: Place, leader: Leader, rules: Rules) -> bool:
+    """Whether one's town is in the other's district, or its extra words in the other's street."""
+    if place.town in leader.districts or place.district in leader.towns:
+        return True
+    found = align(place.town, leader.towns[0], standard_vocabulary(rules.languages), rules.exact_names)
+    left = without_moved(found, place, leader)
+    return bool(found.ours and not left.ours) or bool(found.theirs and not left.theirs)
+
+
+def _compare_district(place: Place, leader: Leader, postcode: Level, rules: Rules) -> Level:
+    if not (place.district and leader.districts):
+        return Level.DISTRICT_MISSING
+    if place.district in leader.districts:
+        return Level.SAME_DISTRICT
+    vocabulary = standard_vocabulary(rules.languages)
+    for district in leader.districts:
+        found = align(place.district, district, vocabulary, rules.exact_names)
+        left = without_moved(found, place, leader)
+        # A name and a number may well be one district: Paris 18, Montmartre.
+        ours, theirs = (set(map(is_code, words)) for words in (left.ours, left.theirs))
+        if ours & theirs or found.spelling > Spelling.VARIANT:
+            is_next_door = rules.postcode_covers == "street" and postcode is Level.NEXT_POSTCODE
+            is_rare = (
+                postcode in MISSING_POSTCODES
+                and number_rarity((*place.stems, *stems_of("".join(leader.numbers[:1])))) is not Level.LOW_NUMBER
+            )
+            is_settled = rules.districts_vary and (is_rare or postcode in SAME_POSTCODES)
+            return Level.DISTRICT_RENAMED if is_next_door or is_settled else Level.OTHER_DISTRICT
+    return Level.SAME_DISTRICT if found.paired else Level.DISTRICT_MISSING
+
+
+def _compare_province(place: Place, leader: Leader, postcode: Level, rules: Rules) -> Level:
+    ours, theirs = place.province, leader.province
+    if lies_within(ours, theirs):
+        return Level.SAME_PROVINCE
+    unlisted = ours.startswith(UNLISTED) + theirs.startswith(UNLISTED)
+    if unlisted == 2:
+        found = align(ours[1:], theirs[1:], standard_vocabulary(rules.languages), rules.exact_names)
+        if not (found.ours and found.theirs) and found.spelling <= Spelling.VARIANT:
+            return Level.SAME_PROVINCE
+    is_next_door = rules.postcode_covers == "street" and postcode is Level.NEXT_POSTCODE
+    is_renamed = is_next_door or unlisted == 1 or (unlisted and postcode in SAME_POSTCODES)
+    return Level.PROVINCE_RENAMED if is_renamed else Level.OTHER_PROVINCE
+
+
+def _lies_in(postcode: str, town: str, country: str) -> bool:
+    return bool(town) and commonness(town_key(country, town, postcode_town(postcode, rules_of(country)))) > 0
+
+
+def _is_part_of(short: str, full: str, rules: Rules) -> bool:
+    return full.startswith(f"{short} " if rules.inward_codes else short)

@@ -1,0 +1,53 @@
+"""An address against a leader, as one level for each part."""
+
+from sameplace.core.addresses.countries import rules_of
+from sameplace.core.addresses.place import Place
+from sameplace.core.matching.area_levels import compare_areas
+from sameplace.core.matching.levels import Level
+from sameplace.core.matching.number_levels import compare_numbers, number_rarity, share_town_number
+from sameplace.core.matching.street_levels import compare_streets, street_rarity
+from sameplace.core.storage.rows import Leader
+
+Levels = tuple[Level, ...]
+
+_SILENT = Level.SILENT
+_LONE_DIRECTIONS = tuple("nsew")  # they are the end of the house's name: Mill House West
+_OTHER_STREETS = (Level.OTHER_STREET, Level.STREET_NUMBERED)
+
+
+def compare(place: Place, leader: Leader) -> Levels:
+    rules = rules_of(place.country)
+    number, name = compare_numbers(place, leader)
+    street, words, kind, direction = compare_streets(place, leader)
+    town, district, province, postcode = compare_areas(place, leader, rules)
+    shorter_street = place.street
+    if street is not Level.SAME_STREET or words is not _SILENT or direction is not _SILENT:
+        shorter_street = min(place.street, "".join(leader.streets[:1]), key=len)
+        is_named = name in (Level.SAME_NAME, Level.SIMILAR_NAME, Level.NAME_MOVED)
+        is_pinned = postcode is Level.SAME_POSTCODE and rules.postcode_covers == "street"
+        # A house name, a postcode of one street, or a number that the town has once, can stand in for the street.
+        if street is Level.STREET_MISSING and not (is_named or is_pinned):
+            street = Level.STREET_UNCONFIRMED
+        elif is_named and is_pinned and street is not Level.STREET_MISSING and direction is not Level.OTHER_DIRECTION:
+            if street.effect == "veto" and place.street not in _LONE_DIRECTIONS:
+                street, words, kind, direction = Level.STREET_OF_HOUSE, _SILENT, _SILENT, _SILENT
+        elif street in _OTHER_STREETS and town is Level.SAME_TOWN and share_town_number(place, leader):
+            street, kind, shorter_street = Level.STREET_OF_NUMBER, _SILENT, ""
+        if direction is Level.ADDED_DIRECTION and is_pinned:
+            direction = Level.DIRECTION_MISSING
+    is_abroad = place.country != leader.country and place.sure_of_country and leader.sure_of_country
+    return (
+        number,
+        name,
+        street,
+        words,
+        kind,
+        direction,
+        town,
+        district,
+        province,
+        postcode,
+        Level.OTHER_COUNTRY if is_abroad else _SILENT if rules.unique_streets else Level.STREETS_REPEAT,
+        street_rarity(shorter_street, rules.languages),
+        _SILENT if name is Level.SAME_NAME else number_rarity(place.stems),
+    )

@@ -1,0 +1,82 @@
+"""Fitting the scorer's weights to labelled comparisons: logistic regression in which no weight can raise a score."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from sameplace.core.matching.comparison import Levels
+from sameplace.core.matching.scorer import FILE_NAME, Weights, is_vetoed, terms_of
+
+_STEPS = 100
+_SMALLEST_WEIGHT = 0.02
+
+
+class Comparisons:
+    """For each tuple of levels, how often the two addresses were different places, and how often one."""
+
+    def __init__(self) -> None:
+        self.counts: defaultdict[Levels, list[float]] = defaultdict(lambda: [0.0, 0.0])
+
+    def add(self, levels: Levels, is_same: bool, weight: float = 1) -> None:
+        if not is_vetoed(levels):
+            self.counts[levels][is_same] += weight
+
+    def add_all(self, other: "Comparisons", weight: float = 1) -> None:
+        for levels, (different, same) in other.counts.items():
+            self.add(levels, False, different * weight)
+            self.add(levels, True, same * weight)
+
+    def total(self) -> float:
+        return sum(map(sum, self.counts.values()))
+
+
+def fit(comparisons: Comparisons, prior: Weights, firmness: float) -> Weights:
+    """Each weight is drawn towards the prior's, as by `firmness` comparisons; those never seen stay there."""
+    rows = [[term for term, _, _ in terms_of(levels)] for levels in comparisons.counts]
+    terms = sorted({term for row in rows for term in row})
+    columns = {term: column for column, term in enumerate(terms, 1)}
+    signs = np.zeros((len(rows), 1 + len(terms)))
+    signs[:, 0] = 1
+    for index, row in enumerate(rows):
+        signs[index, [columns[term] for term in row]] = -1
+    counts = np.array(list(comparisons.counts.values())).reshape(-1, 2)
+    start = np.array([prior.agreement, *map(prior.of, terms)])
+    agreement, *weights = _minimise(signs, counts, start, firmness).round(2).tolist()
+    fitted = prior.terms | dict(zip(terms, weights, strict=True))
+    kept = {term: weight for term, weight in sorted(fitted.items()) if weight >= _SMALLEST_WEIGHT or " " not in term}
+    return Weights(agreement, kept)
+
+
+def save(weights: Weights, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / FILE_NAME).write_bytes(msgspec.json.format(msgspec.json.encode(weights)) + b"\n")
+
+
+def _minimise(
+    signs: NDArray[np.float64], counts: NDArray[np.float64], start: NDArray[np.float64], firmness: float
+) -> NDArray[np.float64]:
+    """Newton's method, with each weight held at or above zero."""
+    different, same = counts.T
+
+    def loss(weights: NDArray[np.float64]) -> float:
+        odds = signs @ weights
+        misfit = same @ np.logaddexp(0, -odds) + different @ np.logaddexp(0, odds)
+        return float(misfit + firmness / 2 * ((weights - start) ** 2).sum())
+
+    weights = start
+    for _ in range(_STEPS):
+        chances = np.exp(-np.logaddexp(0, -signs @ weights))
+        slope = signs.T @ ((same + different) * chances - same) + firmness * (weights - start)
+        free = (weights > 1e-6) | (slope < 0)
+        curvature = signs[:, free].T * ((same + different) * chances * (1 - chances)) @ signs[:, free]
+        step = np.zeros_like(weights)
+        step[free] = np.linalg.solve(curvature + firmness * np.eye(free.sum()), slope[free])
+        tries = (np.maximum(weights - step / 2**halvings, 0) for halvings in range(30))
+        enough = loss(weights) - 1e-4
+        if (better := next((one for one in tries if loss(one) < enough), None)) is None:
+            break
+        weights = better
+    return weights
