@@ -88,9 +88,9 @@ def test_files_and_questions_keep_the_towns_apart(tmp_path):
 
 
 def test_long_sets_of_keys_are_not_cached():
-    before = event_keys._cached_plan.cache_info().misses
+    before = event_keys._cached_plans.cache_info().misses
     assert convert_event(TWO_TOWNS[0] | {f"key{n}": 1 for n in range(3000)}, "key").city == "Salem"
-    assert event_keys._cached_plan.cache_info().misses == before
+    assert event_keys._cached_plans.cache_info().misses == before
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)

@@ -13,7 +13,17 @@ import msgspec
 from msgspec import Raw
 
 from sameplace.core.addresses.country_names import country_code
-from sameplace.core.field_names import FIELDS, LINE_FIELDS, Meaning, hinted_field, is_a_province, joined, meanings_of
+from sameplace.core.field_names import (
+    FIELDS,
+    LINE_FIELDS,
+    POINT_FIELDS,
+    Meaning,
+    hinted_field,
+    is_a_province,
+    joined,
+    meanings_of,
+    point_columns,
+)
 from sameplace.core.placeholders import is_placeholder
 
 _MOST_CACHED_LETTERS = 4000
@@ -37,7 +47,13 @@ def with_other_keys(
     fields: dict[str, object] = dict(own)
     line_field = "address" if "address" in own else "street" if "street" in own else ""
     keys = tuple(others)[:_MOST_KEYS_READ]
-    plan = (_cached_plan if len("".join(keys)) <= _MOST_CACHED_LETTERS else _plan)(keys, line or line_field, line_field)
+    make_plan = _cached_plans if len("".join(keys)) <= _MOST_CACHED_LETTERS else _plans
+    plan, point_keys = make_plan(keys, line or line_field, line_field)
+    for field in POINT_FIELDS:
+        if field in own:
+            fields[field] = _degrees(own[field])
+        elif field in point_keys and field not in mapped:
+            fields[field] = _degrees(others[point_keys[field]])
     guessed: dict[str, Meaning] = {}
     for field, parts in plan.items():
         given = _text(own[field]) if field in own else ""
@@ -128,7 +144,20 @@ def _plan(keys: tuple[str, ...], line: str, line_field: str) -> dict[str, list[C
     return plan
 
 
-_cached_plan = lru_cache(256)(_plan)
+def _plans(keys: tuple[str, ...], line: str, line_field: str) -> tuple[dict[str, list[Choices]], dict[str, str]]:
+    """`_plan`, and the keys of `lat` and `lon`."""
+    plan = _plan(keys, line, line_field)
+    line = line or next((plan[field][0][0][0] for field in LINE_FIELDS if field in plan), "")
+    return plan, {field: keys[index] for field, index in point_columns(keys, line).items()}
+
+
+_cached_plans = lru_cache(256)(_plans)
+
+
+def _degrees(raw: Raw) -> str:
+    """A value that cannot be a coordinate is no reason to reject its event."""
+    text = _text(raw)
+    return "?" if text is None else text
 
 
 def _to_check(guessed: Mapping[str, Meaning], fields: Mapping[str, object]) -> dict[str, str]:

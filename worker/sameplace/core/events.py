@@ -12,6 +12,8 @@ from sameplace.core.addresses.place import Place
 from sameplace.core.answers import Rejected
 from sameplace.core.errors import SameplaceError
 from sameplace.core.event_keys import value_of, with_other_keys
+from sameplace.core.field_names import POINT_FIELDS
+from sameplace.core.points import Point, point_of
 
 MAX_EVENT_BYTES = 64 * 1024
 MAX_TEXT_LENGTH = 1000
@@ -33,6 +35,8 @@ class Event(Struct, gc=False, omit_defaults=True, forbid_unknown_fields=True):
     city: Text | None = None
     province: Text | None = None
     postcode: Text | int | None = None
+    lat: float | str | None = None
+    lon: float | str | None = None
     op: Literal["upsert", "insert", "delete"] | None = None
     meta: Raw | UnsetType = UNSET
     part_of: Text | None = None
@@ -65,6 +69,16 @@ class Source(Struct, gc=False, frozen=True, array_like=True, omit_defaults=True)
     city: str = ""
     province: str = ""
     postcode: str = ""
+    # Both or neither. They are 0, 0 where what was sent is no usable point.
+    lat: float | None = None
+    lon: float | None = None
+
+    @property
+    def point(self) -> Point | None:
+        return (self.lat, self.lon) if self.lat and self.lon else None
+
+    def without_point(self) -> "Source":
+        return self if self.lat is None else msgspec.structs.replace(self, lat=None, lon=None)
 
 
 class _Envelope(Struct):
@@ -75,6 +89,7 @@ class _Envelope(Struct):
 
 
 OWN_KEYS = frozenset(DoubtfulEvent.__struct_encode_fields__)
+_MAY_BE_ANYTHING = tuple(f"`$.{key}`" for key in ("part_of", *POINT_FIELDS))
 _decode_event = msgspec.json.Decoder(Event).decode
 _decode_doubtful = msgspec.json.Decoder(DoubtfulEvent).decode
 _decode_object = msgspec.json.Decoder(dict[str, Raw]).decode
@@ -83,7 +98,7 @@ _STRINGS_AND_SCALARS = re.compile(rb'"(?:[^"\\]|\\.)*+"?|[^\[\]{}"]++', re.DOTAL
 
 
 def source_of(event: Event, default_country: str = "") -> Source:
-    return Source(
+    source = Source(
         event.address or "",
         event.country or "",
         default_country and ("" if country_code(event.country or "") else default_country),
@@ -94,6 +109,10 @@ def source_of(event: Event, default_country: str = "") -> Source:
         event.province or "",
         "" if event.postcode is None else str(event.postcode),
     )
+    if (event.lat is None and event.lon is None) or not (event.lat or event.lon or event.lat == 0):
+        return source
+    lat, lon = point_of(event.lat, event.lon) or (0.0, 0.0)
+    return msgspec.structs.replace(source, lat=lat, lon=lon)
 
 
 def check_source_name(name: str) -> None:
@@ -119,7 +138,7 @@ def unless_rejected(result: T | Rejected) -> T:
 
 
 def text_of(source: Source) -> dict[str, str]:
-    return {field: text for field, text in msgspec.structs.asdict(source).items() if text}
+    return {field: text for field, text in msgspec.structs.asdict(source.without_point()).items() if text}
 
 
 def decode_event(raw: bytes, fallback_id: str, *, fallback_names_record: bool = False) -> Event | Rejected:
@@ -162,7 +181,7 @@ def _event_in(text: bytes | str) -> Event:
     try:
         return _decode_event(text)
     except msgspec.ValidationError as error:  # so only events with unknown keys take the slow path
-        if "unknown field" not in error.args[0] and not error.args[0].endswith("`$.part_of`"):
+        if "unknown field" not in error.args[0] and not error.args[0].endswith(_MAY_BE_ANYTHING):
             raise
     others = _decode_object(text)
     if "part_of" in others and not (

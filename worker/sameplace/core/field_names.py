@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 
 from anyascii import anyascii
 
-FIELDS = ("id", "address", "country", "street", "number", "unit", "city", "province", "postcode")  # as in Event
+POINT_FIELDS = ("lat", "lon")
+# In the order of Event's.
+FIELDS = ("id", "address", "country", "street", "number", "unit", "city", "province", "postcode", *POINT_FIELDS)
 LINE_FIELDS = ("address", "street")
 _REMARK = re.compile(r"\([^()]*\)\W*$")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
@@ -66,6 +68,22 @@ def meanings_of(header: Sequence[str]) -> dict[int, Meaning]:
     # "Depot street" beside "Depot city" or "City" is a column's name. "Baker Street" alone is an address.
     owners = {meaning.owner for meaning in found.values() if meaning.field != "street"}
     return {i: m for i, m in found.items() if m.field != "street" or not m.owner or owners & {m.owner, ""}}
+
+
+def point_columns(header: Sequence[str], line: str) -> dict[str, int]:
+    """The positions of `lat` and `lon` for the address in the column `line`. Where that is unclear, there are none."""
+    meanings = meanings_of([line, *header])
+    prefix = meanings[0].prefix if 0 in meanings else ""
+    is_only_address = all(meaning.prefix == prefix for meaning in meanings.values() if meaning.is_line)
+    axes = [_axis(name) if len(name) <= _LONGEST_NAME else None for name in header]
+    found: dict[str, int] = {}
+    for field in POINT_FIELDS:
+        for owner in (prefix, "") if is_only_address else (prefix,):
+            if columns := [index for index, axis in enumerate(axes) if axis == (field, owner)]:
+                exact = [index for index in columns if header[index] == field] or columns
+                found |= {field: exact[0]} if len(exact) == 1 else {}
+                break
+    return found
 
 
 def hinted_field(name: str) -> str | None:
@@ -136,6 +154,16 @@ def _meaning(name: str) -> Meaning | None:
         return meaning._replace(
             part=part or meaning.part, owner="" if owner in _listed("own") else prefix, prefix=prefix
         )
+    return None
+
+
+@lru_cache(4096)
+def _axis(name: str) -> tuple[str, str] | None:
+    """`lat` or `lon`, and a prefix as in `Meaning`."""
+    words = [word for word in _words(_REMARK.sub("", name)) if word not in _listed("about_points")]
+    for field in POINT_FIELDS:
+        if words and words[-1] in _listed(f"{field}_names") and (town := _meaning(" ".join([*words[:-1], "city"]))):
+            return field, town.prefix
     return None
 
 

@@ -7,9 +7,11 @@ from msgspec.structs import replace
 
 from sameplace.core.answers import Rejected
 from sameplace.core.events import Event, Source
+from sameplace.core.field_names import POINT_FIELDS
 
 UNAVAILABLE = "__debezium_unavailable_value"  # stands for a large column that an update left alone
-TEXT_FIELDS = tuple(field for field in Source.__struct_fields__ if field in Event.__struct_fields__)
+ADDRESS_FIELDS = tuple(field for field in Source.__struct_fields__ if field in Event.__struct_fields__)
+TEXT_FIELDS = tuple(field for field in ADDRESS_FIELDS if field not in POINT_FIELDS)
 
 
 class Update(Struct, gc=False):
@@ -38,7 +40,7 @@ def name_of_part(parent: str, record_id: str) -> str:
 
 
 def lacks_text(event: Event) -> bool:
-    return any(UNAVAILABLE in str(getattr(event, field)) for field in TEXT_FIELDS)
+    return any(UNAVAILABLE in str(getattr(event, field)) for field in ADDRESS_FIELDS)
 
 
 def with_stored_text(event: Event, stored: Source | None) -> Event | Rejected:
@@ -52,6 +54,7 @@ def with_stored_text(event: Event, stored: Source | None) -> Event | Rejected:
             reason = f"Debezium left out a column of `{field}`, and {why}: give the table REPLICA IDENTITY FULL"
             return Rejected(str(event.id), reason, "incomplete", meta=event.meta)
         texts[field] = whole or None
+    texts |= {axis: getattr(stored, axis, None) for axis in POINT_FIELDS if getattr(event, axis) == UNAVAILABLE}
     return replace(event, **texts)
 
 

@@ -9,6 +9,8 @@ from sameplace.core.settings import Settings
 from sameplace.engine.components import Splitter
 from sameplace_parser import Parse
 
+_NO_POINT = "; the coordinates are no usable point, and count as absent"
+
 
 class AddressReader:
     """Threads may share one."""
@@ -36,6 +38,9 @@ class AddressReader:
                 parse.subparts,
                 parse.possible_people,
             )
+            if source.lat is not None and place:
+                place.point = source.point
+                caveat += "" if place.point else _NO_POINT
             readings.append(Reading(place, components, country or (parse.country if place else None), caveat))
         return readings
 

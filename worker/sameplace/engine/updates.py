@@ -91,8 +91,10 @@ def decide_update(decider: Decider, task: UpdateTask, is_answered: Callable[[str
         checked, source, reading = parsed
         if isinstance(checked, DoubtfulEvent) and (rejected := checked.rejection(reading.place)):
             return [replace(rejected, id=update.id)]
-        if event.op == "insert" and stored not in (None, source):
+        if event.op == "insert" and stored and stored.without_point() != source.without_point():
             return [decider.upsert(record_id, source, reading, may_replace=False)]
+        if event.op == "insert" and stored:
+            source = stored  # its point is not replaced either
         if not (update.is_quiet and stored == source):
             changed.append((event, source, reading))
     answers: list[EventAnswer] = []

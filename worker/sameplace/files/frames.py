@@ -10,6 +10,7 @@ from xxhash import xxh3_64
 from sameplace.core.answers import EventAnswer, Rejected
 from sameplace.core.errors import SameplaceError
 from sameplace.core.events import Event
+from sameplace.core.field_names import POINT_FIELDS
 from sameplace.engine.engine import IdTaken
 from sameplace.files.batches import IdSettings, RowBlock, Table
 from sameplace.files.columns.cells import cell_text
@@ -68,9 +69,9 @@ def with_clusters(native: Any, chosen: Chosen, ids: IdSettings, assign: Assign, 
 
 
 def _fingerprint(blocks: list[RowBlock], layout: Layout) -> str:
-    """For generated ids, so that a second run of a frame gives the same records."""
+    """For generated ids, so that a second run of a frame gives the same records. Only its text counts."""
     digest = xxh3_64()
     for block in blocks:
-        for column in (column for columns in layout.values() for column in columns):
+        for column in (column for field, columns in layout.items() if field not in POINT_FIELDS for column in columns):
             digest.update("\0".join([*map(cell_text, block.columns[column]), ""]).encode(errors="replace"))
     return digest.hexdigest()

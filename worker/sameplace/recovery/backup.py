@@ -14,6 +14,7 @@ from sameplace.core.clusters.merges import redirect
 from sameplace.core.clusters.replay import prefetch, put_back
 from sameplace.core.errors import SameplaceError, StoreRefused
 from sameplace.core.events import Source, text_of
+from sameplace.core.field_names import POINT_FIELDS
 from sameplace.core.ids import ID_BYTES, public_id, stored_id
 from sameplace.core.settings import MethodName
 from sameplace.core.storage.notices import decode_notices, encode_notices, shift_versions
@@ -45,6 +46,8 @@ class _Record(Struct, tag="record", omit_defaults=True):
     pinned: bool = False
     part_of: str = ""
     takes_text: bool = False
+    lat: float | None = None
+    lon: float | None = None
 
 
 class _Pair(Struct, tag="pair", omit_defaults=True):
@@ -154,6 +157,8 @@ def _exported(engine: Engine, records: dict[str, Record]) -> list[_Record]:
             record.pinned,
             record.parent,
             record.takes_text,
+            record.source.lat,
+            record.source.lon,
         )
         for record_id, record in records.items()
     ]
@@ -217,8 +222,9 @@ def _restore_pairs(tx: Transaction, lines: Sequence[_Pair]) -> None:
 
 
 def _stored(line: _Record) -> Record:
-    if unknown := line.source.keys() - Source.__struct_fields__:
+    if unknown := line.source.keys() - (set(Source.__struct_fields__) - set(POINT_FIELDS)):
         raise SameplaceError(f"a record of the export has the unknown field {min(unknown)!r}")
     cluster = stored_id(line.cluster_id) if line.cluster_id else b""
     leader, merged_into = (stored_id(line.merged_from), cluster) if line.merged_from else (cluster, b"")
-    return Record(leader, Source(**line.source), line.unit, merged_into, line.pinned, line.part_of, line.takes_text)
+    source = Source(**line.source, lat=line.lat, lon=line.lon)
+    return Record(leader, source, line.unit, merged_into, line.pinned, line.part_of, line.takes_text)

@@ -7,6 +7,7 @@ from msgspec import Struct
 from sameplace.core.addresses.countries import rules_of
 from sameplace.core.addresses.houses import HIDDEN
 from sameplace.core.answers import Level
+from sameplace.core.points import Point
 
 # Raise this whenever a change here or in matching gives a stored address other keys: stores then ask for a reindex.
 RULES_VERSION = 3
@@ -44,6 +45,7 @@ class Place(Struct, gc=False):
     is_building: bool = False  # `house` names a building, and not a firm in it
     second_street: str = ""  # the street's name in another language
     probes: list[Probe] | None = None  # once they have been worked out
+    point: Point | None = None
 
     @property
     def level(self) -> Level:

@@ -125,4 +125,4 @@ def _count_key(key: bytes, home: Home) -> bytes:
 
 
 def _text_key(source: Source) -> bytes:
-    return index_key(pack(source))
+    return index_key(pack(source.without_point()))

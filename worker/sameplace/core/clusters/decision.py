@@ -49,7 +49,7 @@ class Decider:
         old = tx.records[record_id]
         if old is None:
             answer = self._insert(record_id, source, reading)
-        elif old.source == source:
+        elif old.source == source or (not may_replace and old.source.without_point() == source.without_point()):
             answer = self.restate(record_id, old, reading, "unchanged: the same id with the same text")
         elif may_replace:
             parts.list_part(tx, record_id, old, "")
@@ -260,7 +260,7 @@ def _removed(record_id: str, record: Record | None, reason: str) -> Removed:
 
 
 def _why_taken(stored: Source, given: Source) -> str:
-    if replace(stored, default_country=given.default_country) != given:
+    if replace(stored, default_country=given.default_country, lat=given.lat, lon=given.lon) != given:
         return "the store holds this id with other text"
     before, now = stored.default_country or "none", given.default_country or "none"
     return f"the store holds this id with the same text, but its default country was {before} and is now {now}"

@@ -100,12 +100,12 @@ def restate_moved(decider: Decider, leader_ids: Sequence[bytes], was: bytes, ans
 def texts_that_stay(tx: Transaction, cluster: bytes, record_ids: Sequence[str]) -> set[Source]:
     """Those of the records' texts that other records of the cluster have too. It may read the whole cluster."""
     leaving = tx.records.existing(record_ids)
-    texts = {record.source for record in leaving.values()}
+    texts = {record.source.without_point() for record in leaving.values()}
     cluster, unseen = cluster_named(tx, cluster), set(texts)
     for leader_id, leader in tx.leaders.existing((cluster, *(tx.leaders[cluster] or Leader()).absorbed)).items():
         for page in takewhile(lambda _: unseen, range(leader.pages)):
             others = [id for id in members_on_page(tx, leader_id, page) if id not in leaving]
-            unseen.difference_update(record.source for record in tx.records.existing(others).values())
+            unseen.difference_update(record.source.without_point() for record in tx.records.existing(others).values())
     return texts - unseen
 
 
@@ -125,7 +125,9 @@ def split(decider: Decider, cluster: bytes, record_ids: Sequence[str], staying: 
     notices = [Notice(Split(public_id(cluster), public_id(new), 0))]
     readings = clusters.read([record.source for record in records.values()])
     for (record_id, old), reading in zip(records.items(), readings, strict=True):
-        record = replace(old, leader=new, merged_into=b"", pinned=True, takes_text=old.source not in staying)
+        record = replace(
+            old, leader=new, merged_into=b"", pinned=True, takes_text=old.source.without_point() not in staying
+        )
         clusters.put(record_id, record, reading)
         answer = decider.restate(record_id, record, reading, "split off by an operator", "split", old.cluster)
         notices.append(Notice(answer, record))

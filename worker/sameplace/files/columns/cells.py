@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from sameplace.core.field_names import POINT_FIELDS
 from sameplace.core.placeholders import missing_values
 
 JSON_ENCODER = msgspec.json.Encoder(enc_hook=str, decimal_format="number")
@@ -60,6 +61,8 @@ def field_texts(field: str, values: Sequence[Any]) -> tuple[list[str], dict[int,
         ]
     texts = list(map(str.strip, values))
     missing = missing_values(field)
+    if field in POINT_FIELDS:  # a row is not rejected for its coordinates
+        return ["" if text in missing else text if len(text) < 50 and text.isprintable() else "?" for text in texts], {}
     if not missing.union(_UNUSABLE).isdisjoint(texts):
         faults |= {i: f"`{field}` is {_UNUSABLE[text]}" for i, text in enumerate(texts) if text in _UNUSABLE}
         texts = ["" if text in missing else text for text in texts]

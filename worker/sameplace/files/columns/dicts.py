@@ -5,7 +5,7 @@ from typing import Any
 
 from sameplace.core.event_keys import may_hold_town
 from sameplace.core.events import OWN_KEYS
-from sameplace.core.field_names import joined, meanings_of
+from sameplace.core.field_names import joined, meanings_of, point_columns
 from sameplace.files.columns.cells import field_texts
 from sameplace.files.columns.layout import Doubt
 
@@ -38,6 +38,8 @@ def as_event(record: Mapping[str, Any]) -> dict[str, Any]:
     for index, meaning in meanings_of(keys).items():
         key = keys[index]
         event["id" if meaning.field == "id" and "id" not in record else key] = _value(meaning.field, [record[key]])
+    line = next((keys[index] for index, meaning in meanings_of(keys).items() if meaning.is_line), "")
+    event |= {field: _value(field, [record[keys[index]]]) for field, index in point_columns(keys, line).items()}
     if not OWN_KEYS.issuperset(event):
         event["sameplace_is_row"] = True
     if key := next((key for key in keys if key not in event and may_hold_town(key, record[key])), ""):

@@ -38,7 +38,7 @@ class TableLayout:
         self._guessed = {
             field: meaning.name
             for field, columns in self.columns.items()
-            if field not in chosen and (meaning := meanings[columns[0]]).is_guess
+            if field not in chosen and (meaning := meanings.get(columns[0])) and meaning.is_guess
             if (not meaning.is_fallback if field == "number" else "address" in self.columns)
         }
         read = {column for columns in self.columns.values() for column in columns}

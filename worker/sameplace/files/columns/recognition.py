@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 from sameplace.core.errors import SameplaceError
-from sameplace.core.field_names import FIELDS, Meaning, meanings_of, name_key
+from sameplace.core.field_names import FIELDS, Meaning, meanings_of, name_key, point_columns
 from sameplace.files.columns.contents import are_house_numbers, count_rows, lack_numbers, may_be_province
 
 _MOST_NAMES_LISTED = 40
@@ -60,6 +60,10 @@ def recognise(header: Sequence[str], chosen: Chosen, sample: Sample) -> Layout:
         cp = [i for i, meaning in free.items() if meaning.name == "cp" and meaning.owner in (owner, "")]
         if cp and lack_numbers(_lines(layout, sample)) and _is_czech_number(header[cp[0]], sample(cp[0])):
             layout["number"], layout["postcode"] = cp[:1], [i for i in layout["postcode"] if i != cp[0]]
+    line = header[(layout["address"] or layout["street"] or layout["number"])[0]]
+    points = {field: [i] for field, i in point_columns(header, line).items() if field not in chosen and i not in taken}
+    if (points.get("lat") or layout["lat"]) and (points.get("lon") or layout["lon"]):
+        layout |= points
     # A house number that is left unread would merge different places.
     others = {meaning.owner for meaning in meanings.values() if meaning.is_line} - {owner}
     taken = {index for indexes in layout.values() for index in indexes}

@@ -9,8 +9,8 @@ from msgspec import Raw
 from sameplace.core.errors import SameplaceError
 from sameplace.core.event_keys import unread_key_in, with_other_keys
 from sameplace.core.events import MAX_EVENT_BYTES, OWN_KEYS, Event
-from sameplace.core.field_names import LINE_FIELDS, meanings_of
-from sameplace.core.updates import TEXT_FIELDS
+from sameplace.core.field_names import LINE_FIELDS, POINT_FIELDS, meanings_of
+from sameplace.core.updates import ADDRESS_FIELDS
 from sameplace.kafka.messages.paths import UNAVAILABLE_VALUE, Document, Items, Level, is_blank, object_in
 
 Joined = list[str]  # the paths whose texts make one value
@@ -35,7 +35,8 @@ class FieldMap:
         every_path = [path for field in self.choices for path in self.paths_of(field)]
         # A key of theirs that shares a name with one of ours, such as an `address` object, is not read twice.
         taken = {path.partition(".")[0] for path in every_path}
-        self._unmapped = sorted(set(own_keys) - paths.keys() - taken)
+        # Coordinates are read only beside the address: at the root they may be a vehicle's.
+        self._unmapped = sorted(set(own_keys) - paths.keys() - taken - set(POINT_FIELDS))
         self.line_field = next((field for field in LINE_FIELDS if self.choices.get(field)), "")
         lists = {path.partition(".*")[0] for path in every_path if "*" in path}
         if len(lists) > 1 or not all(_THROUGH_LIST(path) for path in every_path if "*" in path):
@@ -62,7 +63,7 @@ class FieldMap:
         if lines := choices.get(self.line_field):
             line = (lines[0] if len(lines) == 1 else _first_filled(document, lines))[0]
         for field, joins in choices.items():
-            if len(joins) > 1 and lines and len(lines) > 1 and field in TEXT_FIELDS:
+            if len(joins) > 1 and lines and len(lines) > 1 and field in ADDRESS_FIELDS:
                 joins = _of_the_same_address(joins, line, lines)
             if joins and (value := value_at(document, joins)) is not None:
                 ours[field] = value
@@ -74,7 +75,7 @@ class FieldMap:
         """Only the keys beside the address are read, but one anywhere on its path may hold the town."""
         levels, line = document.walk(line) if "." in line else ([document.root], line)
         if document.has_unavailable and line not in levels[-1] and ours.get(self.line_field) == UNAVAILABLE_VALUE:
-            return {**dict.fromkeys(set(TEXT_FIELDS) - self.choices.keys(), UNAVAILABLE_VALUE), **ours}
+            return {**dict.fromkeys(set(ADDRESS_FIELDS) - self.choices.keys(), UNAVAILABLE_VALUE), **ours}
         if self.list_path:  # the keys outside a list belong to none of its items
             levels = levels[len(document.walk(self.list_path)[0]) + 1 :]
         *outer, beside = [self._unread(one, document) for one in levels if not isinstance(one, Items)] or [{}]
@@ -108,7 +109,7 @@ def parse_paths(field: str, text: str) -> list[Joined]:
     """The choices in order. There are none where the user has said that no key holds the field."""
     if field not in _EVENT_KEYS:
         raise SameplaceError(f"there is no field {field!r} to map onto: use {', '.join(_EVENT_KEYS)}")
-    if not text.strip() and field in TEXT_FIELDS:
+    if not text.strip() and field in ADDRESS_FIELDS:
         return []
     choices = [[path.strip() for path in joined.split("+")] for joined in text.split("|")]
     if not all(map(all, choices)):
