@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.files.running import sameplace
-from tests.files.samples import delimited, json_lines
+from tests.files.samples import json_lines
 
 TOWN = "Springfield, MA"
 LABELLED = [
@@ -16,20 +16,6 @@ LABELLED = [
     ["", f"12 Maple Avenue, {TOWN}"],
     ["c", "x" * 1001],
 ]
-
-
-@pytest.fixture(autouse=True)
-def in_a_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture
-def table(tmp_path):
-    def save(rows, header=("place", "address")):
-        (tmp_path / "a.csv").write_text(delimited([header, *rows]))
-        return "a.csv"
-
-    return save
 
 
 def with_near_twins(count=30):

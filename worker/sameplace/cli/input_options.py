@@ -53,6 +53,9 @@ class InputOptions:
     def open(self, path: str, batch_size: int) -> AbstractContextManager[Input]:
         from sameplace.files.reader import open_input
 
+        return open_input(path, self.settings(), batch_size)
+
+    def settings(self) -> InputSettings:
         columns: dict[str, list[str]] = {}
         for option in self.column or []:
             field, has_sign, name = option.partition("=")
@@ -61,4 +64,4 @@ class InputOptions:
             columns.setdefault(field.strip().lower(), []).append(name.strip())
         columns = {field: names if any(names) else [] for field, names in columns.items()}
         layout = columns, not self.no_header, self.header_row, self.quotes
-        return open_input(path, InputSettings(self.format, self.encoding, self.sheet, *layout), batch_size)
+        return InputSettings(self.format, self.encoding, self.sheet, *layout)

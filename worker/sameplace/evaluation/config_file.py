@@ -8,7 +8,7 @@ import msgspec
 from sameplace.core.errors import SameplaceError
 from sameplace.core.settings import Settings
 
-_KEYS = {"threshold", "method", "country", "model", "town_letters", "weight", "abbreviation", "town_alias"}
+_KEYS = {"threshold", "method", "country", "model", "scorer", "town_letters", "weight", "abbreviation", "town_alias"}
 
 
 def config_text(settings: Settings, limit_percent: float) -> str:
@@ -18,10 +18,11 @@ def config_text(settings: Settings, limit_percent: float) -> str:
         "method": settings.method,
         "country": settings.country,
         "model": settings.model and str(settings.model.resolve()),
+        "scorer": settings.scorer and str(settings.scorer.resolve()),
         "town_letters": settings.town_letters if settings.method == "jaro-winkler" else None,
     }
     tables = {"weight": settings.weights, "abbreviation": settings.abbreviations, "town_alias": settings.town_aliases}
-    lines = [f"# From `sameplace tune`, for at most {limit_percent:g}% of records wrongly merged."]
+    lines = [f"# From `sameplace tune`, for at most {limit_percent:g}% wrongly merged."]
     lines += [f"{key} = {_literal(value)}" for key, value in values.items() if value is not None]
     for name in filter(tables.__getitem__, tables):
         lines += ["", f"[{name}]"]

@@ -1,16 +1,22 @@
 """Fitting the scorer's weights to labelled comparisons: logistic regression in which no weight can raise a score."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from sameplace.core.matching.comparison import Levels
+from sameplace.core.addresses.place import Place
+from sameplace.core.matching import blocks
+from sameplace.core.matching.comparison import Levels, compare
+from sameplace.core.matching.leaders import new_leader
 from sameplace.core.matching.scorer import FILE_NAME, Weights, is_vetoed, terms_of
+from sameplace.files.output.atomic import atomic_file
 
 _STEPS = 100
+_LARGEST_BLOCK = 100
 _SMALLEST_WEIGHT = 0.02
 
 
@@ -23,6 +29,23 @@ class Comparisons:
     def add(self, levels: Levels, is_same: bool, weight: float = 1) -> None:
         if not is_vetoed(levels):
             self.counts[levels][is_same] += weight
+
+    def add_pair(self, first: Place, second: Place, is_same: bool) -> None:
+        if first.identity() != second.identity():  # else they are one place before any score is asked for
+            self.add(compare(second, new_leader(first, "")), is_same)
+
+    def add_places(self, places: Iterable[tuple[Place, str]], by_unit: bool) -> None:
+        """Each address against those before it that its keys lead to. `by_unit`: the labels name flats."""
+        by_key: defaultdict[tuple[int, str], list[tuple[str, bytes]]] = defaultdict(list)
+        distinct = list({(place.identity(), place.unit, label): (place, label) for place, label in places}.values())
+        for index, (place, label) in enumerate(distinct):
+            near: dict[bytes, None] = {}
+            for probe in blocks.probes_of(place):
+                block = by_key[probe.key, place.unit * by_unit]
+                near |= dict.fromkeys(blocks.entries_near(probe, tuple(block[-_LARGEST_BLOCK:])))
+                block.append((probe.text, index.to_bytes(4)))
+            for other, other_label in (distinct[int.from_bytes(entry)] for entry in near):
+                self.add_pair(other, place, label == other_label)
 
     def add_all(self, other: "Comparisons", weight: float = 1) -> None:
         for levels, (different, same) in other.counts.items():
@@ -52,7 +75,8 @@ def fit(comparisons: Comparisons, prior: Weights, firmness: float) -> Weights:
 
 def save(weights: Weights, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / FILE_NAME).write_bytes(msgspec.json.format(msgspec.json.encode(weights)) + b"\n")
+    with atomic_file(folder / FILE_NAME) as stream:
+        stream.write(msgspec.json.format(msgspec.json.encode(weights)) + b"\n")
 
 
 def _minimise(

@@ -34,5 +34,5 @@ def _panel(tuning: Tuning, title: str, measure: str, limit: float | None) -> lea
     chart.add_x_scale(points[0].threshold, 1)
     chart.add_y_scale(0, 1.1 * highest or 1)
     chart.add_x_axis(name="threshold")
-    chart.add_y_axis(name="% of records", tick_formatter=lambda value, *_: f"{float(value):.3g}")
+    chart.add_y_axis(name="%", tick_formatter=lambda value, *_: f"{float(value):.3g}")
     return chart

@@ -40,6 +40,7 @@ class InputSettings:
     has_header: bool = True
     header_row: int | None = None
     quotes: Quotes | None = None
+    other_names: Sequence[str] = ()  # further names of address columns, which serve only to find the header
 
 
 @dataclass(frozen=True)

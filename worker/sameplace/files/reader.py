@@ -1,8 +1,9 @@
 """The one reader: a path or a pipe in, batches of events out."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 
 from xxhash import xxh3_64
 
@@ -15,10 +16,18 @@ from sameplace.files.formats.detection import binary_format, text_format
 from sameplace.files.formats.json_files import Lines, read_json
 from sameplace.files.formats.lines import event_batches, numbered_lines, plain_table, with_json_events
 
+Content = Table | Iterator[Lines]
+Reshape = Callable[[Content], Content]
+
 
 @contextmanager
-def open_input(path: str | os.PathLike[str], settings: InputSettings, batch_size: int) -> Iterator[Input]:
-    """`-` is standard input. A file that cannot be read as a whole raises SameplaceError; a bad row is `Rejected`."""
+def open_input(
+    path: str | os.PathLike[str], settings: InputSettings, batch_size: int, reshape: Reshape | None = None
+) -> Iterator[Input]:
+    """`-` is standard input. A file that cannot be read as a whole raises SameplaceError; a bad row is `Rejected`.
+
+    `reshape` gets the rows before their columns are recognised.
+    """
     with ExitStack() as stack:
         source = ByteSource(path, stack)
         kind = (None if source.parts else settings.format) or binary_format(source.name, source.head)
@@ -28,6 +37,7 @@ def open_input(path: str | os.PathLike[str], settings: InputSettings, batch_size
         content = _content(source, kind, settings, batch_size)
         if content is None:
             raise SameplaceError(f"{source.name} is empty: it has no header and no rows")
+        content = reshape(content) if reshape else content
         table, notes, fingerprint = None, list[str](), source.fingerprint
         if isinstance(content, Table):
             table, notes = content, content.notes
@@ -41,9 +51,9 @@ def open_input(path: str | os.PathLike[str], settings: InputSettings, batch_size
         yield Input(source.name, kind, batches, source.share_read, source.is_pipe, notes, table)
 
 
-def _content(
-    source: ByteSource, kind: Format, settings: InputSettings, batch_size: int
-) -> Table | Iterator[Lines] | None:
+def _content(source: ByteSource, kind: Format, settings: InputSettings, batch_size: int) -> Content | None:
+    lines = [*settings.columns.get("address", ()), *settings.other_names]
+    settings = replace(settings, columns={**settings.columns, "address": lines})
     if not source.head and kind not in ("jsonl", "lines"):
         return None
     # The readers of Excel and Parquet are slow to load.

@@ -21,7 +21,8 @@ MOST_PAIRS_A_LEADER = 100
 
 _MOST_RIVALS = 3
 _MOST_MERGED_ASKED = 30  # of a cluster's merged ids, for an operator's decision about them
-_KEPT_APART = Note("apart:", bool, False)
+_APART = "apart:"
+_KEPT_APART = Note(_APART, bool, False)
 _STEPS = 1000  # of a score
 _KEY = struct.Struct(">H12s12s")
 
@@ -129,6 +130,12 @@ def keep_apart(tx: Transaction, first: bytes, second: bytes) -> None:
 
 def are_kept_apart(tx: Transaction, first: bytes, second: bytes) -> bool:
     return _KEPT_APART.get(tx, _apart_key(first, second))
+
+
+def kept_apart_among(note_names: Iterable[str]) -> list[tuple[bytes, bytes]]:
+    """The pairs of clusters, as they were named then, that an operator split or kept apart."""
+    keys = (name.removeprefix(_APART).partition(":") for name in note_names if name.startswith(_APART))
+    return [(bytes.fromhex(first), bytes.fromhex(second)) for first, _, second in keys]
 
 
 def _drop(tx: Transaction, keys: set[bytes]) -> None:

@@ -27,10 +27,10 @@ def read_json(source: ByteSource, batch_size: int) -> Table | Iterator[Lines]:
     chunks = (([number for number, _ in chunk], [item for _, item in chunk]) for chunk in numbered)
     if not keys or "op" in keys or "meta" in keys:
         return chunks
-    return Table(keys, (_block(numbers, lines, keys) for numbers, lines in chunks), row_count=len(items))
+    return Table(keys, (block_of(numbers, lines, keys) for numbers, lines in chunks), row_count=len(items))
 
 
-def _block(numbers: Sequence[int], lines: list[bytes], keys: list[str]) -> RowBlock:
+def block_of(numbers: Sequence[int], lines: list[bytes], keys: list[str]) -> RowBlock:
     objects = list(map(object_in, lines))
     reason = f"the item is not a JSON object, or is nested more than {MAX_DEPTH} levels deep"
     return RowBlock(numbers, columns_of(objects, keys), {i: reason for i, item in enumerate(objects) if item is None})
