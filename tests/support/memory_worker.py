@@ -42,8 +42,8 @@ class MemoryLog:
 
 
 class Worker:
-    def __init__(self, log, state=None):
-        self.log, self.engine = log, Engine(open_store(state), announces=True)
+    def __init__(self, log, state=None, settings=None):
+        self.log, self.engine = log, Engine(open_store(state), settings, announces=True)
         self.engine.read = engine_on(self.engine.store).read
 
     def recovery(self, **options):
@@ -94,8 +94,8 @@ def record_of(key, value, offset=0):
 class ReadingWorker(Worker):
     """Takes messages, as keys and values."""
 
-    def __init__(self, fields=None, envelope="none", source="", log=None):
-        super().__init__(log or MemoryLog())
+    def __init__(self, fields=None, envelope="none", source="", log=None, **options):
+        super().__init__(log or MemoryLog(), **options)
         self.reader, self._offsets = reader_of(fields, envelope, source), count()
         self.recover()
 

@@ -61,6 +61,9 @@ class MatchingOptions(ReadingOptions):
     town_letters: Annotated[
         int, setting("town_letters", "For jaro-winkler: the letters of the town that make a block.", "Matching")
     ] = 2
+    redact: Annotated[
+        bool, setting("redact", "Cut people's names, phone numbers and notes out of each address before it is stored.")
+    ] = False
 
     def settings(self) -> Settings:
         if self.threshold is not None and self.epsilon is not None:
@@ -79,6 +82,7 @@ class MatchingOptions(ReadingOptions):
             town_letters=self.town_letters,
             abbreviations=_pairs(self.abbreviation, "--abbreviation"),
             town_aliases=_pairs(self.town_alias, "--town-alias"),
+            redact=self.redact,
         )
 
 

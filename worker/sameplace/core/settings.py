@@ -25,6 +25,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     town_letters: int = 2
     abbreviations: dict[str, str] = {}
     town_aliases: dict[str, str] = {}
+    redact: bool = False
 
     def __post_init__(self) -> None:
         if self.method not in DEFAULT_THRESHOLDS:

@@ -11,10 +11,11 @@ from sameplace.core.answers import Answer, EventAnswer, Rejected, Removed
 from sameplace.core.clusters.decision import Decider
 from sameplace.core.clusters.membership import Clusters
 from sameplace.core.errors import SameplaceError
-from sameplace.core.events import Event, source_of
+from sameplace.core.events import Event, Source, source_of
 from sameplace.core.matching.evidence import EvidenceMethod
 from sameplace.core.matching.jaro_winkler import JaroWinklerMethod
 from sameplace.core.matching.method import Method
+from sameplace.core.reading import Reading
 from sameplace.core.settings import Settings
 from sameplace.core.storage.notices import Dispatch, InputEvent, decode_notices, shift_versions
 from sameplace.core.storage.store import Store
@@ -25,6 +26,7 @@ from sameplace.engine.deciding import Task, decide
 from sameplace.engine.guesses import without_wrong_guesses
 from sameplace.engine.housekeeping import Housekeeping
 from sameplace.engine.keys_version import keys_version
+from sameplace.engine.redaction import redacted
 from sameplace.engine.store_checks import StoreChecks
 from sameplace.engine.updates import UpdateTask, prepare_inputs
 
@@ -89,10 +91,9 @@ class Engine:
 
     def prepare(self, events: Sequence[Event | Rejected]) -> list[Task]:
         """The half of `assign` that needs no store. Another thread may run it meanwhile."""
-        default = self.default_country
-        events = without_wrong_guesses(events, self.read.split, default)
-        sources = [source_of(e, default) for e in events if isinstance(e, Event) and e.op != "delete"]
-        next_source, next_reading = iter(sources).__next__, iter(self.read(sources)).__next__
+        events = without_wrong_guesses(events, self.read.split, self.default_country)
+        sources, readings = self.read_events([e for e in events if isinstance(e, Event) and e.op != "delete"])
+        next_source, next_reading = iter(sources).__next__, iter(readings).__next__
         return [
             e
             if isinstance(e, Rejected)
@@ -101,6 +102,12 @@ class Engine:
             else (e, next_source(), next_reading())
             for e in events
         ]
+
+    def read_events(self, events: Sequence[Event]) -> tuple[list[Source], list[Reading]]:
+        """Each one's text as it would be stored, and the reading of that."""
+        default = self.default_country
+        sources = [source_of(event, default) for event in events]
+        return redacted(sources, self.read) if self.settings.redact else (sources, self.read(sources))
 
     def transact(self, work: Callable[[Transaction], T], epoch_id: str | None = None) -> T:
         """On a store that is fit for writing, and still in the given epoch."""
@@ -158,6 +165,8 @@ class Engine:
             refused = decide(self.decider(tx), tasks[start:end], inputs[start:end])
             if stop_if_taken and (taken := [answer for answer in refused if answer.cause == "id_taken"]):
                 raise IdTaken(taken[0])
+            if refused and inputs and self.settings.redact:
+                tx.erases = True  # a dead letter passes through the outbox as it came, and must not linger in the files
             return tx
 
         while start < len(tasks):

@@ -11,6 +11,8 @@ from sameplace.core import addresses
 from sameplace.core.addresses.place import RULES_VERSION
 from sameplace.core.settings import Settings
 
+REDACTED = " redacted"
+
 _COMMENTS_AND_EXAMPLES = re.compile(rb"(?m)^#.*|^\[examples[\s\S]*")
 
 
@@ -18,7 +20,8 @@ def keys_version(settings: Settings, model: str) -> str:
     """The code's part is `RULES_VERSION`, which `tests/engine/test_known_keys.py` holds to the keys that it gives."""
     town_letters = settings.town_letters if settings.method == "jaro-winkler" else None
     own = msgspec.json.encode([settings.abbreviations, settings.town_aliases, town_letters], order="sorted")
-    return f"rules-{RULES_VERSION} tables-{tables_hash(files(addresses))} {model} words-{xxh32_hexdigest(own)}"
+    version = f"rules-{RULES_VERSION} tables-{tables_hash(files(addresses))} {model} words-{xxh32_hexdigest(own)}"
+    return version + REDACTED * settings.redact
 
 
 def tables_hash(folder: Traversable) -> str:

@@ -12,7 +12,7 @@ from sameplace.core.clusters.members import members_of
 from sameplace.core.clusters.membership import resolve, unit_id_of, unit_key
 from sameplace.core.clusters.units import unit_in
 from sameplace.core.errors import NotFound
-from sameplace.core.events import DoubtfulEvent, Event, Source, source_of, text_of, unless_rejected
+from sameplace.core.events import DoubtfulEvent, Event, Source, text_of, unless_rejected
 from sameplace.core.ids import public_id, stored_id
 from sameplace.core.matching.method import Candidate
 from sameplace.core.reading import Reading
@@ -43,7 +43,7 @@ def lookup(engine: Engine, events: Sequence[Event]) -> list[Lookup | Rejected]:
     """What `assign` would do with each event, if it came next and were a new record."""
     tx = Transaction(engine.store, engine.checks.for_matching())
     events = without_wrong_guesses(events, engine.read.split, engine.default_country)
-    readings = engine.read(sources := [source_of(event, engine.default_country) for event in events])
+    sources, readings = engine.read_events(events)
     tx.addresses.expect(key for one in readings for key in keys_of(one))
     engine.method.prefetch(tx, [reading.place for reading in readings if reading.place], candidates=True)
     matches = _matches(engine, tx, readings, [_candidates(engine, tx, reading) for reading in readings])
@@ -81,7 +81,7 @@ def explain(engine: Engine, first: Event, second: Event) -> Explanation:
         leader = trial.view().leaders[founder.leader] if founder and founder.leader else None
         known = known_by(trial.view(), engine.read, [leader] if leader else [])
         found = lookup_one(trial, second)
-    one, other = engine.read([source_of(event, engine.default_country) for event in (first, second)])
+    one, other = engine.read_events([first, second])[1]
     components, threshold = (one.components, other.components), engine.settings.least_score
     if not (leader and other.place):
         return Explanation(False, False, 0, threshold, "one of the two names no place", [], components)

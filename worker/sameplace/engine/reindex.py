@@ -26,6 +26,7 @@ from sameplace.core.storage.transaction import Transaction, transact
 from sameplace.engine import review_list
 from sameplace.engine.engine import Engine
 from sameplace.engine.housekeeping import rebuild_figures
+from sameplace.engine.redaction import redacted_records
 
 PROGRESS_NOTE = "reindex"
 
@@ -61,7 +62,8 @@ def reindex(engine: Engine) -> int:
         for table in _DERIVED:
             store.clear(table)
         commit(is_cleared=True)
-    for table, work in _PASSES[progress.passes :]:
+    passes = (("records", _redact), *_PASSES) if engine.settings.redact else _PASSES
+    for table, work in passes[progress.passes :]:
         for keys in map(list, store.scan(table, progress.after)):
             rebuilt = len(keys) if work is _relearn else 0
             commit(partial(work, engine, keys), after=keys[-1], leaders=progress.leaders + rebuilt)
@@ -95,6 +97,13 @@ def _finish(tx: Transaction) -> None:
     if setup := setup_of(tx.head):
         tx.new_head = with_setup(tx.head, replace(setup, reindexing=False))
         tx.erases = True  # also purges what release 0.1.0 erased and left in the files
+
+
+def _redact(engine: Engine, record_ids: Sequence[str], tx: Transaction) -> None:
+    records = tx.records.existing(record_ids)
+    for record_id, record in zip(records, redacted_records(list(records.values()), engine.read), strict=True):
+        if record != records[record_id]:
+            tx.records.put(record_id, record)
 
 
 def _relearn(engine: Engine, leader_ids: Sequence[bytes], tx: Transaction) -> None:

@@ -10,6 +10,7 @@ from sameplace.core.storage.rows import FORMAT
 from sameplace.core.storage.setup import Setup, setup_of, with_new_epoch, with_setup
 from sameplace.core.storage.store import Head, Store
 from sameplace.core.storage.transaction import Transaction, transact
+from sameplace.engine.keys_version import REDACTED
 
 
 class StoreChecks:
@@ -55,6 +56,12 @@ class StoreChecks:
             raise StoreRefused(f"a {command} of this store is running or was cut short: run it to its end")
         if setup.format < FORMAT:
             raise StoreRefused("the store is of an older release: stop its workers, and run `sameplace reindex`")
+        if (is_redacted := setup.keys.endswith(REDACTED)) != self._keys().endswith(REDACTED):
+            raise StoreRefused(
+                "the store keeps personal data out: give --redact, or end that with `sameplace reindex`"
+                if is_redacted
+                else "the store was filled without --redact: `sameplace reindex --redact` cuts its texts for good"
+            )
         if setup.keys != self._keys():
             raise StoreRefused(
                 f"the store's keys were made by other rules, model or word lists ({setup.keys}, now {self._keys()}): "

@@ -24,6 +24,7 @@ from sameplace.core.storage.store import KEY_TYPES, Change
 from sameplace.core.storage.transaction import Transaction, transact, unpack_doubt, unpack_record
 from sameplace.engine.engine import BATCH_SIZE, Engine
 from sameplace.engine.housekeeping import rebuild_figures
+from sameplace.engine.redaction import redacted_records
 from sameplace.engine.reindex import PROGRESS_NOTE
 from sameplace.engine.review_list import upgrade_list
 from sameplace.recovery.checkpoint import renew_instance_id
@@ -190,6 +191,8 @@ def _begin_restore(engine: Engine, header: _Header) -> None:
 def _restore_batch(engine: Engine, batch: Sequence[_Line]) -> int:
     lines = [line for line in batch if isinstance(line, _Record)]
     records = [_stored(line) for line in lines]
+    if engine.settings.redact:
+        records = redacted_records(records, engine.read)
     readings = engine.read([record.source for record in records])
 
     def work(tx: Transaction) -> None:

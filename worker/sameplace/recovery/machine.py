@@ -18,6 +18,7 @@ from sameplace.core.storage.store import SEQUENCE_BITS
 from sameplace.core.storage.transaction import Transaction, transact
 from sameplace.engine.engine import Engine
 from sameplace.engine.progress import is_decided, mark_decided_before, progress_of
+from sameplace.engine.redaction import redacted_records
 from sameplace.recovery.answer_log import AnswerLog, Lineage
 from sameplace.recovery.checkpoint import CHECKPOINT, Checkpoint, advance_checkpoint, recall_sources
 from sameplace.recovery.lease import LEASE, RecoveryLease
@@ -132,6 +133,9 @@ class Recovery:
             return False
         missing = list(compress(notices, _lacks(tx, [(version_of(notice), notice.position) for notice in notices])))
         missing = not_yet_put_back(tx, missing)
+        if self._engine.settings.redact:
+            records = iter(redacted_records([one.record for one in missing if one.record], self._engine.read))
+            missing = [replace(one, record=next(records)) if one.record else one for one in missing]
         apply_notices(self._engine.clusters(tx), missing)
         recall_sources(tx, missing)
         mark_replayed(tx, missing, whole, self._scan.delivered_before if self.may_lack_commits else {})
