@@ -20,7 +20,7 @@ _CUT_ODDS = 30
 _POSSIBLE_PERSON_LOG_ODDS = np.log([1 / 300 if label == "name" else 1 / 100 for label in LABELS], dtype=np.float32)
 _PERSON, _CARE_OF = SUBLABELS.index("person"), SUBLABELS.index("care_of")
 _HAS_SUBLABELS = np.array([label in SUBLABELS_OF for label in LABELS])
-_IS_WORDY = np.array([label in ("name", "district") for label in LABELS])
+_IS_WORDY = np.array([label in ("name", "district", "po_box") for label in LABELS])
 _SUBLABEL_NAMES = np.array(SUBLABELS, object)
 
 
