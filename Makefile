@@ -106,7 +106,7 @@ WORKERS ?= 1 2 4
 IMAGES ?= docs/images
 stream = .streams/$(SEED)-$(1).jsonl
 
-BENCH_PARTS := $(addprefix bench-,peers commands scale workers worker-scale stages formats debezium hot-keys latency crowding)
+BENCH_PARTS := $(addprefix bench-,peers commands scale workers worker-scale stages formats hot-keys latency crowding)
 .PHONY: bench bench-compare accuracy $(BENCH_PARTS)
 
 bench: $(BENCH_PARTS)
@@ -131,9 +131,6 @@ bench-stages: $(call stream,$(SMALL)) .venv/installed-for-bench kafka redis
 
 bench-formats: $(call stream,30000) .venv/installed-for-bench kafka redis registry
 	@$(BIN)/python -m benchmarks.formats $<
-
-bench-debezium: $(call stream,30000) .venv/installed-for-bench kafka redis
-	@$(BIN)/python -m benchmarks.debezium $<
 
 bench-hot-keys: $(call stream,$(SMALL)) .venv/installed-for-bench
 	@$(BIN)/python -m benchmarks.hot_keys $<

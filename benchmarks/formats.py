@@ -1,8 +1,9 @@
-"""What an event costs a worker in each of a schema registry's formats, beside plain JSON.
+"""What an event costs a worker in a schema registry's formats and as Debezium's change event, beside plain JSON.
 
     python -m benchmarks.formats EVENTS.jsonl [--rounds 3]
 
-Each figure is the least of its rounds, and leaves out the worker's start.
+Each figure is the least of its rounds, and leaves out the worker's start. For Debezium, the events take the place of
+the row in an insert that it really wrote, under the schema of its eight columns.
 """
 
 import json
@@ -20,16 +21,26 @@ from google.protobuf.message_factory import GetMessages
 from benchmarks import backlog
 from benchmarks.timing import argument_parser, print_header, print_row, usage
 from scripts.servers import RedisServer, RegistryServer
+from tests.debezium.forms import recorded
 from tests.support.pipeline import Pipeline
 
 FIELDS = ("id", "address", "country", "street", "number", "unit", "city", "postcode")
 VALUE = SerializationContext("events", "value")
 
-Writer = Callable[[dict[str, str]], bytes]
+Writer = Callable[[dict], bytes]
+Run = tuple[Writer, Writer, list[str]]  # for keys, for values, and the worker's options
 
 
-def writers(registry: SchemaRegistryClient) -> tuple[Writer, Writer]:
-    """For Avro, and for Protobuf."""
+def _key(event: dict) -> bytes:
+    return event["id"].encode()
+
+
+def _json(value: object) -> bytes:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode()
+
+
+def registry_runs(url: str) -> dict[str, Run]:
+    registry = SchemaRegistryClient({"url": url})
     fields = [{"name": name, "type": ["null", "string"], "default": None} for name in FIELDS]
     avro = AvroSerializer(registry, json.dumps({"type": "record", "name": "Event", "fields": fields}))
     file = FileDescriptorProto(name="event.proto", package="bench", syntax="proto3")
@@ -38,8 +49,34 @@ def writers(registry: SchemaRegistryClient) -> tuple[Writer, Writer]:
         message.field.add(name=name, number=number, type=FieldDescriptorProto.TYPE_STRING)
     proto_event = GetMessages([file])["bench.Event"]
     protobuf = ProtobufSerializer(proto_event, registry)
-    other_topic = SerializationContext("proto-events", "value")
-    return lambda event: avro(event, VALUE), lambda event: protobuf(proto_event(**event), other_topic)
+    other_topic, framed = SerializationContext("proto-events", "value"), ["--schema-registry", url]
+    return {
+        "Avro": (_key, lambda event: avro(event, VALUE), framed),
+        "Avro, with answers in Avro": (_key, lambda event: avro(event, VALUE), [*framed, "--answer-format", "avro"]),
+        "Protobuf": (_key, lambda event: protobuf(proto_event(**event), other_topic), framed),
+    }
+
+
+def debezium_runs() -> dict[str, Run]:
+    insert = next(one for one in recorded() if one["form"] == "wrapped" and '"op":"c"' in (one["value"] or ""))
+    key, value, nulls = json.loads(insert["key"]), json.loads(insert["value"]), dict.fromkeys(FIELDS)
+
+    def bare_key(event: dict) -> bytes:
+        return _json({"id": event["id"]})
+
+    def envelope(event: dict) -> dict:
+        return value["payload"] | {"after": nulls | event}
+
+    flag = ["--envelope", "debezium"]
+    return {
+        "Debezium, flattened": (bare_key, lambda event: _json(nulls | event | {"__deleted": "false"}), flag),
+        "Debezium": (bare_key, lambda event: _json(envelope(event)), flag),
+        "Debezium, with schemas": (
+            lambda event: _json(key | {"payload": {"id": event["id"]}}),
+            lambda event: _json(value | {"payload": envelope(event)}),
+            flag,
+        ),
+    }
 
 
 def cpu_seconds(brokers: str, messages: list[tuple[bytes, bytes]], options: list[str]) -> float:
@@ -67,17 +104,10 @@ def main() -> None:
     events = [json.loads(line) for line in options.file.read_bytes().splitlines()]
     events = [{name: str(event[name]) for name in FIELDS if event.get(name)} for event in events]
     with tempfile.TemporaryDirectory() as folder, RegistryServer(Path(folder)) as registry, backlog.broker() as kafka:
-        avro, protobuf = writers(SchemaRegistryClient({"url": registry.url}))
-        framed = ["--schema-registry", registry.url]
-        runs = {
-            "plain JSON": (lambda event: json.dumps(event).encode(), []),
-            "Avro": (avro, framed),
-            "Avro, with answers in Avro": (avro, [*framed, "--answer-format", "avro"]),
-            "Protobuf": (protobuf, framed),
-        }
-        messages = {name: [(one["id"].encode(), write(one)) for one in events] for name, (write, _) in runs.items()}
+        runs = {"plain JSON": (_key, _json, []), **registry_runs(registry.url), **debezium_runs()}
+        messages = {name: [(key(one), value(one)) for one in events] for name, (key, value, _) in runs.items()}
         rounds = [
-            {name: cpu_seconds(kafka.brokers, messages[name], flags) for name, (_, flags) in runs.items()}
+            {name: cpu_seconds(kafka.brokers, messages[name], flags) for name, (*_, flags) in runs.items()}
             for _ in range(options.rounds)
         ]
     least = {name: min(costs[name] for costs in rounds) for name in runs}

@@ -19,6 +19,13 @@ groups:
         annotations:
           summary: Workers run, but none owns a partition, so nothing reads the input topic.
 
+      - alert: SameplaceUnownedPartitions
+        expr: count by (job) (max by (job, partition) (sameplace_lag)) < max by (job) (sameplace_input_partitions)
+        for: 3m
+        labels: { severity: critical }
+        annotations:
+          summary: Some input partitions have no worker, so their events wait unseen.
+
       # Batches, not events: events that come through the HTTP API would hide a stall.
       - alert: SameplaceStalled
         expr: job:sameplace_lag:sum > 0 and sum by (job) (rate(sameplace_batch_seconds_count[2m])) == 0
@@ -27,8 +34,11 @@ groups:
         annotations:
           summary: Events wait, and none has been answered for five minutes.
 
+      # Latency is counted for every message, also for those that need no answer.
       - alert: SameplaceLagging
-        expr: job:sameplace_lag:sum > 1000 and job:sameplace_lag:sum > 60 * sum by (job) (rate(sameplace_events_total[5m]))
+        expr: |
+          job:sameplace_lag:sum > 1000 and job:sameplace_lag:sum > 60 * sum by (job) (rate(sameplace_events_total[5m]))
+          unless job:sameplace_lag:sum <= 60 * sum by (job) (rate(sameplace_latency_seconds_count[5m]))
         for: 10m
         labels: { severity: warning }
         annotations:
@@ -53,6 +63,12 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Most events are rejected or name no place. Check the producer, and the workers' --field mapping.
+
+      - alert: SameplaceTableTruncated
+        expr: sum by (job) (increase(sameplace_rejects_total{cause="table_truncated"}[1h])) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: A source table was truncated, and its records are still stored. The dead letter names the topic.
 
       - alert: SameplaceGiantCluster
         expr: |

@@ -7,7 +7,7 @@ from contextlib import nullcontext
 
 import pytest
 
-from benchmarks import backlog, debezium, latency, stages, web
+from benchmarks import backlog, formats, latency, stages, web
 from scripts.servers import ROOT
 from tests.support import waiting
 from tests.support.memory_worker import ReadingWorker
@@ -41,17 +41,14 @@ def test_stages(table, events):
 
 def test_formats(table, events):
     rows = table("formats", events, "--rounds", 1)
-    assert all(float(rows[name][0]) > 0 for name in ("plain JSON", "Avro", "Protobuf"))
+    assert all(float(rows[name][0]) > 0 for name in ("plain JSON", "Avro", "Protobuf", "Debezium"))
 
 
 def test_debezium_events_are_read_as_the_plain_ones(events):
-    """`test_formats` runs the timing, which this benchmark shares."""
     sample = [json.loads(line) for line in events.read_text().splitlines()[:20]]
-    for messages, flags in debezium.runs_of(sample).values():
-        worker = ReadingWorker(envelope="debezium" if flags else "none")
-        assert [notice.record.source.address for notice in worker.notices_of(messages)] == [
-            event["address"] for event in sample
-        ]
+    for key, value, _ in formats.debezium_runs().values():
+        notices = ReadingWorker(envelope="debezium").notices_of([(key(one), value(one)) for one in sample])
+        assert [notice.record.source.address for notice in notices] == [event["address"] for event in sample]
 
 
 def test_latency(table, events):

@@ -37,6 +37,22 @@ tests:
       - { series: 'sameplace_store_records{job="s"}', values: 100x30 }
     promql_expr_test: [*firing]
 
+  - name: many updates that need no answer, a truncate, and a partition with no worker
+    interval: 1m
+    input_series:
+      - *ready
+      - *batches
+      - { series: 'sameplace_lag{job="s", partition="0"}', values: 5000x30 }
+      - { series: 'sameplace_input_partitions{job="s"}', values: 2x30 }
+      - { series: 'sameplace_events_total{job="s", outcome="joined"}', values: 0x30 }
+      - { series: 'sameplace_latency_seconds_count{job="s"}', values: 0+60000x30 }
+      - { series: 'sameplace_rejects_total{job="s", cause="table_truncated"}', values: 0x10 1x20 }
+    promql_expr_test:
+      - <<: *firing
+        exp_samples:
+          - { labels: '{alertname="SameplaceTableTruncated"}', value: 1 }
+          - { labels: '{alertname="SameplaceUnownedPartitions"}', value: 1 }
+
   - name: every worker has gone
     interval: 1m
     input_series:

@@ -23,6 +23,7 @@ from sameplace.recovery import backup
 from sameplace.stores import open_store
 from tests.support.engines import dump, engine_on
 from tests.support.group import MORNING, REJECTED, Group
+from tests.support.memory_worker import ReadingWorker
 
 
 def figures(group):
@@ -162,6 +163,37 @@ def test_workers_without_any_partition_fail_once_a_rebalance_would_be_over(group
     assert group.overview().health == Health("failing", ["Nothing reads the input topic: no worker owns a partition"])
     group.run(1, spare, group.worker("owner", {0: 0}), busy=False)
     assert group.overview().health.level == "healthy"
+
+
+def test_some_partitions_without_a_worker_are_seen_too(group):
+    one = group.worker("one", {})
+    one.lag({0: 0}, partitions=3)
+    group.run(20, one)
+    assert group.overview().health.level == "warning"
+    group.run(20, one)
+    assert group.overview().health == Health("failing", ["No worker owns 2 of the 3 input partitions"])
+    group.run(1, one, group.worker("two", {1: 0, 2: 0}))
+    assert group.overview().health.level == "healthy"
+
+
+def test_messages_that_need_no_answer_are_progress(group):
+    worker = group.worker("one", {0: 5000})
+    for _ in range(75):
+        worker.batch([], 0.01, [int(1000 * group.now)] * 1000)
+        group.run(1, worker, busy=False)
+    assert group.overview().health == Health("healthy", [])
+
+
+def test_one_truncate_in_a_busy_stream_is_in_the_log_and_the_verdict(group):
+    worker = group.worker("one", {0: 0})
+    [truncate] = ReadingWorker(envelope="debezium").notices_of([(None, {"op": "t", "source": {}})])
+    with capture_logs() as lines:
+        group.run(1, worker, notices=[truncate])
+    group.run(90, worker, notices=[group.joined])
+    assert [(line["log_level"], line["topic"]) for line in lines] == [("error", "addresses")]
+    assert group.overview().health.findings == [
+        "The table behind addresses was truncated, and its records were not erased"
+    ]
 
 
 def test_health_names_waiting_workers_and_floods_of_rejects(group):

@@ -23,15 +23,15 @@ def test_the_published_documents_are_current(name, file):
 @pytest.mark.full
 def test_the_document_is_valid_asyncapi():
     official = Draft7Validator(json.loads((ROOT / ".services/asyncapi-specs/3.0.0.json").read_bytes()))
-    document = printed("asyncapi")
+    document = printed("asyncapi", "--input-topic", "orders,shop.customers")
     official.validate(document)
     document["components"]["schemas"]["Event"]["type"] = "address"
     assert not official.is_valid(document)
 
 
 def test_each_real_message_fits_one_message_of_its_channel():
-    document = printed("asyncapi", "--input-topic", "orders")
-    assert document["channels"]["events"]["address"] == "orders"
+    document = printed("asyncapi", "--input-topic", "orders", "--input-topic", "shop.customers")
+    assert [document["channels"][name]["address"] for name in ("events", "events2")] == ["orders", "shop.customers"]
 
     def fitting(channel, value):
         messages = document["channels"][channel]["messages"]

@@ -266,6 +266,24 @@ def test_incomplete_settings_are_refused(options, cause):
         RegistryOptions(**options).serialization()
 
 
+def test_a_bearer_token_is_sent_and_its_file_is_read_anew(monkeypatch, tmp_path):
+    def reply(request, _):
+        is_right = request.headers["Authorization"] == "Bearer s3cret"
+        return (200, {"schema": '"string"'}) if is_right else (401, {"error_code": 401})
+
+    (token := tmp_path / "token").write_text("first")
+    monkeypatch.setenv("SAMEPLACE_SCHEMA_REGISTRY_TOKEN_FILE", str(token))
+    with HttpStub(reply) as front:
+        formats, key = RegistryOptions(front.url).serialization(), (1).to_bytes(5) + avro("string", "17")
+        for text, cause in (("old-s3cret", "refused the login"), ("s3cret\nmore", "HTTP does not allow")):
+            token.write_text(text)
+            with pytest.raises(DecoderUnavailable, match=cause) as paused:
+                formats.key_as_text(key, "topic")
+            assert "s3cret" not in str(paused.value)
+        token.write_text("s3cret\n")
+        assert formats.key_as_text(key, "topic") == "17"
+
+
 def test_a_small_binary_number_is_not_a_frame():
     assert PLAIN_JSON.decode((17).to_bytes(8), "topic", True) == (17).to_bytes(8)
 

@@ -66,7 +66,7 @@ def schema(
         case "answer-avro":
             print_json(answers.SCHEMA)
         case "asyncapi":
-            print_json(asyncapi(topics.names[0], output_topic, dead_letter_topic))
+            print_json(asyncapi(topics.names, output_topic, dead_letter_topic))
         case "openapi":
             print_json(openapi())
         case _:

@@ -21,7 +21,8 @@ RejectCause = Literal[
     "needs_registry",
     "unknown_schema",
     "bad_frame",
-    "unsupported",
+    "needs_envelope",
+    "table_truncated",
 ]
 
 

@@ -1,5 +1,6 @@
-"""The AsyncAPI document of a worker's three topics, made from the code's own types."""
+"""The AsyncAPI document of a worker's topics, made from the code's own types."""
 
+from collections.abc import Sequence
 from importlib.metadata import version
 from typing import get_args
 
@@ -16,10 +17,14 @@ _HEADERS = {
 }
 
 
-def asyncapi(input_topic: str, output_topic: str, dead_letter_topic: str) -> Schema:
+def asyncapi(input_topics: Sequence[str], output_topic: str, dead_letter_topic: str) -> Schema:
     answers = [kind for kind in get_args(Answer) if kind is not Rejected]
+    about_events = "Addresses to place, where no mapping or envelope is set. A tombstone deletes the record of its key."
     topics = {
-        "events": (input_topic, "receive", [Event], "Addresses to place. A tombstone deletes the record of its key."),
+        **{
+            f"events{number if number > 1 else ''}": (topic, "receive", [Event], about_events)
+            for number, topic in enumerate(input_topics, 1)
+        },
         "answers": (output_topic, "send", answers, "An answer may come twice or late: keep each id's highest version."),
         "deadLetters": (dead_letter_topic, "send", [DeadLetter], "Events that are not valid."),
     }

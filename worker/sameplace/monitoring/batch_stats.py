@@ -87,6 +87,11 @@ class BatchStats(Struct):
     def events(self) -> int:
         return sum(self.outcomes.values())
 
+    @property
+    def handled(self) -> int:
+        """Also counts the messages that get no answer, such as an update that leaves its address alone."""
+        return max(self.events, sum(self.latencies.counts.values()))
+
     def add(self, other: "BatchStats") -> None:
         _add_counts(self.outcomes, other.outcomes)
         _add_counts(self.rejects, other.rejects)

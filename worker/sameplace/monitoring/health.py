@@ -35,7 +35,7 @@ class Health(Struct):
 
 
 def judge(store: Store, stats: Stats, group: GroupState, finest: list[Slot], rate: float, now: float) -> Health:
-    """`finest` are the settled slots of the last five minutes, and `rate` is the present events a second."""
+    """`finest` are the settled slots of the last five minutes, and `rate` is the events now handled a second."""
     findings = [
         *_of_workers(group, finest, store, now),
         *_of_lag(group.lag() or 0, rate, finest),
@@ -56,19 +56,26 @@ def _of_workers(group: GroupState, finest: list[Slot], store: Store, now: float)
             yield "warning" if some_run else "failing", f"{worker.name}: {worker.status}"
         elif now - worker.seen > LATE_SECONDS:
             yield "warning", f"{worker.name} has not reported for {now - worker.seen:.0f} seconds"
-    if some_run and group.lag() is None:
-        if all(slot.store_bytes and slot.lag is None for slot in finest[-REBALANCE_SECONDS // FINEST.step :]):
-            yield "failing", "Nothing reads the input topic: no worker owns a partition"
-        else:
-            yield "warning", "No worker owns a partition yet, as the group is rebalancing"
+    if some_run and not group.owns_all():
+        yield _of_unowned(group, finest)
     if not group.workers and (setup := setup_of(head := store.head())) and setup.announces:
         unrecovered = "The store is new or was restarted, and no worker has recovered it yet"
         yield "failing", "No worker is running" if head.epoch_id else unrecovered
 
 
+def _of_unowned(group: GroupState, finest: list[Slot]) -> Finding:
+    lasts = all(slot.store_bytes and not slot.was_all_owned for slot in finest[-REBALANCE_SECONDS // FINEST.step :])
+    if owned := len(group.lags()):
+        what = f"No worker owns {group.partitions() - owned:,} of the {group.partitions():,} input partitions"
+        return ("failing", what) if lasts else ("warning", f"{what} yet, as the group is rebalancing")
+    if lasts:
+        return "failing", "Nothing reads the input topic: no worker owns a partition"
+    return "warning", "No worker owns a partition yet, as the group is rebalancing"
+
+
 def _of_lag(lag: int, rate: float, finest: list[Slot]) -> Iterator[Finding]:
-    if lag and all(slot.lag and not slot.stats.events for slot in finest[-STALL_SECONDS // FINEST.step :]):
-        yield "failing", f"Stalled: {lag:,} events wait, and none was answered in the last minute"
+    if lag and all(slot.lag and not slot.stats.handled for slot in finest[-STALL_SECONDS // FINEST.step :]):
+        yield "failing", f"Stalled: {lag:,} events wait, and none was handled in the last minute"
     elif lag > max(BEHIND_EVENTS, rate * BEHIND_SECONDS):
         yield "warning", f"More than a minute behind: {lag:,} events wait"
 
@@ -82,6 +89,8 @@ def _of_outcomes(group: GroupState, latest: BatchStats) -> Iterator[Finding]:
         yield "warning", f"{rejected:,} of the latest {latest.events:,} events were rejected: see the dead letters"
     elif any(worker.reject_alarm for worker in group.workers):
         yield "warning", "Many events are being rejected: see the dead letters"
+    for topic in sorted({reject.topic for reject in group.rejects if reject.cause == "table_truncated"}):
+        yield "warning", f"The table behind {topic} was truncated, and its records were not erased"
 
 
 def _of_store(stats: Stats) -> Iterator[Finding]:

@@ -46,6 +46,7 @@ class WorkerState(Struct):
     reject_alarm: bool
     lag: dict[int | str, int]  # by partition, as TOPIC:N where there are several topics
     unreplicated_topics: list[str]
+    partitions: int = 0  # of its input topics, whoever owns them
 
 
 class RecentReject(Struct):
@@ -66,6 +67,7 @@ class Slot(Struct):
     store_bytes: int | None = None
     since: float = inf  # when the first of the processes that reported here started
     until: float = 0  # how far their reports reach
+    was_all_owned: bool = False  # at some time, every input partition had a worker
 
     def seconds(self, step: int, now: float) -> float:
         """How much of the slot was counted: a stream may have begun or ended within it."""
@@ -76,11 +78,21 @@ class GroupState(Struct):
     workers: list[WorkerState] = []  # by name
     rejects: list[RecentReject] = []  # newest first
 
-    def lag(self) -> int | None:
+    def lags(self) -> dict[tuple[str, int | str], int]:
         """Just after a rebalance two workers may claim a partition; the later report counts."""
         by_age = sorted(self.workers, key=lambda state: state.seen)
-        lags = {(state.group, partition): lag for state in by_age for partition, lag in state.lag.items()}
-        return sum(lags.values()) if lags else None
+        return {(state.group, partition): lag for state in by_age for partition, lag in state.lag.items()}
+
+    def lag(self) -> int | None:
+        return sum(lags.values()) if (lags := self.lags()) else None
+
+    def partitions(self) -> int:
+        """Each consumer group's count is the latest that one of its workers gave."""
+        by_age = sorted(self.workers, key=lambda state: state.seen)
+        return sum({state.group: state.partitions for state in by_age if state.partitions}.values())
+
+    def owns_all(self) -> bool:
+        return len(self.lags()) >= max(1, self.partitions())
 
 
 class RecentFigures(Struct):
@@ -119,7 +131,7 @@ def save(store: Store, figures: RecentFigures) -> None:
 
 def _added(stored: dict[str, bytes], figures: RecentFigures, store_bytes: int) -> dict[str, bytes]:
     rows, group = dict(stored), _group(stored["group"], figures.worker)
-    lag = group.lag()
+    lag, owns_all = group.lag(), group.owns_all()
     group.workers = [state for state in group.workers if not (figures.leaving and state is figures.worker)]
     group.rejects = [*reversed(figures.rejects), *group.rejects][:MOST_REJECTS]
     rows["group"] = msgpack.encode(group)
@@ -132,7 +144,7 @@ def _added(stored: dict[str, bytes], figures: RecentFigures, store_bytes: int) -
             slot = slot if slot.start == start else Slot(start)
             slot.stats.add(stats)
             slot.since, slot.until = min(slot.since, figures.started), max(slot.until, until)
-            slot.store_bytes = store_bytes
+            slot.store_bytes, slot.was_all_owned = store_bytes, slot.was_all_owned or owns_all
             slot.lag = slot.lag if lag is None else max(lag, slot.lag or 0)
             rows[ring.key(moment)] = msgpack.encode(slot)
     return rows

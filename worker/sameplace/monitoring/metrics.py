@@ -51,6 +51,7 @@ def _metrics(reporter: Reporter, engine: Engine, store: Stats | None) -> Iterato
 def _worker_gauges(worker: WorkerState) -> Iterator[Metric]:
     yield _gauge("worker_ready", "Whether the worker is deciding events.", worker.ready)
     yield _gauge("reject_alarm", "Whether the worker sees a flood of rejects.", worker.reject_alarm)
+    yield _gauge("input_partitions", "Partitions of the input topics, whoever owns them.", worker.partitions)
     lag = GaugeMetricFamily("sameplace_lag", "Events that wait in this worker's partitions.", labels=["partition"])
     for partition, events in worker.lag.items():
         lag.add_metric([str(partition)], events)

@@ -50,14 +50,14 @@ def overview(engine: Engine, span: TimeSpan, own: WorkerState | None) -> Overvie
     recent = finest[-RECENT_SECONDS // FINEST.step :]
     since, start = min(slot.since for slot in recent), recent[0].start
     merged = Slot(start, _sum(recent), group.lag(), stats.bytes, since, until=now)
-    current = _point(merged, merged.seconds(RECENT_SECONDS, now))
+    seconds = merged.seconds(RECENT_SECONDS, now)
     total = _sum(slots)
     return Overview(
         now,
-        judge(store, stats, group, finest, sum(current.per_second.values()), now),
+        judge(store, stats, group, finest, merged.stats.handled / seconds, now),
         group.workers,
         stats,
-        current,
+        _point(merged, seconds),
         ring.step,
         [_point(slot, slot.seconds(ring.step, now)) for slot in _settled(slots, now)],
         total.outcomes,

@@ -35,6 +35,7 @@ class Reporter:
         self._alarm, self._alarm_is_raised = RejectAlarm(alarm_share), False
         self._started = self._taken_at = time.time()
         self._lag: dict[int | str, int] = {}
+        self._partitions = 0
         self._unreplicated_topics: list[str] = []
         self._unlogged = BatchStats()
         self._unsaved: defaultdict[int, BatchStats] = defaultdict(BatchStats)
@@ -58,10 +59,12 @@ class Reporter:
             if isinstance(answer := notice.answer, Rejected) and notice.position:
                 (topic, partition), offset = partition_of_name(notice.position[0]), notice.position[1]
                 self._rejects.append(RecentReject(time.time(), answer.cause, answer.reason, topic, partition, offset))
+                if answer.cause == "table_truncated":
+                    log.error(answer.reason, topic=topic, partition=partition, offset=offset)
 
-    def lag(self, lag: Mapping[int | str, int]) -> None:
+    def lag(self, lag: Mapping[int | str, int], partitions: int = 0) -> None:
         """Comes every second, even while the batch loop hangs, so it is no heartbeat."""
-        self._lag = dict(lag)
+        self._lag, self._partitions = dict(lag), partitions
         was_raised, self._alarm_is_raised = self._alarm_is_raised, self._alarm.is_raised(time.monotonic())
         if self._alarm_is_raised and not was_raised:
             log.error("a flood of rejected events", rejected=self._alarm.rejects, of=self._alarm.events)
@@ -98,7 +101,7 @@ class Reporter:
         if self._group is None:
             return None
         status = self._status if self.silence() < UNREADY_SECONDS else "not responding"
-        details = self._alarm_is_raised, self._lag, self._unreplicated_topics
+        details = self._alarm_is_raised, self._lag, self._unreplicated_topics, self._partitions
         return WorkerState(self._name, self._group, time.time(), status == "running", status, *details)
 
     def take_figures(self, *, leaving: bool = False) -> RecentFigures:

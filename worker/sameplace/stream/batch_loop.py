@@ -95,7 +95,8 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
         """Reports the lag whatever the store does, and raises when Kafka stops answering."""
         while True:
             ends = await self._reader.last_positions(self._inputs.values())
-            self._reporter.lag({self._label(one): max(0, ends.get(one, 0) - at) for one, at in self._delivered.items()})
+            lag = {self._label(one): max(0, ends.get(one, 0) - at) for one, at in self._delivered.items()}
+            self._reporter.lag(lag, len(ends))
             await self._commit_offsets()
             await asyncio.sleep(WATCH_SECONDS)
 

@@ -32,7 +32,7 @@ def change_in(payload: bytes, scales: Scales) -> Change | None:
                 return None
             if op == b'"t"':
                 reason = "the table was truncated, and its records are still stored: erase them, or use DELETE"
-                raise BadMessage(reason, "unsupported")
+                raise BadMessage(reason, "table_truncated")
             raise BadMessage("the change event's `op` is none of c, r, u, d, t and m", "wrong_type")
         row = _decode_row(message.get("before" if kind == "delete" else "after", NULL))
         if row is None and kind != "delete":

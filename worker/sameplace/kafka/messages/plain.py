@@ -47,7 +47,7 @@ class PlainReader(MessageReader):
         check_message(value)
         document = self._document(value)
         if debezium.is_change(document.root) or debezium.MARKER in value:
-            raise BadMessage(_NEEDS_ENVELOPE, "unsupported")
+            raise BadMessage(_NEEDS_ENVELOPE, "needs_envelope")
         header = msgspec.json.encode(self._mapping.header_of(document))
         whole = decode_event(header, _NO_ID, fallback_names_record=bool(record.key))
         if whole.id is _NO_ID:
@@ -69,7 +69,7 @@ class PlainReader(MessageReader):
             document = self._document(value)
             is_marked = lacks_text(event) if isinstance(event, Event) else is_wrapped(document.root)
             if is_marked or debezium.is_change(document.root):
-                raise BadMessage(_NEEDS_ENVELOPE, "unsupported")
+                raise BadMessage(_NEEDS_ENVELOPE, "needs_envelope")
             # With a mistyped path, the town alone would take the place of each address.
             if isinstance(event, Event):
                 is_mapped = bool(self._mapping.single.line_field)
