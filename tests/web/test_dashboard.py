@@ -91,6 +91,11 @@ def test_trying_an_address_shows_its_parse_and_evidence_and_stores_nothing(page,
     colours = page.locator("mark").evaluate_all("marks => marks.map(mark => getComputedStyle(mark).backgroundColor)")
     assert len(set(colours)) == len(colours) == 5
     expect(page.locator(".candidate")).to_contain_text("same street")
+    page.get_by_label("Address", exact=True).fill("12 Mian St, Dover, DE 19901")
+    expect(page.locator(".candidate th").last).to_have_text("Share")
+    expect(page.locator(".candidate tr", has_text="Mian St").locator("td").last).to_have_text(
+        re.compile(r"^-\d\.\d\d$")
+    )
 
     page.get_by_label("Address", exact=True).fill("🏠🏠 97 Main St, Dover, DE 19901")
     expect(page.locator(".banner")).not_to_contain_text("Would join")

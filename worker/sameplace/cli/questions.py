@@ -42,7 +42,7 @@ def explain(
     if as_json:
         print_json(explanation)
     else:
-        print(_as_table(explanation))
+        print(_as_table(explanation, options.method == "evidence" and explanation.score > 0))
 
 
 def show(
@@ -88,11 +88,15 @@ def _event(text: str) -> Event:
     return unless_rejected(decode_event(os.fsencode(text), "") if is_json else convert_event({"address": text}, ""))
 
 
-def _as_table(explanation: Explanation) -> str:
-    rows = [("field", "first", "second", "similarity", "evidence")] + [
+def _as_table(explanation: Explanation, with_shares: bool) -> str:
+    """A share is what the field takes off the score's log-odds. After a veto nothing is weighed."""
+    rows: list[tuple[str, ...]] = [("field", "first", "second", "similarity", "evidence")] + [
         (item.field, ", ".join(item.theirs), item.ours, "veto" if item.veto else f"{item.similarity:.2f}", item.note)
         for item in explanation.evidence
     ]
+    if with_shares:
+        shares = ["share", *(f"{item.share:5.2f}" for item in explanation.evidence)]
+        rows = [(*row, share) for row, share in zip(rows, shares, strict=True)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows] if explanation.evidence else []
     outcome = "same place" if explanation.same_place else "different places"

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 
+from sameplace.core.addresses.houses import HIDDEN
 from sameplace.core.addresses.place import Place
 from sameplace.core.matching.method import Verdict
-from sameplace.core.reading import Read
+from sameplace.core.reading import Read, Reading
 from sameplace.core.storage.rows import Leader
 from sameplace.core.storage.transaction import Transaction
 from sameplace.engine.results import Evidence
@@ -37,6 +38,13 @@ def evidence_of(place: Place, theirs: Known, verdict: Verdict) -> list[Evidence]
         )
         for field, found in verdict.findings.items()
     ]
+
+
+def typed_unit(key: str, reading: Reading) -> str:
+    """A unit can also be a site's named building, or be written inside the number: 5/12."""
+    typed, compared = reading.components.get, reading.place.components if reading.place else {}
+    is_named = key.startswith(HIDDEN) or (key.startswith("building") and compared.get("unit") != typed("unit"))
+    return ", ".join(filter(None, (typed("name") if is_named else "", typed("unit")))) or typed("number", "")
 
 
 def _spellings(addresses: list[Mapping[str, str]]) -> Known:

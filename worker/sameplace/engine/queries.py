@@ -20,7 +20,7 @@ from sameplace.core.storage.rows import Leader, Record
 from sameplace.core.storage.setup import setup_of
 from sameplace.core.storage.transaction import Transaction
 from sameplace.engine.engine import Engine
-from sameplace.engine.evidence import Known, evidence_of, known_by
+from sameplace.engine.evidence import Known, evidence_of, known_by, typed_unit
 from sameplace.engine.guesses import without_wrong_guesses
 from sameplace.engine.housekeeping import cluster_size, largest_clusters
 from sameplace.engine.results import (
@@ -118,14 +118,14 @@ def show(engine: Engine, cluster_or_unit_id: str, most_members: int = 100) -> Cl
         leader.country,
         known_by(tx, engine.read, [leader])[leader],
         [public_id(part) for part in root.absorbed],
-        [_record_info(tx, record_id, stored) for record_id, stored in records.items()],
+        _record_infos(engine, tx, records),
     )
 
 
 def record(engine: Engine, record_id: str) -> RecordInfo:
     tx = engine.view()
     if stored := tx.records[record_id]:
-        return _record_info(tx, record_id, stored)
+        return _record_infos(engine, tx, {record_id: stored})[0]
     raise NotFound("there is no record with that id")
 
 
@@ -214,6 +214,18 @@ def _summary(tx: Transaction, cluster: bytes) -> ClusterSummary:
     return ClusterSummary(public_id(cluster), _display_leader(tx, cluster).label, cluster_size(tx, cluster))
 
 
-def _record_info(tx: Transaction, record_id: str, stored: Record) -> RecordInfo:
-    cluster, unit = (public_id(stored.cluster), public_id(unit_id_of(tx, stored))) if stored.leader else (None, None)
-    return RecordInfo(record_id, cluster, unit, stored.unit or None, stored.pinned, text_of(stored.source))
+def _record_infos(engine: Engine, tx: Transaction, records: dict[str, Record]) -> list[RecordInfo]:
+    with_unit = {id: stored for id, stored in records.items() if stored.unit}
+    readings = engine.read([stored.source for stored in with_unit.values()]) if with_unit else []
+    units = {id: typed_unit(one.unit, reading) for (id, one), reading in zip(with_unit.items(), readings, strict=True)}
+    return [
+        RecordInfo(
+            id,
+            public_id(stored.cluster) if stored.leader else None,
+            public_id(unit_id_of(tx, stored)) if stored.leader else None,
+            units.get(id),
+            stored.pinned,
+            text_of(stored.source),
+        )
+        for id, stored in records.items()
+    ]

@@ -53,7 +53,7 @@ class RecordInfo(Struct):
     id: str
     cluster_id: str | None
     unit_id: str | None
-    unit: str | None
+    unit: str | None  # as typed
     pinned: bool
     source: dict[str, str]
 

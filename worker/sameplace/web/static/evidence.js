@@ -36,10 +36,14 @@ export function candidates(matches, chosen, verdict) {
     const isChosen = match.cluster_id === chosen && match === matches.find((one) => one.cluster_id === chosen);
     const outcome = isChosen ? badge("good", verdict) : badge("grey", match.score ? "passed over" : "ruled out");
     const title = el("h2.row", clusterLink(match.cluster_id, match.leader), outcome);
+    // After a veto nothing is weighed, and Jaro-Winkler has no shares.
+    const hasShares = match.score > 0 && match.evidence.some((one) => one.share);
+    const headings = ["Field", "This address", "The cluster", "Similarity", "Finding", ...(hasShares ? ["Share"] : [])];
     return el(
       "section.card.candidate",
       el("header.row.spread", title, el("span.quiet", `score ${match.score.toFixed(2)}`)),
-      table("Evidence", ["Field", "This address", "The cluster", "Similarity", "Finding"], match.evidence.map(finding), "evidence"),
+      table("Evidence", headings, match.evidence.map((one) => finding(one, hasShares)), "evidence"),
+      hasShares ? el("p.quiet", "A share is what the field takes off the score, in log-odds: 0.7 halves the odds.") : [],
     );
   });
 }
@@ -48,9 +52,9 @@ function part(label, text) {
   return el(`span.part.${TONES[label] ?? "grey"}`, el("mark", { dir: "auto" }, text), el("small", words(label)));
 }
 
-function finding({ field, ours, theirs, similarity, veto, note }) {
+function finding({ field, ours, theirs, similarity, veto, note, share }, hasShares) {
   const level = el("span", { style: { width: `${100 * similarity}%` } });
   const meter = [el(`span.meter.${similarity < 0.9 ? "amber" : "teal"}`, level), similarity.toFixed(2)];
   const values = [ours, theirs.join(" · ")].map((text) => address(text || "–"));
-  return tableRow(el("span.quiet", field), ...values, veto ? badge("bad", "veto") : meter, note);
+  return tableRow(el("span.quiet", field), ...values, veto ? badge("bad", "veto") : meter, note, ...(hasShares ? [share.toFixed(2)] : []));
 }
