@@ -41,7 +41,7 @@ def records_of(tables):
         line = ", ".join(filter(None, [row["line1"], row["line2"]]))
         records[f"customers:{row['id']}"] = {"address": line, "city": row["city"], "postcode": row["postcode"]}
     for row in tables["orders"]:
-        order = f"orders:{row['shop']}:{row['no']}"
+        order = f"orders:{row['no']}:{row['shop']}"
         for name in ("ship", "bill"):
             records[f"{order}#{name}"] = {field: row[f"{name}_{field}"] for field in ("street", "number", "city")}
         for index, stop in enumerate(row["stops"] or []):

@@ -33,3 +33,9 @@ def test_it_shows_what_only_the_parser_would_reject_and_what_is_skipped():
     found = shown(fields, [("1", {"op": "c", "after": {"stops": stops}}), ("x", {"ts_ms": 1})], "debezium")
     assert [(line["action"], line.get("cause")) for line in found.lines] == [("reject", "unread_town"), ("skip", None)]
     assert found.unused_paths == ["stops.*.zip"]
+
+
+def test_it_counts_the_messages_whose_tombstone_would_miss():
+    order = {"id": 9, "address": "8 Mill Lane, Bath"}
+    messages = [({"customer": 7}, order), ({"id": 9}, order), (None, order)]
+    assert [shown(fields, messages).other_keys for fields in ({}, {"id": ""})] == [1, 0]

@@ -39,13 +39,13 @@ def test_a_structured_key_names_its_record(key, envelope):
 
 @pytest.mark.parametrize(
     ("fields", "value", "record_id"),
-    [(None, {}, "uk:7"), (None, {"id": 7}, "7"), ({"id": "shop+id"}, {"shop": "uk", "id": 7}, "uk, 7")],
+    [(None, {}, "7:uk"), (None, {"id": 7}, "7"), ({"id": "shop+id"}, {"shop": "uk", "id": 7}, "uk, 7")],
 )
 def test_a_tombstone_with_a_composite_key_erases_what_its_events_stored(fields, value, record_id):
     worker = ReadingWorker(fields)
     worker.read({"shop": "uk", "id": 7}, BATH | value)
     assert worker.stored() == {record_id: BATH}
-    worker.read({"shop": "uk", "id": 7}, None)
+    worker.read({"id": 7, "shop": "uk"}, None)
     assert worker.stored() == {}
 
 

@@ -77,7 +77,7 @@ def test_fields_are_mapped(paths, theirs, ours):
         (b'{"to": {"a": ', "not_json"),
         (b'{"to": {"a": "\xff"}}', "not_utf8"),
         (b'{"to": ' + b"[" * 9000 + b"]" * 9000 + b"}", "too_deep"),
-        ({"to": {"a": "x"}, "more": "x" * 70_000}, "too_large"),
+        ({"to": {"a": "x"}, "more": "x" * 1_100_000}, "too_large"),
         ({"to": {"a": {"nested": 1}}}, "wrong_type"),
         ({"to": "flat"}, "incomplete"),
     ],

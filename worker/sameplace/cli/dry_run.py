@@ -30,6 +30,11 @@ def print_preview(options: EngineOptions, settings: "WorkerSettings", count: int
             say(f"{one.topic}: {counted(len(records), 'message')}{actions}.")
             for path in found.unused_paths:
                 say(f"{one.topic}: none of them has the path `{path}`.")
+            if found.other_keys:
+                say(
+                    f"{one.topic}: in {counted(found.other_keys, 'message')} the key is not the id, "
+                    "so a tombstone would erase another record or none. `--field id=` takes ids from the keys."
+                )
             if found.actions["reject"] and not found.actions["store"]:
                 unreadable.append(one.topic)
     if unreadable:

@@ -27,6 +27,7 @@ Line = dict[str, Any]
 class Preview:
     lines: list[Line] = field(default_factory=list)  # one a message
     unused_paths: list[str] = field(default_factory=list)  # that no message has, not even with null in it
+    other_keys: int = 0  # messages to store whose key does not name their record
 
     @property
     def actions(self) -> Counter[str]:
@@ -57,7 +58,12 @@ def preview(
     ]
     documents = list(filter(None, map(reader.document_in, records)))
     paths = dict.fromkeys(settings.mapping.paths()) if documents else ()
-    return Preview(lines, [path for path in paths if not any(_has_path(one, path) for one in documents)])
+    stored = [(one, line["id"]) for one, line in zip(records, lines, strict=True) if line["action"] == "store"]
+    return Preview(
+        lines,
+        [path for path in paths if not any(_has_path(one, path) for one in documents)],
+        sum(not reader.is_named_by_key(record, record_id) for record, record_id in stored if record.key),
+    )
 
 
 def _described(engine: Engine, outcome: Outcome) -> Line:

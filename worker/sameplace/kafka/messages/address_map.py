@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 
 from sameplace.core.errors import SameplaceError
 from sameplace.core.events import OWN_KEYS
@@ -130,7 +131,7 @@ class AddressMap:
             return not is_blank(levels[-1][rest.partition(".")[0]])
         holder = paths[0].removesuffix(rest)
         others = [path for other, theirs in self._placing.items() if other != name for path in theirs]
-        is_shared = not holder or any(path.startswith(holder) for path in (*others, *self._id_paths[0]))
+        is_shared = not holder or any(path.startswith(holder) for path in chain(others, *self._id_paths[:1]))
         return not is_shared and not all(map(is_blank, levels[-1].values()))
 
     @staticmethod

@@ -32,7 +32,7 @@ class ChangeReader(MessageReader):
         kind, row = change
         if not (record_id := self._id_of(self._key_of(record), row)):
             if kind != "insert":
-                raise BadMessage("the change names no record: give the table a key, or --field id=", "incomplete")
+                raise BadMessage("the change names no record: give the table a key, or --field id=COLUMN", "incomplete")
             record_id = position_id(record)
         if kind == "delete":
             return Update(record_id, is_delete=True, is_quiet=True)
@@ -73,7 +73,7 @@ class ChangeReader(MessageReader):
         """From the key where there is one, as that is all that a delete is sure to have."""
         if not (key_id := self._keys.id_in(key)):
             return self._mapping.id_in(row)
-        if "id" not in self._mapping.single.choices or not (fields := self._keys.fields_in(key)):
+        if not self._mapping.single.choices.get("id") or not (fields := self._keys.fields_in(key)):
             return checked_id(key_id)
         if found := self._mapping.id_in(Document(fields)):
             return found

@@ -8,17 +8,18 @@ from msgspec import Raw
 
 from sameplace.core.errors import SameplaceError
 from sameplace.core.event_keys import unread_key_in, with_other_keys
-from sameplace.core.events import MAX_EVENT_BYTES, OWN_KEYS, Event
+from sameplace.core.events import OWN_KEYS, Event
 from sameplace.core.field_names import LINE_FIELDS, POINT_FIELDS, meanings_of
 from sameplace.core.updates import ADDRESS_FIELDS
-from sameplace.kafka.messages.paths import UNAVAILABLE_VALUE, Document, Items, Level, is_blank, object_in
+from sameplace.kafka.messages.limits import MAX_MESSAGE_BYTES
+from sameplace.kafka.messages.paths import UNAVAILABLE_VALUE, Document, Items, Level, is_blank, is_list, object_in
 
 Joined = list[str]  # the paths whose texts make one value
 
 _EVENT_KEYS = Event.__struct_fields__
 _THROUGH_LIST = re.compile(r"[^*]+\.\*(\.[^*]+)?").fullmatch
 
-_decode_part = msgspec.json.Decoder(str | int | None).decode
+_decode_part = msgspec.json.Decoder(str | int | list[str | None] | None).decode
 
 
 class FieldMap:
@@ -65,8 +66,8 @@ class FieldMap:
         for field, joins in choices.items():
             if len(joins) > 1 and lines and len(lines) > 1 and field in ADDRESS_FIELDS:
                 joins = _of_the_same_address(joins, line, lines)
-            if joins and (value := value_at(document, joins)) is not None:
-                ours[field] = value
+            if (value := value_at(document, joins)) is not None:
+                ours[field] = _joined([value]) if field in LINE_FIELDS and is_list(value) else value
         if "." not in line and root.keys() <= self._read_at_root and not document.has_unavailable:
             return dict(ours)
         return self._with_other_keys(ours, document, line)
@@ -97,7 +98,7 @@ class FieldMap:
 
 def mapped(raw: bytes, fields_in: Callable[[Document], object]) -> bytes:
     """Bytes that are no readable JSON object come back unchanged, to be rejected with their real cause."""
-    if len(raw) > MAX_EVENT_BYTES:
+    if len(raw) > MAX_MESSAGE_BYTES:
         return raw
     try:
         return msgspec.json.encode(fields_in(Document(object_in(raw))))
@@ -109,7 +110,7 @@ def parse_paths(field: str, text: str) -> list[Joined]:
     """The choices in order. There are none where the user has said that no key holds the field."""
     if field not in _EVENT_KEYS:
         raise SameplaceError(f"there is no field {field!r} to map onto: use {', '.join(_EVENT_KEYS)}")
-    if not text.strip() and field in ADDRESS_FIELDS:
+    if not text.strip():
         return []
     choices = [[path.strip() for path in joined.split("+")] for joined in text.split("|")]
     if not all(map(all, choices)):
@@ -118,13 +119,15 @@ def parse_paths(field: str, text: str) -> list[Joined]:
 
 
 def value_at(document: Document, choices: list[Joined]) -> Raw | None:
+    if not choices:
+        return None
     paths = choices[0] if len(choices) == 1 else _first_filled(document, choices)
     if len(paths) == 1:
         return document.find(paths[0])
     found = [value for value in map(document.find, paths) if value is not None]
     if found and found.count(UNAVAILABLE_VALUE) == len(paths):
         return UNAVAILABLE_VALUE
-    return Raw(msgspec.json.encode(_joined(found))) if found else None
+    return _joined(found) if found else None
 
 
 def _first_filled(document: Document, choices: list[Joined]) -> Joined:
@@ -156,9 +159,10 @@ def _unavailable_fields(beside: Level, line: str) -> set[str]:
     return {one.field for one in meanings.values() if one.owner in owners and not one.is_vague} - {"id", *LINE_FIELDS}
 
 
-def _joined(values: list[Raw]) -> object:
+def _joined(values: list[Raw]) -> Raw:
+    """Texts, and lists of them such as an address's lines."""
     try:
-        parts = [_decode_part(value) for value in values]
+        parts = [one for part in map(_decode_part, values) for one in (part if isinstance(part, list) else [part])]
     except msgspec.ValidationError:
-        return values  # rejected later as the wrong type
-    return ", ".join(str(part) for part in parts if part not in (None, ""))
+        return Raw(msgspec.json.encode(values))  # rejected later as the wrong type
+    return Raw(msgspec.json.encode(", ".join(str(part) for part in parts if part not in (None, ""))))

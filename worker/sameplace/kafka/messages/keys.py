@@ -19,7 +19,7 @@ class KeyReader:
         self._unwrap = Unwrapper()
 
     def id_in(self, text: str) -> str:
-        """Empty where it names no record. The values of a composite key are joined with colons, in their order."""
+        """Empty where it names no record. The values of a composite key are joined with colons, by their names."""
         if not text.startswith(("{", '"', "Struct{")):
             return text
         try:
@@ -53,6 +53,7 @@ def id_of_value(value: Raw) -> str:
 
 
 def _id_of(fields: Level) -> str:
-    if len(texts := list(map(id_of_value, fields.values()))) == 1:
+    """Sorted, since two producers, or two versions of a schema, may write the fields in another order."""
+    if len(texts := [id_of_value(fields[name]) for name in sorted(fields)]) == 1:
         return texts[0]
     return ":".join(text.replace("%", "%25").replace(":", "%3A") for text in texts) if any(texts) else ""

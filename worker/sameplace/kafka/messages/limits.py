@@ -3,7 +3,7 @@
 from sameplace.core.events import MAX_EVENT_BYTES, MAX_TEXT_LENGTH
 from sameplace.kafka.serialization import BadMessage
 
-MAX_MESSAGE_BYTES = 1024 * 1024  # of a change event or a message with several addresses, and of all its events
+MAX_MESSAGE_BYTES = 1024 * 1024  # of a change event or a message that is mapped, and of all its events
 MOST_ADDRESSES = 1000
 
 

@@ -12,7 +12,7 @@ UNAVAILABLE_VALUE = Raw(msgspec.json.encode(UNAVAILABLE))
 
 decode_object = msgspec.json.Decoder(Level).decode
 _decode_level = msgspec.json.Decoder(Level | list[Raw] | str | float | bool | None).decode
-_BLANKS = NULL, Raw(b'""')
+_BLANKS = NULL, Raw(b'""'), Raw(b"[]")
 
 
 class Items(Level):
@@ -67,6 +67,10 @@ def object_in(raw: bytes) -> Level:
 
 def is_object(value: Raw) -> bool:
     return memoryview(value)[0] == ord("{")
+
+
+def is_list(value: Raw) -> bool:
+    return memoryview(value)[0] == ord("[")
 
 
 def is_blank(value: Raw | None) -> bool:

@@ -7,7 +7,7 @@ from aiokafka import ConsumerRecord
 from msgspec.structs import replace
 
 from sameplace.core.answers import Rejected
-from sameplace.core.events import Event, decode_event
+from sameplace.core.events import MAX_EVENT_BYTES, Event, decode_event
 from sameplace.core.updates import Update, lacks_text
 from sameplace.kafka.messages import debezium
 from sameplace.kafka.messages.connect import is_wrapped
@@ -26,9 +26,13 @@ class PlainReader(MessageReader):
     def _message(self, record: ConsumerRecord, value: bytes) -> Outcome:
         if self._mapping.named:
             return self._several(record, value)
-        if self._most_bytes < len(value):
-            raise too_large(len(value))
-        mapped = self._mapping.single.apply(value) if self._input.is_mapped else value
+        mapped = value
+        if self._input.is_mapped:
+            if len(value) > MAX_EVENT_BYTES:  # an order with many items
+                check_message(value)
+            mapped = self._mapping.single.apply(value)
+        if self._most_bytes < len(mapped):
+            raise too_large(len(mapped))
         event = decode_event(mapped, _NO_ID, fallback_names_record=bool(record.key))
         is_doubted = isinstance(event, Rejected) or (mapped is not value and not (event.address or event.street))
         if is_doubted or (_UNDERSCORE in value and b"__de" in value):  # as in `__deleted` and the marker

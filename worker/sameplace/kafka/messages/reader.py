@@ -40,6 +40,14 @@ class MessageReader(ABC):
             outcome = Rejected(self._id_of_rejected(record), *_reason_and_cause(error))
         return self._with_source(outcome) if self._changes_ids and outcome is not NO_CHANGE else outcome
 
+    def is_named_by_key(self, record: ConsumerRecord, record_id: str) -> bool:
+        """Whether a tombstone with this message's key would erase that record."""
+        try:
+            erased = self._tombstone(self._key_of_tombstone(record))
+        except _UNREADABLE:
+            return False
+        return record_id == (self._with_source(erased) if self._changes_ids else erased).id
+
     def document_in(self, record: ConsumerRecord) -> Document | None:
         """What the mapping's paths start from, in a message that holds a row or an event."""
         try:
