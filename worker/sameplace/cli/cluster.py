@@ -99,7 +99,7 @@ def cluster(
                 engine.prepare([])  # load the model now, or both threads would
                 with closing(prepared_ahead(source, engine.prepare)) as prepared:
                     answered = ((batch, _assign(engine, batch, tasks, source, summary)) for batch, tasks in prepared)
-                    _run(source, answered, write, summary, writing)
+                    write_all(source, answered, write, summary, writing)
                 place_count = engine.store.counts().get("places", 0)
         except KeyboardInterrupt:
             say(f"Stopped after {summary.rows:,} rows. {_how_to_resume(file, options.state)}")
@@ -136,7 +136,7 @@ def parse(
     with reading.open(file, _PARSE_BATCH_SIZE) as source:
         summary = Summary(source)
         with open_output(target, source, PARSE_COLUMNS) as write, closing(prepared_ahead(source, parser)) as parsed:
-            _run(source, parsed, write, summary, writing)
+            write_all(source, parsed, write, summary, writing)
     writing.conclude(summary, summary.of_parsing())
 
 
@@ -153,14 +153,18 @@ def _assign(engine: "Engine", batch: Batch, tasks: Sequence["Task"], source: Inp
         ) from None
 
 
-def _run(
+def collect_seldom() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+
+
+def write_all(
     source: Input,
     answered: Iterable[tuple[Batch, Sequence[object]]],
     write: "Write",
     summary: Summary,
     writing: OutputOptions,
 ) -> None:
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    collect_seldom()
     with progress(source, prints_data=writing.output is None, is_wanted=not writing.quiet) as advance:
         for batch, answers in answered:
             summary.add(batch, answers)

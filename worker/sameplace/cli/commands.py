@@ -12,7 +12,7 @@ from sameplace.cli.options import expanded
 
 # The panels of --help, and their commands as MODULE.FUNCTION of this package.
 _PANELS = {
-    "Files": "cluster.cluster cluster.parse",
+    "Files": "cluster.cluster registers.match cluster.parse",
     "Kafka": "workers.worker messages.publish messages.tail messages.republish workers.restore workers.switch",
     "HTTP": "serve.serve serve.schema",
     "Questions": "questions.lookup questions.explain questions.show questions.stats questions.review",

@@ -46,6 +46,9 @@ class MatchingOptions(ReadingOptions):
     threshold: Annotated[
         float | None, setting("threshold", "The least score that joins a cluster. Higher merges less.", "Matching")
     ] = None
+    match_threshold: Annotated[
+        float, setting("match_threshold", "The least score that matches a register's entry.", "Matching")
+    ] = Settings().match_threshold
     weight: Annotated[
         list[str] | None, setting("weight", "FIELD=N, for number, street, town or postcode. Repeatable.", "Matching")
     ] = None
@@ -78,6 +81,7 @@ class MatchingOptions(ReadingOptions):
             method=self.method,
             scorer=self.scorer,
             threshold=self.threshold if self.epsilon is None else round(1 - self.epsilon, 6),
+            match_threshold=self.match_threshold,
             weights=weights,
             town_letters=self.town_letters,
             abbreviations=_pairs(self.abbreviation, "--abbreviation"),

@@ -105,5 +105,46 @@ class Rejected(Struct, tag="rejected", gc=False):
     meta: Raw | UnsetType = UNSET
 
 
+class RunnerUp(Struct, gc=False):
+    """An entry of the register that the address was not given."""
+
+    register_id: str
+    address: str
+    score: float
+    reason: str
+
+
+class Unmatched(Struct, tag="unmatched", gc=False, kw_only=True):
+    """The register has no entry for the address. `nearest` is the entry that came closest."""
+
+    id: str
+    register_id: None = None
+    score: float  # the nearest entry's
+    reason: str
+    nearest: RunnerUp | None
+    runners_up: list[RunnerUp]
+    version: int = 0
+    schema: int = SCHEMA
+    meta: Raw | UnsetType = UNSET
+
+
+class Matched(Struct, tag="matched", gc=False, kw_only=True):
+    """The register's entry for the address, with its line, its coordinates and the columns that were asked for."""
+
+    id: str
+    register_id: str
+    score: float
+    reason: str
+    address: str
+    lat: float | None
+    lon: float | None
+    columns: dict[str, str]
+    runners_up: list[RunnerUp]
+    version: int = 0
+    schema: int = SCHEMA
+    meta: Raw | UnsetType = UNSET
+
+
+MatchAnswer = Matched | Unmatched | Rejected
 EventAnswer = Assigned | Unplaced | Removed | Rejected
 Answer = EventAnswer | Merged | Split

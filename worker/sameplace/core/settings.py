@@ -21,6 +21,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     country: str | None = None
     method: MethodName = "evidence"
     threshold: float | None = None
+    match_threshold: float = 0.85
     weights: dict[str, float] = {}
     town_letters: int = 2
     abbreviations: dict[str, str] = {}
@@ -32,6 +33,8 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             raise SameplaceError(f"unknown method {self.method!r}: use {' or '.join(DEFAULT_THRESHOLDS)}")
         if self.threshold is not None and not 0 < self.threshold <= 1:
             raise SameplaceError("the threshold must be above 0 and at most 1")
+        if not 0.5 < self.match_threshold <= 1:  # at a half, one of two equal entries would win
+            raise SameplaceError("the match threshold must be above 0.5 and at most 1")
         if unknown := sorted(self.weights.keys() - WEIGHTED_FIELDS):
             raise SameplaceError(f"no field {unknown[0]!r} to weigh: use {', '.join(WEIGHTED_FIELDS)}")
         if not all(0 <= weight <= 100 for weight in self.weights.values()):

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from sameplace.core.answers import Assigned, Rejected, Removed, Unplaced
+from sameplace.core.answers import Assigned, Matched, Rejected, Removed, Unmatched, Unplaced
 from sameplace.files.batches import Batch, Input
 from sameplace.wording import counted
 
@@ -45,6 +45,12 @@ class Summary:
         if self._corrected:
             lines.append(f"{counted(self._corrected, 'row')} replaced the earlier text of a record with the same id.")
         return lines + self.rejections()
+
+    def of_matching(self) -> list[str]:
+        kinds = self._kinds
+        counts = [f"{kinds[Matched]:,} matched", f"{kinds[Unmatched]:,} with no entry"]
+        counts += [f"{self.rejected:,} rejected"] * bool(self.rejected)
+        return [*self._source.notes, f"{counted(self.rows, 'row')}: {', '.join(counts)}.", *self.rejections()]
 
     def of_parsing(self) -> list[str]:
         total = f"{counted(self.rows, 'row')}: {self.rows - self.rejected:,} parsed, {self.rejected:,} rejected."

@@ -1,0 +1,36 @@
+"""What users read of a search."""
+
+from collections.abc import Sequence
+
+from sameplace.core.answers import Matched, RunnerUp, Unmatched
+from sameplace.core.register.matcher import Candidate, Outcome
+from sameplace.core.register.rows import line_of
+from sameplace.core.register.scoring import reason_of
+
+_MOST_RUNNERS_UP = 3
+
+
+def answer_of(record_id: str, outcome: Outcome, columns: Sequence[str]) -> Matched | Unmatched:
+    others = [_runner_up(one) for one in outcome.candidates[1 : 1 + _MOST_RUNNERS_UP] if one.is_rival]
+    best = outcome.candidates[0] if outcome.candidates else None
+    if not (best and outcome.is_match):
+        nearest, score = (_runner_up(best), best.score) if best else (None, 0.0)
+        return Unmatched(id=record_id, score=score, reason=outcome.reason, nearest=nearest, runners_up=others)
+    entry = best.entry
+    lat, lon = entry.source.point or (None, None)
+    return Matched(
+        id=record_id,
+        register_id=entry.id,
+        score=best.score,
+        reason=outcome.reason,
+        address=line_of(entry.source),
+        lat=lat,
+        lon=lon,
+        columns=dict(zip(columns, entry.columns, strict=True)),
+        runners_up=others,
+    )
+
+
+def _runner_up(candidate: Candidate) -> RunnerUp:
+    entry = candidate.entry
+    return RunnerUp(entry.id, line_of(entry.source), candidate.score, reason_of(candidate.evidence))

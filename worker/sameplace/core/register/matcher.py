@@ -1,0 +1,209 @@
+"""Finding the entries that a batch of addresses may be, in a few round trips, and choosing among them."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
+from typing import Generic, TypeVar
+
+from msgspec import Struct
+
+from sameplace.core.addresses.place import Probe as BlockProbe
+from sameplace.core.matching.blocks import entries_near
+from sameplace.core.matching.levels import Level
+from sameplace.core.register import keys
+from sameplace.core.register.clues import Clue, Evidence
+from sameplace.core.register.comparison import Address, compare_site
+from sameplace.core.register.distances import with_distances
+from sameplace.core.register.keys import Item, Probe
+from sameplace.core.register.rows import Entry, Fetch, unpack_site
+from sameplace.core.register.scoring import VETOED, Scorer, is_exact, reason_of, shares
+
+T = TypeVar("T")
+
+_FEW = 2  # in a block of up to this many, every item is a candidate whatever its text
+_MOST_SITES = 100  # that an address is compared with
+_UNITS = (Clue.SAME_UNIT, Clue.SAME_DOOR, Clue.ROOM_OF_UNIT, Clue.UNIT_MOVED)
+_UNIT_LEAD = 3  # the log-odds by which a building must outdo its own unit
+_DOUBTS_OF_AREA = (Level.NO_TOWN, Level.TOWN_MISSING, Level.NO_POSTCODE, Level.POSTCODE_MISSING, Level.POSTCODE_OF_TOWN)
+
+
+class Candidate(Struct, gc=False):
+    entry: Entry
+    evidence: Evidence
+    log_odds: float
+    score: float = 0.0
+    is_rival: bool = False  # it has a share in the score
+
+
+class Outcome(Struct, gc=False):
+    """`candidates` has each entry once, the best first. That one is the nearest miss where there is no match."""
+
+    is_match: bool
+    reason: str
+    candidates: list[Candidate]
+
+    @property
+    def register_id(self) -> str | None:
+        return self.candidates[0].entry.id if self.is_match else None
+
+
+class _Rows(dict[int, T | None], Generic[T]):
+    def __init__(self, fetch: Fetch, decode: Callable[[bytes], T]) -> None:
+        self._fetch, self._decode = fetch, decode
+
+    def fetch(self, wanted: Iterable[int]) -> None:
+        if unread := {key: None for key in wanted if key not in self}:
+            self.update(unread)
+            self.update((key, self._decode(row)) for key, row in self._fetch(unread).items())
+
+
+class Search:
+    """For one batch, since it keeps the rows that it has read."""
+
+    def __init__(self, fetch: Fetch, scorer: Scorer, least_score: float) -> None:
+        self._scorer, self._least_score = scorer, least_score
+        self._sites = _Rows(fetch, unpack_site)
+        self._blocks = _Rows(fetch, lambda row: [] if row == keys.CROWDED else keys.unpack_block(row))
+
+    def match(self, addresses: Sequence[Address], *, wants_misses: bool = True) -> list[Outcome]:
+        probes = [keys.probes_of(one.place, one.text) for one in addresses]
+        found = self._candidates(addresses, [own[:1] for own in probes])
+        doubtful = [index for index, own in enumerate(found) if not self._is_settled(addresses[index], own)]
+        again = [addresses[index] for index in doubtful]
+        streets = self._streets(again)
+        wider = [probes[i] + keys.wider_probes(one.place, one.line) for i, one in zip(doubtful, again, strict=True)]
+        more = self._candidates(again, wider)
+        if wants_misses:
+            self._add_neighbours(again, streets, more)
+        for index, own in zip(doubtful, more, strict=True):
+            found[index] = own
+        return list(map(self._outcome, addresses, found))
+
+    def entries(self, ids: Sequence[str]) -> dict[str, Entry]:
+        """Of those that the register has, each one's first spelling."""
+        id_keys = {id: keys.key_of(id, keys.ID) for id in ids}
+        self._blocks.fetch(id_keys.values())
+        sites = {id: block[0][1] for id, key in id_keys.items() if (block := self._blocks[key])}
+        self._sites.fetch(sites.values())
+        return {
+            id: door.entry
+            for id, key in sites.items()
+            if (site := self._sites[key])
+            for door in reversed(site.doors)
+            if door.entry.id == id
+        }
+
+    def _candidates(self, addresses: Sequence[Address], probes: Sequence[list[Probe]]) -> list[list[Candidate]]:
+        site_keys = self._near(probes)
+        self._sites.fetch(chain.from_iterable(site_keys))
+        return list(map(self._compare, addresses, site_keys))
+
+    def _near(self, probes: Sequence[list[Probe]]) -> list[list[int]]:
+        """For each address, the sites under its probes whose text could be the same, mistyped or shortened."""
+        found: list[dict[int, None]] = [{} for _ in probes]
+        asked = [(own, *probe) for own, some in zip(found, probes, strict=True) for probe in dict.fromkeys(some)]
+        for depth in range(keys.DEPTH + 1):
+            self._blocks.fetch(key for _, key, _ in asked)
+            crowded = []
+            for own, key, text in asked:
+                if block := self._blocks[key]:
+                    probe = BlockProbe(key, text, 0 if depth else _FEW)
+                    own.update(dict.fromkeys(entries_near(probe, block)))  # type: ignore[arg-type]
+                elif block is not None:
+                    crowded += [(own, narrow, text) for narrow in keys.narrower(key, text, depth)]
+            asked = crowded
+        return [list(own)[:_MOST_SITES] for own in found]
+
+    def _compare(self, address: Address, site_keys: Iterable[int]) -> list[Candidate]:
+        compared = [
+            (door.entry, evidence)
+            for key in site_keys
+            if (site := self._sites[key])
+            for door, evidence in compare_site(address, site)
+        ]
+        if address.place.point:
+            compared = with_distances(address.place.point, compared)
+        found = [Candidate(entry, evidence, self._scorer.log_odds(evidence)) for entry, evidence in compared]
+        if len(found) > 1:
+            found.sort(key=_rank)
+            found = list({one.entry.id: one for one in reversed(found)}.values())
+            found.sort(key=_rank)
+        rivals = _rivals([one for one in found if one.log_odds != VETOED])
+        for one, score in zip(rivals, shares([one.log_odds for one in rivals]), strict=True):
+            one.score, one.is_rival = round(score, 3), True
+        return sorted(found, key=lambda one: not one.is_rival)
+
+    def _is_settled(self, address: Address, found: list[Candidate]) -> bool:
+        """Whether other keys could only bring entries that fit worse."""
+        if not found or found[0].score < self._least_score or not (address.place.town or address.place.postcode):
+            return False
+        return all(one.effect != "doubt" or one in _DOUBTS_OF_AREA or one.part == "line" for one in found[0].evidence)
+
+    def _streets(self, addresses: Sequence[Address]) -> list[list[int]]:
+        """The register's streets that each address can be on. Notes whether there are any."""
+        street_keys = [keys.street_keys(one.place) if one.place.street else [] for one in addresses]
+        street_keys = [own[:-1] or own for own in street_keys]
+        self._blocks.fetch(chain.from_iterable(street_keys))
+        found = []
+        for address, own in zip(addresses, street_keys, strict=True):
+            form = keys.street_form(address.place)
+            found.append([key for one in own for text, key in self._blocks[one] or () if _fits(form, text)])
+            address.has_known_street = bool(found[-1])
+        return found
+
+    def _add_neighbours(
+        self, addresses: Sequence[Address], streets: Sequence[list[int]], found: list[list[Candidate]]
+    ) -> None:
+        """Where the street lacks the number, the nearest miss is the closest number that it has."""
+        lacking = [index for index, own in enumerate(found) if streets[index] and not any(map(_is_on_street, own[:1]))]
+        self._blocks.fetch(streets[index][0] for index in lacking)
+        nearest = {i: _closest(addresses[i].place.stems[0], self._blocks[streets[i][0]] or []) for i in lacking}
+        self._sites.fetch(chain.from_iterable(nearest.values()))
+        for index, site_keys in nearest.items():
+            misses = [one for one in self._compare(addresses[index], site_keys)[:1] if not one.is_rival]
+            found[index] = misses + [one for one in found[index] if all(one.entry.id != m.entry.id for m in misses)]
+
+    def _outcome(self, address: Address, found: list[Candidate]) -> Outcome:
+        if not found:
+            return Outcome(False, "no entry is like this address", found)
+        best = found[0]
+        reason = reason_of(best.evidence)
+        if best.score >= self._least_score:
+            return Outcome(True, reason, found)
+        if sum(one.score for one in found) >= self._least_score:
+            return Outcome(False, "several entries fit, and none by a clear lead", found)
+        if Level.OTHER_NUMBER in best.evidence and address.has_known_street:
+            return Outcome(False, "the register has the street, but not this number", found)
+        return Outcome(False, f"the nearest entry {'is in doubt' if best.is_rival else 'differs'}: {reason}", found)
+
+
+def _rank(candidate: Candidate) -> tuple[float, int, str]:
+    faults = sum({"veto": 10, "doubt": 1}.get(one.effect, 0) for one in candidate.evidence if one.part != "unit")
+    return -candidate.log_odds, faults, candidate.entry.id
+
+
+def _rivals(fits: list[Candidate]) -> list[Candidate]:
+    """An entry that is the very address outranks all others, and a unit outranks its building."""
+    if len(fits) < 2:
+        return fits
+    if exact := [one for one in fits if is_exact(one.evidence)]:
+        return exact
+    units = [one.log_odds for one in fits if any(unit in one.evidence for unit in _UNITS)]
+    least = max(units) + _UNIT_LEAD if units else VETOED
+    return [one for one in fits if Clue.UNIT_NOT_LISTED not in one.evidence or one.log_odds > least]
+
+
+def _fits(ours: str, theirs: str) -> bool:
+    (our_kind, our_direction), (kind, direction) = ours.split("|"), theirs.split("|")
+    return our_direction == direction and (our_kind == kind or not (our_kind and kind))
+
+
+def _is_on_street(candidate: Candidate) -> bool:
+    is_elsewhere = any(one.effect == "veto" and one.part not in ("number", "unit") for one in candidate.evidence)
+    return candidate.is_rival or not is_elsewhere
+
+
+def _closest(stem: str, numbers: list[Item]) -> list[int]:
+    def gap(item: Item) -> float:
+        return abs(int(item[0]) - int(stem)) if item[0].isdigit() and stem.isdigit() else float("inf")
+
+    return [min(numbers, key=gap)[1]] if numbers else []

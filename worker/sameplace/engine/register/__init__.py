@@ -1,0 +1,1 @@
+"""Building a register, keeping it in a store, and matching to it."""
