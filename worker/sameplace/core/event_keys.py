@@ -1,7 +1,7 @@
 """Which of a sender's other keys are an event's fields, and which may hold a town that was not read.
 
 A stream cannot stop to ask the user, so a key is read only where its name is known and its value fits. Even then it is
-a guess, which `engine/guesses.py` checks against the address's text.
+a guess, which `addresses/guesses.py` checks against the address's text.
 """
 
 import re

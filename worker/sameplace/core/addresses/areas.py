@@ -12,6 +12,7 @@ _DISTRICT_NUMBER = re.compile(r"\b\d+[a-z]{0,3}\b|\d+|(?<= )[ivx]+$")
 _NUMBER_IN_NAME = re.compile(r"(?<!\d)0?([1-9]\d?)(?!\d)")
 _LAST_PART = re.compile(r"(?:[(/]| - )([^(/]+)$")
 _DIGITS_AFTER_WORD = re.compile(r"(?<=[a-z]{2})(?=\d)")
+_BEFORE_GRID_SQUARE = re.compile(r"\bsector\.(?=[a-z]\.\d)")  # F-8 is a sector without saying so
 _NOT_ALPHANUMERIC = re.compile(r"[^a-z0-9]+")
 _NOT_DIGIT = re.compile(r"\D+")
 
@@ -55,7 +56,7 @@ def town_aliases(country: str, vocabulary: Vocabulary, own: Mapping[str, str]) -
 def read_district(text: str, vocabulary: Vocabulary) -> str:
     """Its words, with each number or letter joined to those beside it and to its sector's word: `f.8.1`, `phase.2`."""
     folded = vocabulary.without_area_words(text)
-    if folded in PLACEHOLDERS:
+    if vocabulary.fold(text) in PLACEHOLDERS:  # but XX. kerület is the twentieth district
         return ""
     words: list[str] = []
     takes_code = False
@@ -69,7 +70,7 @@ def read_district(text: str, vocabulary: Vocabulary) -> str:
         elif word not in vocabulary.fillers:
             words.append(word if len(word) == 1 else vocabulary.synonyms.get(word, word))
             takes_code = is_code(word)
-    return " ".join(word for word in words if word not in vocabulary.sectors.values())
+    return _BEFORE_GRID_SQUARE.sub("", " ".join(word for word in words if word not in vocabulary.sectors.values()))
 
 
 def is_code(word: str) -> bool:
@@ -83,7 +84,13 @@ def read_postcode(text: str, rules: Rules) -> str:
     if not digits.strip("0"):
         return ""
     if length := rules.postcode_digits:
-        return digits.zfill(length) if len(digits) == length - 1 else digits[:length] if len(digits) > 3 else ""
+        return (
+            digits.zfill(length)
+            if len(digits) == length - 1
+            else digits[:length]
+            if len(digits) > min(3, length - 1)
+            else ""
+        )
     if rules.inward_codes:
         return "" if code[0].isdigit() else f"{code[:-3]} {code[-3:]}" if len(code) > 4 else code
     return code

@@ -58,6 +58,9 @@ class Normaliser:
             town = fields.town(text.lower(), country)[0]  # Berlin and Barcelona are both
         if text := typed("district"):
             district = f"{fields.district(text.lower(), country)} {district}".strip()
+        postcode = typed("postcode", "")
+        if town and not district and len(postcode) < 3 and postcode.isdigit():  # Colombo 03 is a postal district
+            district, postcode = postcode.lstrip("0"), ""
         place = Place(
             country,
             sure,
@@ -67,7 +70,7 @@ class Normaliser:
             street.kind,
             street.direction,
             town,
-            fields.postcode(text, country) if (text := typed("postcode")) else "",
+            fields.postcode(postcode, country) if postcode else "",
             fields.province(text, country) if (text := typed("province")) else "",
             district if district != town else "",
             "",
@@ -98,7 +101,9 @@ class Normaliser:
         if (locker := typed("locker")) and (code := read_locker(locker)):
             return _as_po_box(place, code)
         if (box := typed("po_box")) and not (place.street and place.number):
-            return _as_po_box(place, code) if (code := read_box(box)) else None
+            is_at_office = place.number.isdigit() and not typed("name")  # 01 BP 1340 is a box at post office 1
+            code = read_box(box)
+            return _as_po_box(place, f"{place.number}.{code}" if is_at_office else code) if code else None
         if text := typed("second_street"):
             place.second_street = self._fields.street(text.lower(), place.country).name
         if (text := typed("cross_street")) and not place.number:

@@ -142,7 +142,8 @@ def _without_unit(written: str, rules: Rules) -> tuple[str, str]:
             return number, unit
     if (rules.unit_after_slash or rules.unit_after_hyphen) and (last := _LAST_UNIT(written)):
         number, sign, unit = last.groups()
-        if rules.unit_after_slash if sign == "/" else rules.unit_after_hyphen and not _is_dutch_range(number, unit):
+        is_range = not rules.sub_numbers and _is_dutch_range(number, unit)
+        if rules.unit_after_slash if sign == "/" else rules.unit_after_hyphen and not is_range:
             return number, _FLOORS.get(unit, unit)
     return written, ""
 

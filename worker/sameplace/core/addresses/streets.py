@@ -38,6 +38,8 @@ def read_street(text: str, vocabulary: Vocabulary) -> Street:
     if len(words) > _MOST_WORDS:  # no street is that long, and comparing word by word takes quadratic time
         words[_MOST_WORDS:] = ["".join(words[_MOST_WORDS:])]
     words = _first_street(words, vocabulary)
+    if words[-1].isdigit() and words[1:-1] in ([], ["no"]) and len(words[0]) > 1 and words[0] in vocabulary.kinds:
+        return Street(words[-1].lstrip("0") or "0", vocabulary.kinds[words[0]])  # no saint in St 5, no north in No. 5
     if len(words) > 2 and words[-1] in vocabulary.contrasts and words[-2] in vocabulary.kinds:  # Mount Street Lower
         words.insert(0, words.pop())
     after = _take_direction(words, -1, vocabulary)

@@ -10,6 +10,7 @@ _PARTS = ("building", "stair", "floor", "door", "room")
 _ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th|ere?|i?eme|ste)\b")
 _TO_THE_RIGHT = re.compile(r"^(\d+)th$")  # Danish, and no ordinal
 _FLOOR_LETTER = re.compile(r"^(b?\d+)f\b")
+_FLOOR_SLASH = re.compile(r"(\d+) ?/ ?[Ff]\b")
 _TOKENS = re.compile(r"\d+|[a-z]+")
 
 
@@ -20,7 +21,9 @@ def read_unit(text: str, signs_follow: bool = False) -> str:
     ['4b', '4b', 'floor2', 'floor2', '2', 'shop2']
     """
     part_of, canonical, with_signs_first = _tables()
-    folded = _FLOOR_LETTER.sub(r"floor \1", fold(with_signs_first(text))) if signs_follow else fold(text)
+    folded = fold(text)
+    if signs_follow:
+        folded = _FLOOR_LETTER.sub(r"floor \1", fold(with_signs_first(_FLOOR_SLASH.sub(r" floor \1 door ", text))))
     tokens = _TOKENS.findall(canonical(_ORDINAL.sub("", _TO_THE_RIGHT.sub(r"\1 th", folded))))
     # A lone letter is a name (Apt M) unless a number follows it (m. 27).
     marks = [

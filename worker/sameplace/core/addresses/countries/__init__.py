@@ -16,8 +16,7 @@ class Examples(Struct, frozen=True, forbid_unknown_fields=True):
     same: tuple[tuple[str, str], ...] = ()  # one place and unit
     other_unit: tuple[tuple[str, str], ...] = ()
     different: tuple[tuple[str, str], ...] = ()
-    line: str = ""  # an address with a {name} for each part
-    parts: dict[str, tuple[str, str]] = {}  # for each of those, two values that make two places or units
+    lines: tuple[str, ...] = ()  # each part is {name:value|other value}, and each other value makes another address
 
 
 class Rules(Struct, frozen=True, forbid_unknown_fields=True):
@@ -62,8 +61,6 @@ class Rules(Struct, frozen=True, forbid_unknown_fields=True):
     postcode_town: Annotated[int, Meta(ge=1)] | None = None  # the leading characters that tell the town, if not all
     inward_codes: bool = False  # the last three characters follow a space, and the rest tells the area and the town
 
-    examples: Examples = Examples()
-
 
 @cache
 def country_codes() -> frozenset[str]:
@@ -75,4 +72,13 @@ def country_codes() -> frozenset[str]:
 def rules_of(country: str) -> Rules:
     if country not in country_codes():
         return Rules()
-    return msgspec.toml.decode((FOLDER / f"{country.lower()}.toml").read_bytes(), type=Rules)
+    return msgspec.toml.decode(_sections(country)[0], type=Rules)
+
+
+def examples_of(country: str) -> Examples:
+    return msgspec.toml.decode(_sections(country)[2], type=Examples)
+
+
+def _sections(country: str) -> tuple[bytes, bytes, bytes]:
+    """The examples come last, so that a run need not parse them."""
+    return (FOLDER / f"{country.lower()}.toml").read_bytes().partition(b"\n[examples]")
