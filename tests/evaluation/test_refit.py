@@ -39,7 +39,7 @@ def test_a_refit_learns_what_no_threshold_can_and_the_config_names_it(table, tmp
     different, same = habits(70)[-2:]
     assert is_joined(different) and is_joined(same, "--config", "tuned.toml")
     assert not is_joined(different, "--config", "tuned.toml") and not is_joined(different, "--scorer", "mine")
-    with open_store(settings=Settings(scorer=Path("mine"))) as places:
+    with open_store(settings=Settings(scorer="mine")) as places:
         assert not places.explain(*different[:2]).same_place
     monkeypatch.setenv("SAMEPLACE_SCORER", "mine")
     assert not is_joined(different)
@@ -70,6 +70,26 @@ def test_jaro_winkler_is_tuned_on_pairs(table):
     pairs = [[a, a.upper(), "same"] for a, _, _ in habits(10)] + habits(10)[::2]
     found, config = tuned(table(pairs, HEADER), "--method", "jaro-winkler")
     assert found["chosen"]["held_out"]["f1"] == 1 and config["threshold"] > 0.98
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b'{"agreement": 5, "terms": {"STREET_TYPO": -1}}', "'STREET_TYPO' the weight -1"),
+        (b'{"agreement": 1e9, "terms": {"STREET_TYPO": 1}}', "'agreement' the weight"),
+        (b'{"agreement": 5, "terms": {"STREET_TYPO": NaN}}', "cannot read"),
+        (b'{"agreement": 5, "terms": {"STREET_TYPO": 1e999}}', "cannot read"),
+        (b'{"agreement": 5, "terms": {"STREET_TYPO MOON": 1}}', "'STREET_TYPO MOON'"),
+        (b'{"agreement": 5, "terms": {"\xff": 1}}', "cannot read"),
+        (b'{"agreement": 5, "terms": {}}', "no terms"),
+        (b'{"trees": []}', "cannot read"),
+        (None, "cannot read"),
+    ],
+)
+def test_a_damaged_scorer_is_refused(content, words, tmp_path):
+    if content:
+        (tmp_path / "scorer.json").write_bytes(content)
+    sameplace("explain", "1 Elm St", "1 Elm St", "--scorer", tmp_path).fails_with("scorer.json", words)
 
 
 def change(*arguments):

@@ -90,7 +90,8 @@ def _event(text: str) -> Event:
 
 def _as_table(explanation: Explanation, with_shares: bool) -> str:
     """A share is what the field takes off the score's log-odds. After a veto nothing is weighed."""
-    rows: list[tuple[str, ...]] = [("field", "first", "second", "similarity", "evidence")] + [
+    rows: list[tuple[str, ...]] = [("field", "first", "second", "similarity", "evidence")]
+    rows += [
         (item.field, ", ".join(item.theirs), item.ours, "veto" if item.veto else f"{item.similarity:.2f}", item.note)
         for item in explanation.evidence
     ]

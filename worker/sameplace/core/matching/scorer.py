@@ -36,6 +36,7 @@ _WEIGHED_WITH = {
 _FIELD_OF = {"words": "street", "type": "street", "direction": "street"}  # as evidence is shown
 _SETTING_OF = _FIELD_OF | {"name": "number", "district": "town", "province": "town"}  # as the setting `weight` names it
 _UNSEEN_WEIGHT = 4.0
+_MOST_WEIGHT = 100
 _WORTH_TELLING = 1.0
 
 
@@ -50,12 +51,25 @@ class Weights(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def load_weights(folder: Path | None) -> Weights:
-    path = (folder or files(__package__) / "data") / FILE_NAME
+    path = (Path(folder) if folder else files(__package__) / "data") / FILE_NAME
     try:
         weights = msgspec.json.decode(path.read_bytes(), type=Weights)
-    except (OSError, msgspec.DecodeError) as error:
+    except (OSError, ValueError, msgspec.DecodeError) as error:
         raise SameplaceError(f"cannot read the scorer {path}: {error}") from error
+    if folder and (fault := _fault_in(weights)):
+        raise SameplaceError(f"the scorer {path} {fault}: write it anew with `sameplace tune --refit`")
     return weights
+
+
+def _fault_in(weights: Weights) -> str:
+    for term, weight in {"agreement": weights.agreement, **weights.terms}.items():
+        if not 0 <= weight <= _MOST_WEIGHT:
+            return f"gives {term[:80]!r} the weight {weight:g}, which is not between 0 and {_MOST_WEIGHT}"
+    for term in weights.terms:
+        levels = [Level.__members__.get(name) for name in term.split(" ")]
+        if len(levels) > 2 or not all(levels):
+            return f"has the term {term[:80]!r}, which this version does not know"
+    return "" if weights.terms else "has no terms"
 
 
 def terms_of(levels: Levels) -> Iterator[tuple[str, Level, Level]]:
