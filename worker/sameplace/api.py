@@ -3,7 +3,7 @@
 import os
 import secrets
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -16,6 +16,7 @@ from sameplace.core.events import Event, convert_event, unless_rejected
 from sameplace.core.settings import Settings
 from sameplace.engine import operations, queries
 from sameplace.engine.engine import BATCH_SIZE, Engine
+from sameplace.engine.places import PlaceRow, places
 from sameplace.engine.results import ClusterInfo, Explanation, Lookup, Stats
 from sameplace.files.batches import IdSettings, batched
 from sameplace.files.columns.dicts import as_event
@@ -28,6 +29,7 @@ __all__ = [
     "Lookup",
     "NotFound",
     "Parsed",
+    "PlaceRow",
     "Places",
     "Rejected",
     "Removed",
@@ -103,6 +105,12 @@ class Places:
         """A cluster, with up to `limit` of its records."""
         return self._call(queries.show, cluster_id, limit)
 
+    def places(self) -> Iterator[PlaceRow]:
+        """Each place with its address, counts and centre. They are read a few at a time."""
+        chunks = self._call(places)
+        while (rows := self._call(lambda _: next(chunks, None))) is not None:
+            yield from rows
+
     def stats(self) -> Stats:
         return self._call(queries.stats)
 
@@ -148,8 +156,8 @@ def open_store(
 
 def cluster(frame: Frame, columns: ColumnNames | None = None, settings: Settings | None = None) -> Frame:
     """Cluster a pandas or polars frame by itself, keeping nothing."""
-    with open_store(None, settings) as places:
-        return places.cluster(frame, columns)
+    with open_store(None, settings) as store:
+        return store.cluster(frame, columns)
 
 
 def _names(names: str | int | Sequence[str | int] | None) -> list[str]:

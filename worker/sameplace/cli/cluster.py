@@ -143,6 +143,7 @@ def parse(
 def _assign(engine: "Engine", batch: Batch, tasks: Sequence["Task"], source: Input, done: Summary) -> Sequence[object]:
     from sameplace.engine.engine import IdTaken
 
+    batch.tasks = tasks
     try:
         return engine.assign_prepared(tasks, stop_if_taken=batch.holds_rows)
     except IdTaken as taken:

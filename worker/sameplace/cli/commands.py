@@ -15,7 +15,7 @@ _PANELS = {
     "Files": "cluster.cluster registers.match cluster.parse",
     "Kafka": "workers.worker messages.publish messages.tail messages.republish workers.restore workers.switch",
     "HTTP": "serve.serve serve.schema",
-    "Questions": "questions.lookup questions.explain questions.show questions.stats questions.review",
+    "Questions": "questions.lookup questions.explain questions.show questions.stats places.places questions.review",
     "Changes": "changes.merge changes.split changes.keep_apart changes.erase changes.export changes.reindex",
     "Quality": "quality.evaluate quality.tune",
     "Parser": "train.train",

@@ -43,6 +43,7 @@ class Assigned(Struct, tag="assigned", gc=False):
     cause: Cause
     version: int
     model: str
+    address: str = ""  # absent from the answers of release 0.1.0, which a recovery may read
     schema: int = SCHEMA
     meta: Raw | UnsetType = UNSET
 

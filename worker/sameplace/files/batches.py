@@ -93,6 +93,7 @@ class Batch:
     lines: list[bytes] | None = None  # the JSON of each, where the file holds events
     columns: Columns = ()  # every value of the rows, where it holds a table
     renamed: list[bytes] | None = None  # `lines` with an event's keys, where they had a table's
+    tasks: Sequence[Any] = ()  # the events as the engine parsed them, once they are decided
 
     @property
     def holds_rows(self) -> bool:

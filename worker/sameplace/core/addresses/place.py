@@ -7,6 +7,7 @@ from msgspec import Struct
 from sameplace.core.addresses.countries import rules_of
 from sameplace.core.addresses.houses import HIDDEN
 from sameplace.core.answers import Level
+from sameplace.core.display.layout import street_line
 from sameplace.core.points import Point
 
 # Raise this whenever a change here or in matching gives a stored address other keys: stores then ask for a reindex.
@@ -76,7 +77,6 @@ class Place(Struct, gc=False):
     def label(self) -> str:
         shown, rules = self.shown(), rules_of(self.country)
         number, street = shown["number"], "" if self.street == PO_BOX else shown["street"] or shown["district"]
-        line = f"{number} {street}" if rules.number_first else f"{street} {number}"
         name = shown["name"] if rules.named_houses or not self.number else ""
-        parts = (name, line.strip(), shown["town"] or shown["postcode"], self.country)
+        parts = (street_line(name, number, street, self.country), shown["town"] or shown["postcode"], self.country)
         return " ".join(", ".join(filter(None, parts)).split())

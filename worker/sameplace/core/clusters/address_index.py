@@ -1,15 +1,18 @@
 """The index from a normalised address to where its records are, which is asked before any matching.
 
-An address has one home, unless an operator, new rules or a recovery left its records in several. Its first home then
-takes new spellings, and the records of the others are also listed under their exact text. A flat is listed under its
-building too, so that the building's other flats follow it.
+An address has one home, unless coordinates, an operator, new rules or a recovery left its records in several. Its first
+home then takes new spellings, and the records of the others are also listed under their exact text. A flat is listed
+under its building too, so that the building's other flats follow it.
 
 A home's first record writes the entry. Each further one only adds to a count, which nothing but a removal reads.
 """
 
 from operator import attrgetter
 
+from sameplace.core.addresses.place import Place
 from sameplace.core.events import Source
+from sameplace.core.matching.distances import lies_elsewhere
+from sameplace.core.matching.point_keys import without_stand_ins
 from sameplace.core.reading import Reading, address_key, index_key
 from sameplace.core.storage.rows import Home, Record
 from sameplace.core.storage.transaction import Transaction, pack
@@ -31,11 +34,16 @@ def keys_of(reading: Reading) -> tuple[bytes, ...]:
 
 def find_home(tx: Transaction, reading: Reading, source: Source, old: Record | None = None) -> Home | None:
     """Its `unit` is None where only the building is known. A corrected record, `old`, prefers where it is."""
-    if homes := tx.addresses[reading.key]:
+    place, homes = reading.place, tx.addresses[reading.key]
+    if homes and source.lat and place:
+        homes = _within_reach(tx, place, homes)
+    if homes:
         if len(homes) == 1:
             return homes[0]
-        homes = tx.addresses[_text_key(source)] or tuple(home for home in homes if home.unit is not None) or homes
-    elif (place := reading.place) and place.unit and (homes := tx.addresses[address_key(place, "")]):
+        by_text = tx.addresses[_text_key(source)] or tx.addresses[_text_key(source.without_point())] or ()
+        by_text = tuple(home for home in by_text if home in homes)
+        homes = by_text or tuple(home for home in homes if home.unit is not None) or homes
+    elif place and place.unit and (homes := _within_reach(tx, place, tx.addresses[address_key(place, "")] or ())):
         homes = tuple(Home(home.leader, None) for home in homes)
     else:
         return None
@@ -59,7 +67,7 @@ def add_address(tx: Transaction, reading: Reading, record: Record) -> list[bytes
         return []
     home = _home_of(record, homes)
     if home.rank in _BY_TEXT:
-        _add(tx, _text_key(record.source), home)
+        _add(tx, _record_key(record), home)
     if not _add(tx, key, home):
         return []
     if place and place.unit:
@@ -75,7 +83,7 @@ def remove_address(tx: Transaction, reading: Reading, record: Record) -> None:
     key, place = reading.key, reading.place
     home = _home_of(record, tx.addresses[key] or ())
     if home.rank in _BY_TEXT:
-        _remove(tx, _text_key(record.source), home)
+        _remove(tx, _record_key(record), home)
     if _remove(tx, key, home) and place and place.unit:
         _remove(tx, address_key(place, ""), _building_home(record))
 
@@ -84,6 +92,15 @@ def expect_removal(tx: Transaction, reading: Reading, record: Record) -> None:
     keys = keys_of(reading)
     tx.addresses.expect(keys)
     tx.address_counts.expect(map(_count_key, keys, (_home_of(record, ()), _building_home(record))))
+
+
+def _within_reach(tx: Transaction, place: Place, homes: tuple[Home, ...]) -> tuple[Home, ...]:
+    """Those that the place's coordinates do not contradict."""
+    if not place.point:
+        return homes
+    leaders = tx.leaders.existing([home.leader for home in homes])
+    far = {id for id, leader in leaders.items() if lies_elsewhere(place, without_stand_ins(tx, place, leader))}
+    return tuple(home for home in homes if home.leader not in far)
 
 
 def _home_of(record: Record, homes: tuple[Home, ...]) -> Home:
@@ -124,5 +141,10 @@ def _count_key(key: bytes, home: Home) -> bytes:
     return index_key(key + pack(home)) if home.rank or home.unit is None else key
 
 
+def _record_key(record: Record) -> bytes:
+    """An operator's split holds for the text. Otherwise the point may be what set the record apart."""
+    return _text_key(record.source.without_point() if record.pinned else record.source)
+
+
 def _text_key(source: Source) -> bytes:
-    return index_key(pack(source.without_point()))
+    return index_key(pack(source))

@@ -9,12 +9,15 @@ from sameplace.core.addresses.place import Place
 from sameplace.core.answers import Assigned, Cause, Rejected, Removed, Unplaced
 from sameplace.core.clusters import parts
 from sameplace.core.clusters.address_index import SAME_ADDRESS, SAME_BUILDING, count_repeat, find_home
+from sameplace.core.clusters.leader_points import forget_point
 from sameplace.core.clusters.membership import Clusters, unit_id_of
 from sameplace.core.clusters.review import are_kept_apart, doubts_of, forget_leader, list_for_review
 from sameplace.core.clusters.units import unit_in
+from sameplace.core.display.leader_address import address_of
 from sameplace.core.events import Source
 from sameplace.core.ids import public_id
 from sameplace.core.matching.method import Candidate, Choice, Verdict
+from sameplace.core.matching.point_keys import without_stand_ins
 from sameplace.core.reading import Reading
 from sameplace.core.storage.rows import Home, Leader, Record
 from sameplace.core.storage.transaction import Transaction
@@ -82,15 +85,15 @@ class Decider:
         leader = self.tx.leaders[record.leader] if record.leader else None
         if leader is None:
             return self._unplaced(record_id, reading)
-        place = reading.place
+        place, shown = reading.place, self.clusters.shown_leader(leader)
         return Assigned(
             record_id,
             public_id(record.cluster),
             public_id(unit_id_of(self.tx, record)),
             False,
-            self.method.compare(place, leader).score if place else 0.0,
+            self.method.compare(place, without_stand_ins(self.tx, place, leader)).score if place else 0.0,
             place.level if place else "building",
-            self.clusters.label(leader),
+            shown.label,
             reason + reading.caveat,
             reading.components,
             reading.country,
@@ -98,6 +101,7 @@ class Decider:
             cause,
             0,
             self._model,
+            address_of(shown),
         )
 
     def _insert(self, record_id: str, source: Source, reading: Reading) -> Assigned | Unplaced:
@@ -114,8 +118,10 @@ class Decider:
 
     def _correct(self, record_id: str, old: Record, source: Source, reading: Reading) -> Assigned | Unplaced:
         place, clusters = reading.place, self.clusters
+        if old.leader and old.source.point:  # it may be the very thing that is corrected
+            forget_point(self.tx, old.leader, record_id)
         before = self.tx.leaders[old.leader] if old.leader else None
-        verdict = self.method.compare(place, before) if place and before else None
+        verdict = self.method.compare(place, without_stand_ins(self.tx, place, before)) if place and before else None
         old_unit_id = unit_id_of(self.tx, old)
         home = find_home(self.tx, reading, source, old)
         leader = self.tx.leaders[home.leader] if home else None
@@ -202,7 +208,7 @@ class Decider:
         reason: str,
     ) -> Assigned:
         cluster = leader.merged_into or leader_id
-        cluster_id = public_id(cluster)
+        cluster_id, shown = public_id(cluster), self.clusters.shown_leader(leader) if leader.merged_into else leader
         return Assigned(
             record_id,
             cluster_id,
@@ -210,7 +216,7 @@ class Decider:
             created,
             score,
             reading.place.level if reading.place else "building",
-            self.clusters.label(leader) if leader.merged_into else leader.label,
+            shown.label,
             reason + reading.caveat,
             reading.components,
             reading.country,
@@ -218,6 +224,7 @@ class Decider:
             "event",
             0,
             self._model,
+            address_of(shown),
         )
 
     def _join(self, chosen: Candidate, record_id: str, place: Place) -> Leader:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from sameplace.core.addresses.place import Place
 from sameplace.core.clusters import review
 from sameplace.core.clusters.address_index import add_address, expect_removal, remove_address
+from sameplace.core.clusters.leader_points import add_point, forget_point, gather_points, take_points
 from sameplace.core.clusters.members import (
     add_member,
     expect_sampled_pages,
@@ -17,10 +18,13 @@ from sameplace.core.clusters.members import (
     start_members,
     write_hashes,
 )
+from sameplace.core.display.leader_address import with_address
 from sameplace.core.events import Source
 from sameplace.core.ids import ID_BYTES, new_id
+from sameplace.core.matching.distances import lies_elsewhere
 from sameplace.core.matching.leaders import emptied, has_keys_of, new_leader, refounded, taught, value_hashes
 from sameplace.core.matching.method import Method
+from sameplace.core.matching.point_keys import fetch_stand_ins, keys_around
 from sameplace.core.reading import Read, Reading, address_key
 from sameplace.core.storage.rows import Leader, Record, Unit
 from sameplace.core.storage.transaction import Transaction
@@ -39,6 +43,8 @@ class Clusters:
         tx, addresses = self.tx, self.tx.addresses
         places = {reading.key: reading.place for reading in readings if reading.place}
         buildings = {key: address_key(place, "") for key, place in places.items() if place.unit}
+        located = [place for reading in readings if (place := reading.place) and place.point]
+        tx.blocks.expect(chain.from_iterable(map(keys_around, located)))
         addresses.fetch((*places, *buildings.values()))
         likely: dict[bytes, Sequence[bytes]] = {
             key: (homes[0].leader,)
@@ -51,6 +57,8 @@ class Clusters:
         expect_sampled_pages(tx, record_ids, [likely[reading.key] for reading in readings])
         in_units = [(id, places[key].unit) for key in buildings for id in likely[key]]
         tx.units.fetch(unit_key(leader.merged_into or id, unit) for id, unit in in_units if (leader := tx.leaders[id]))
+        if located:
+            fetch_stand_ins(tx)
 
     def expect_leaving(self, records: Sequence[Record]) -> None:
         """Parse at once the records that are likely to be erased or corrected, and ask for their rows."""
@@ -65,30 +73,34 @@ class Clusters:
         tx.doubts.expect(record.leader for record in records)
 
     def create(self, record_id: str, place: Place) -> tuple[bytes, Leader]:
-        tx, leader_id, leader = self.tx, new_id(), new_leader(place, record_id)
+        tx, leader_id, leader = self.tx, new_id(), with_address(new_leader(place, record_id), place)
         self._created.add(leader_id)
         tx.leaders.put(leader_id, leader)
         start_members(tx, leader_id, record_id)
         tx.counts["places"] += 1
         self.method.index(tx, leader_id, place)
-        return leader_id, leader
+        return leader_id, add_point(tx, leader_id, leader, record_id, place.point) if place.point else leader
 
     def join(self, leader_id: bytes, leader: Leader, record_id: str, place: Place) -> Leader:
         if self.method.learns and (updated := taught(leader, place, record_id)):
             if not has_keys_of(leader, place):
                 self.method.index(self.tx, leader_id, place)
-            leader = updated
+            leader = with_address(updated, place, leader)
             self.tx.leaders.put(leader_id, leader)
         self.add(leader_id, leader, record_id, place)
         return leader
 
     def add(self, leader_id: bytes, leader: Leader, record_id: str, place: Place | None) -> None:
-        """A member that has nothing to teach."""
+        """A member that has nothing to teach, but for its point."""
+        if place and place.point:
+            leader = add_point(self.tx, leader_id, leader, record_id, place.point)
         add_member(self.tx, leader_id, leader, record_id, _hashes_of(place) if leader.pages > 1 else "")
 
     def index(self, record_id: str, record: Record, reading: Reading) -> None:
         """Have later copies of the record's address follow it."""
         for other in add_address(self.tx, reading, record):
+            if reading.place and (leader := self.tx.leaders[other]) and lies_elsewhere(reading.place, leader):
+                continue
             review.list_for_review(self.tx, review.Pair("twin", 1.0, record.leader, other, record_id))
 
     def enter(self, leader_id: bytes, record_id: str, place: Place | None) -> Leader:
@@ -155,7 +167,10 @@ class Clusters:
             review.forget_record(self.tx, record.leader, record_id)
             page = remove_member(self.tx, record.leader, leader, record_id)
             if record_id in leader.teachers:
-                self._unlearn(record.leader, leader, record_id, page)
+                self._unlearn(record.leader, take_points(self.tx, record.leader, leader), record_id, page)
+                gather_points(self.tx, record.leader, leader, record_id)
+            elif leader.points:
+                forget_point(self.tx, record.leader, record_id)
 
     def relearn(self, leaders: Mapping[bytes, Leader]) -> None:
         """Build unindexed leaders again from their members' text."""
@@ -166,6 +181,7 @@ class Clusters:
         places = self._places_of([record_id for some in teachers.values() for record_id in some])
         for leader_id, leader in leaders.items():
             self._learn(leader_id, emptied(leader), [(id, places[id]) for id in teachers[leader_id] if id in places])
+            gather_points(self.tx, leader_id, leader)
 
     def remove_if_empty(self, leader_id: bytes) -> None:
         leaders = self.tx.leaders
@@ -181,10 +197,10 @@ class Clusters:
             leaders.put(leader.merged_into, replace(root, absorbed=absorbed))
             self.remove_if_empty(leader.merged_into)
 
-    def label(self, leader: Leader) -> str:
-        """A merged cluster goes by the label of the leader that the others were merged into."""
+    def shown_leader(self, leader: Leader) -> Leader:
+        """A merged cluster goes by the label and address of the leader that the others were merged into."""
         root = self.tx.leaders[leader.merged_into] if leader.merged_into else None
-        return (root and root.label) or leader.label
+        return root if root and root.label else leader
 
     def _unindex(self, record: Record) -> None:
         """The record's key is not stored with it: its text gives the same one until the next `reindex`."""
@@ -230,7 +246,7 @@ class Clusters:
             else:
                 updated = refounded(leader, place, record_id)
             if updated:
-                leader = updated
+                leader = with_address(updated, place, leader if leader.label else None)
                 self.method.index(self.tx, leader_id, place)
         self.tx.leaders.put(leader_id, leader)
         return leader

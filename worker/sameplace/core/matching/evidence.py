@@ -6,8 +6,10 @@ from itertools import chain, repeat
 from sameplace.core.addresses.place import Place, Probe
 from sameplace.core.matching import blocks
 from sameplace.core.matching.comparison import compare
+from sameplace.core.matching.distances import located_verdict
 from sameplace.core.matching.leaders import has_keys_of, place_of, with_facts_of
 from sameplace.core.matching.method import Candidate, Choice, Verdict
+from sameplace.core.matching.point_keys import probes_around, without_stand_ins
 from sameplace.core.matching.scorer import Scorer, load_weights
 from sameplace.core.matching.street_towns import add_street_town, may_be_elsewhere, street_towns_key
 from sameplace.core.settings import Settings
@@ -38,6 +40,8 @@ class EvidenceMethod:
         ]
         tx.blocks.expect(map(street_towns_key, {place.street for _, place in unsettled}))
         self._fetch(tx, [probe for _, place in unsettled for probe in blocks.probes_of(place)])
+        if around := [probe for place in places if place.point for probe in probes_around(place)]:
+            self._fetch(tx, around)
         for index, place in unsettled:
             if place.unit:
                 likely[index] = list(self._near(tx, place))
@@ -61,7 +65,8 @@ class EvidenceMethod:
         return self._candidates(tx, place, [])
 
     def compare(self, place: Place, leader: Leader) -> Verdict:
-        return self.scorer.verdict(compare(place, leader))
+        levels = compare(place, leader)
+        return located_verdict(self.scorer, levels, place, leader) if place.point else self.scorer.verdict(levels)
 
     def index(self, tx: Transaction, leader_id: bytes, place: Place) -> None:
         blocks.file_under(tx, leader_id, blocks.probes_of(place))
@@ -78,7 +83,8 @@ class EvidenceMethod:
         return nearest
 
     def _near(self, tx: Transaction, place: Place) -> dict[bytes, None]:
-        return {leader_id: None for probe in blocks.probes_of(place) for leader_id in blocks.leaders_near(tx, probe)}
+        probes = blocks.probes_of(place) + probes_around(place) if place.point else blocks.probes_of(place)
+        return {leader_id: None for probe in probes for leader_id in blocks.leaders_near(tx, probe)}
 
     def _candidates(self, tx: Transaction, place: Place, compared: list[Candidate]) -> list[Candidate]:
         ids = self._near(tx, place)
@@ -92,7 +98,8 @@ class EvidenceMethod:
             # A leader can be gone when another worker removed it between two reads; the commit then conflicts.
             if leader := tx.leaders[leader_id]:
                 is_merged = leader.merged_into or leader.absorbed
-                verdict = self.compare(place, _with_merged(tx, leader_id, leader) if is_merged else leader)
+                known = _with_merged(tx, leader_id, leader) if is_merged else leader
+                verdict = self.compare(place, without_stand_ins(tx, place, known) if place.point else known)
                 found.append(Candidate(leader_id, leader, verdict))
                 self.comparisons += 1
         return _best_first(found) if len(found) > 1 else found

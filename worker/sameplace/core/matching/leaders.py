@@ -56,6 +56,7 @@ def place_of(leader: Leader) -> Place:
         house,
         "",
         {},
+        point=leader.points[0][1:] if leader.points else None,
     )
 
 

@@ -23,6 +23,19 @@ class Record(Struct, gc=False, frozen=True, array_like=True, omit_defaults=True)
         return self.merged_into or self.leader
 
 
+class LabelEdit(Struct, gc=False, frozen=True, array_like=True):
+    """A leader's address: its label with `text` in place of `[start:end]`. That takes a third of the line's bytes."""
+
+    start: int
+    end: int
+    text: str
+    # Where the address has its street and its town.
+    street_start: int
+    street_end: int
+    town_start: int
+    town_end: int
+
+
 class Leader(Struct, gc=False, frozen=True, array_like=True, omit_defaults=True):
     """All that is known of a place, normalised. A cluster is one leader, plus those merged into it."""
 
@@ -45,6 +58,8 @@ class Leader(Struct, gc=False, frozen=True, array_like=True, omit_defaults=True)
     split_off: bool = False
     was_located: bool = False  # it had a town or postcode before it was last rebuilt
     building: str = ""  # the first of `houses` that names a building, and not a firm
+    address: LabelEdit | None = None
+    points: tuple[tuple[str, float, float], ...] = ()  # a few records' ids, with their latitude and longitude
 
 
 class Unit(Struct, gc=False, frozen=True, array_like=True):

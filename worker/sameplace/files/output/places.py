@@ -1,8 +1,8 @@
-"""One row a place, with its count and its best spelling."""
+"""One row a place, as a table or as GeoJSON."""
 
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import groupby, islice
 from operator import itemgetter
@@ -10,76 +10,104 @@ from typing import Any
 
 import msgspec
 
-from sameplace.core.addresses.countries import rules_of
 from sameplace.core.answers import Assigned, EventAnswer, Rejected
+from sameplace.core.display.layout import MOST_LABEL_LINES
+from sameplace.core.display.parts import Parts, best_parts, parts_of
 from sameplace.core.errors import SameplaceError
+from sameplace.core.matching.point_keys import PLACES_OF_STAND_IN
+from sameplace.core.points import centre_of
+from sameplace.engine.places import MOST_POINTS, PlaceRow, place_row
+from sameplace.engine.updates import Task
 from sameplace.files.batches import Batch, Input
 from sameplace.files.output.atomic import atomic_file
+from sameplace.files.output.text_writers import json_writer
 from sameplace.files.output.writing import Target, Write, table_writer
 
-_PARTS = ("name", "number", "street", "po_box", "district", "city", "province", "postcode")
-_SHOWN = ("number", "street", "city", "province", "postcode", "country", "level")
-_COLUMNS: dict[str, type] = {"cluster_id": str, "records": int, "address": str} | dict.fromkeys(_SHOWN, str)
+WritePlaces = Callable[[Sequence[PlaceRow]], None]
+
+_NAMES = (*PlaceRow.__struct_fields__[:-1], *(f"label_{line + 1}" for line in range(MOST_LABEL_LINES)))
+_COLUMNS = dict.fromkeys(_NAMES, str) | {"records": int, "units": int, "lat": float, "lon": float}
 _ROWS_A_WRITE = 10_000
+_WITHOUT_STAND_INS = """
+UPDATE records SET lat = NULL WHERE lat NOT NULL AND (lat, lon) IN
+(SELECT lat, lon FROM records WHERE lat NOT NULL GROUP BY lat, lon HAVING count(DISTINCT cluster) >= ?)
+"""
 _LARGEST_FIRST = """
-SELECT cluster, parts FROM records WHERE cluster IS NOT NULL
+SELECT cluster, unit, parts, lat, lon FROM records WHERE cluster IS NOT NULL
 WINDOW place AS (PARTITION BY cluster) ORDER BY count(*) OVER place DESC, min(rowid) OVER place, rowid
 """
+_unpack_parts = msgspec.msgpack.Decoder(Parts).decode
+
+
+@contextmanager
+def places_writer(target: Target, source: Input | None = None) -> Iterator[WritePlaces]:
+    """A file appears when the block ends without an error. CSV follows the style of the `source`."""
+    if target.is_geojson():
+        with atomic_file(target.path) as stream:
+            stream.write(b'{"type":"FeatureCollection","features":')
+            with json_writer(stream, as_array=True) as write_features:
+                yield lambda rows: write_features(list(map(_feature, rows)))
+            stream.write(b"}\n")
+        return
+    kind, table = target.format_for(source), source.table if source else None
+    with (
+        atomic_file(target.path) as stream,
+        table_writer(stream, kind, list(_COLUMNS), list(_COLUMNS.values()), target, table) as write,
+    ):
+        yield lambda rows: write((), list(zip(*map(_cells, rows), strict=True))) if rows else None
 
 
 @contextmanager
 def open_places(target: Target, source: Input) -> Iterator[Write]:
-    """Records wait in a temporary database, so that memory stays flat and a record's last answer counts."""
-    kind = target.format_for(source)
-    with atomic_file(target.path) as stream, closing(sqlite3.connect("")) as db:
+    """The places of a file's rows, which wait in a temporary database: memory stays flat, and a last answer counts."""
+    with places_writer(target, source) as write, closing(sqlite3.connect("")) as db:
 
-        def remember(_: Batch, answers: Sequence[EventAnswer]) -> None:
-            rows = (_record(answer) for answer in answers if not isinstance(answer, Rejected))
-            db.executemany("REPLACE INTO records VALUES (?, ?, ?)", rows)
+        def remember(batch: Batch, answers: Sequence[EventAnswer]) -> None:
+            pairs = zip(answers, batch.tasks, strict=False)
+            rows = (_record(answer, task) for answer, task in pairs if not isinstance(answer, Rejected))
+            db.executemany("REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?)", rows)
 
         try:
-            db.execute("CREATE TABLE records (id TEXT UNIQUE, cluster TEXT, parts BLOB)")
+            db.execute("CREATE TABLE records (id TEXT UNIQUE, cluster TEXT, unit TEXT, parts BLOB, lat REAL, lon REAL)")
             yield remember
-            groups = groupby(db.execute(_LARGEST_FIRST), itemgetter(0))
-            places = (_place(cluster, (parts for _, parts in records)) for cluster, records in groups)
-            with table_writer(stream, kind, list(_COLUMNS), list(_COLUMNS.values()), target, source.table) as write:
-                while rows := list(islice(places, _ROWS_A_WRITE)):
-                    write((), list(zip(*rows, strict=True)))
+            db.execute(_WITHOUT_STAND_INS, [PLACES_OF_STAND_IN])
+            places = (_place(*group) for group in groupby(db.execute(_LARGEST_FIRST), itemgetter(0)))
+            while rows := list(islice(places, _ROWS_A_WRITE)):
+                write(rows)
         except sqlite3.OperationalError as error:
             raise SameplaceError(f"cannot keep the places in a temporary file: {error}") from None
 
 
-def _record(answer: EventAnswer) -> tuple[str, str | None, bytes | None]:
-    if not isinstance(answer, Assigned):
-        return answer.id, None, None
-    parts = [*map(answer.components.get, _PARTS), answer.country, answer.level]
-    return answer.id, answer.cluster_id, msgspec.msgpack.encode(parts)
+def _record(answer: EventAnswer, task: Task) -> tuple[Any, ...]:
+    if not isinstance(answer, Assigned) or isinstance(task, Rejected) or not task[2]:
+        return answer.id, None, None, None, None, None
+    place = task[2].place
+    unit = answer.unit_id if answer.unit_id != answer.cluster_id else None
+    parts = msgspec.msgpack.encode(parts_of(place)) if place else None
+    return answer.id, answer.cluster_id, unit, parts, *((place and place.point) or (None, None))
 
 
-def _place(cluster: str, records: Iterator[bytes]) -> list[Any]:
-    votes: dict[str, Counter[str]] = {part: Counter() for part in (*_PARTS, "country", "level")}
-    spellings = Counter(records)
-    for parts, times in spellings.items():
-        for counter, text in zip(votes.values(), msgspec.msgpack.decode(parts), strict=True):
-            if text:
-                counter[" ".join(text.split())] += times
-    best = {part: _best(counter) for part, counter in votes.items() if counter}
-    return [cluster, spellings.total(), _one_line(best), *map(best.get, _SHOWN)]
+def _place(cluster_id: str, records: Iterable[tuple[Any, ...]]) -> PlaceRow:
+    spellings, units, points = Counter[bytes | None](), set(), list[Any]()
+    for _, unit, parts, lat, lon in records:
+        spellings[parts] += 1
+        units.add(unit)
+        if lat and len(points) < MOST_POINTS:
+            points.append((lat, lon))
+    votes = {_unpack_parts(parts): times for parts, times in spellings.items() if parts}
+    best = best_parts(votes) if votes else None
+    return place_row(cluster_id, spellings.total(), len(units - {None}), best, centre_of(points))
 
 
-def _best(votes: Counter[str]) -> str:
-    """The commonest; of equals, the one typed with most care: in mixed case, with accents, and in full."""
-    return max(votes, key=lambda text: (votes[text], text not in (text.upper(), text.lower()), len(text.encode())))
+def _cells(row: PlaceRow) -> tuple[Any, ...]:
+    return (*msgspec.structs.astuple(row)[:-1], *row.label, *[None] * (MOST_LABEL_LINES - len(row.label)))
 
 
-def _one_line(best: dict[str, str]) -> str:
-    number, street = best.get("number", ""), best.get("street") or best.get("district", "")
-    area = [best.get("city"), best.get("province"), best.get("postcode")]
-    if rules_of(best.get("country", "")).number_first:
-        line = f"{number} {street}"
-    else:
-        line, area = f"{street} {number}", [best.get("postcode"), best.get("city")]
-    if best["level"] == "po_box":
-        line = best.get("po_box", line)
-    house = best.get("name") if best["level"] == "building" and not number else None
-    return ", ".join(filter(None, (house, line.strip(), " ".join(filter(None, area)), best.get("country"))))
+def _feature(row: PlaceRow) -> dict[str, Any]:
+    geometry = None if row.lat is None else {"type": "Point", "coordinates": [row.lon, row.lat]}
+    return {
+        "type": "Feature",
+        "id": row.cluster_id,
+        "geometry": geometry,
+        "properties": dict(zip(_NAMES, _cells(row), strict=True)),
+    }

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 from sameplace.core.errors import SameplaceError
 from sameplace.files.batches import Batch, Format, Input, Table, WriteRows
@@ -27,11 +27,15 @@ class Target:
     """Where output goes. With no path, to standard output."""
 
     path: Path | None = None
-    format: Format | None = None
+    format: Format | Literal["geojson"] | None = None
     escapes_formulas: bool = True
 
-    def format_for(self, source: Input) -> Format:
-        chosen = self.format or (self.path and named_format(self.path.name))
+    def is_geojson(self) -> bool:
+        name = self.path.name.lower().removesuffix(".gz") if self.path else ""
+        return self.format == "geojson" if self.format else name.endswith(".geojson")
+
+    def format_for(self, source: Input | None) -> Format:
+        chosen = (self.format != "geojson" and self.format) or (self.path and named_format(self.path.name))
         if not chosen and self.path and self.path.suffix not in ("", ".gz"):
             raise SameplaceError(
                 f"the ending of {self.path} names no format: use .csv, .tsv, .xlsx, .parquet, .json or .jsonl, or --to"
@@ -41,6 +45,8 @@ class Target:
         if chosen:
             check_ending(self.path, chosen)
             return chosen
+        if source is None:
+            return "csv"
         if source.table is None or source.format == "lines":
             return "jsonl"
         return "csv" if source.format in ("xlsx", "parquet") else source.format

@@ -1,0 +1,1 @@
+"""A place as people read it. Nothing here changes a key or a decision."""
