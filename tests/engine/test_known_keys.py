@@ -26,7 +26,8 @@ def keys_of(address):
         tx = engine.view()
         blocks = {str(key): [text for text, _ in tx.blocks[key]] for key in sorted(dump(engine.store)["blocks"])}
         record = tx.records["a"]
-        return json.loads(msgspec.json.encode([blocks, tx.leaders[record.leader], record.unit]))
+        leader = msgspec.structs.replace(tx.leaders[record.leader], address=None)  # no key depends on how it is shown
+        return json.loads(msgspec.json.encode([blocks, leader, record.unit]))
 
 
 def present(lines):
