@@ -66,6 +66,7 @@ def counts_in(data: Path) -> Counter[str]:
     counts.update(rarity.town_key(country, town) for country, town, _ in towns)
     # Streets are named after towns.
     with_streets = {country for country, _, _ in streets}
+    counts.update(map(rarity.country_key, with_streets))
     words = {word for country, town, _ in towns if country in with_streets for word in town.split() if word.isalpha()}
     counts.update(map(rarity.word_key, words))
     return counts

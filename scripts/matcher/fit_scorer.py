@@ -38,13 +38,14 @@ SOURCES = {
     "web_multi": (),
 }
 _GENERATED = {"US": 40_000, "GB": 25_000, "DE": 25_000, "FR": 12_000, "IT": 12_000, "CZ": 12_000}  # others: fewer
-_WEIGHT_OF_GENERATED = 25_000  # beside the real comparisons, which count as one each
+_WEIGHT_OF_GENERATED = 18_000  # beside the real comparisons, which count as one each
 _MOST_OF_A_SOURCE = 10_000
 _FIRMNESS = 0.3
 _LARGEST_BLOCK = 100
 
 
 def real_comparisons(data: Path, source: str, read: AddressReader) -> Comparisons:
+    """Without the lines that name only a street: they are one cluster, whatever their labels say."""
     found = Comparisons()
     files = [(data / "clusters" / f"{source}.jsonl.gz", "place")]
     files += [(data / "registers" / f"{name}.register.jsonl.gz", "id") for name in SOURCES[source]]
@@ -54,7 +55,11 @@ def real_comparisons(data: Path, source: str, read: AddressReader) -> Comparison
         readings = read([Source(address=row["address"], country=row["country"]) for row in rows])
         _add_blocked(
             found,
-            [(r.place, row[truth]) for r, row in zip(readings, rows, strict=True) if r.place],
+            [
+                (r.place, row[truth])
+                for r, row in zip(readings, rows, strict=True)
+                if r.place and r.place.level != "street"
+            ],
             source.startswith("uk_"),
         )
     return found

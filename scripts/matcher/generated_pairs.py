@@ -17,6 +17,7 @@ from sameplace.core.addresses.countries import rules_of
 from sameplace.core.addresses.fields import Fields
 from sameplace.core.matching.levels import Level
 from sameplace.core.matching.number_levels import number_rarity
+from sameplace.core.matching.spelling import is_first_name
 from sameplace.core.matching.street_levels import street_rarity
 from sameplace.core.settings import Settings
 from scripts.matcher.build_rarity import rows
@@ -28,7 +29,7 @@ _FIELDS = ("number", "street", "city", "province", "postcode")
 _LEFT_OUT_BY_NAME = {"number": 0.7, "street": 0.2}
 _LEFT_OUT = {"postcode": 0.2, "city": 0.12, "province": 0.5}
 # The chance that a given other town, or part of the town, has the same street too.
-_RECURS = {Level.COMMON_STREET: 1.0, Level.USUAL_STREET: 0.25, Level.SILENT: 0.03}
+_RECURS = {Level.COMMON_STREET: 1.0, Level.USUAL_STREET: 0.25, Level.SILENT: 0.02}
 _REACHES = {
     Level.LOW_NUMBER: 1.0,
     Level.MIDDLE_NUMBER: 0.3,
@@ -41,6 +42,7 @@ _KEYBOARD = "qwertyuiop asdfghjkl zxcvbnm"
 class Country:
     def __init__(self, code: str, data: Path, rng: random.Random) -> None:
         self.code, self.rng, self.rules, self.fields = code, rng, rules_of(code), Fields(Settings())
+        self.vocabulary = self.fields.vocabulary(code)
         found = rows(data / "addresses" / "train", f"{code.lower()}.jsonl.gz")
         self.addresses = [
             {field: row[field] for field in _FIELDS if field in row}
@@ -68,10 +70,11 @@ class Country:
             self.typo("city", self.next_key): 1,
             self.typo("street", lambda word: word[: self.rng.choice((1, 1, 2, 4))], first_words=True): 3,
             self.typo("street", lambda word: word[0] + word[1:].translate(dict.fromkeys(b"aeiou"))): 0.5,
-            self.typo("street", lambda _: "", first_words=True): 2,
-            self.without_type: 5,
+            self.typo("street", lambda _: "", first_words=True): 2 if self.vocabulary.short_names else 6,
+            self.without_type: 0.4 if self.rules.types_required else 5,
+            self.without_first_name: 25,
             self.without_direction: 6,
-            self.respaced: 2,
+            self.respaced: 4,
             self.with_district: 5,
             self.town_with_district: 2,
             self.town_shortened: 4,
@@ -80,7 +83,7 @@ class Country:
             self.mistyped_postcode: 0.8,
             self.postcode_of_town: 1.5,
             self.hamlet_with_postcode: 0.3,
-            self.in_range: 1,
+            self.in_range: 2,
             self.with_other_street: 8,
         }
 
@@ -89,15 +92,16 @@ class Country:
             self.in_same_town(self.near_street): 16,
             self.in_same_town(self.typo("street", self.any_letter)): 0.6,
             self.in_same_town(self.typo("street", self.dropped)): 0.3,
-            self.in_same_town(self.without_direction): 6,
-            self.in_same_town(self.without_type): 1.2,
+            self.in_same_town(self.without_direction): 5,
+            self.in_same_town(self.without_type): 1.2 if self.rules.types_required else 0.15,
+            self.next_door(self.near_street): 9,
             self.in_same_town(self.with_other_street): 2,
             self.in_same_town(self.in_range): 0.3,
             self.if_street_recurs(self.other_town): 1,
             self.if_street_recurs(self.near_town, least=0.4): 14,
-            self.if_street_recurs(self.postcode_of_town): 0.25 if self.rules.unique_streets else 12,
-            self.if_street_recurs(self.other_village(self.town_of_postcode), least=0.1): 10,
-            self.if_street_recurs(self.town_nearby, least=0.05): 4,
+            self.if_street_recurs(self.postcode_of_town): 0.25 if self.rules.unique_streets else 14,
+            self.if_street_recurs(self.other_village(self.town_of_postcode), least=0.05): 10,
+            self.if_street_recurs(self.town_nearby): 4,
             self.if_street_recurs(self.hamlet_with_postcode): 1,
             self.if_street_recurs(self.other_village(self.hamlet)): 1.5,
         }
@@ -105,7 +109,7 @@ class Country:
     def typo(self, field: str, edit: Callable[[str], str], first_words: bool = False) -> Change:
         def change(address: Address) -> Address | None:
             words, name = address[field].lower().replace("-", " ").split(), self._name(address).split()
-            vocabulary = self.fields.vocabulary(self.code)
+            vocabulary = self.vocabulary
             own = [
                 i
                 for i, w in enumerate(words)
@@ -143,6 +147,12 @@ class Country:
         street = self.fields.street(address["street"].lower(), self.code)
         return address | {"street": f"{street.direction} {street.name}"} if street.kind else None
 
+    def without_first_name(self, address: Address) -> Address | None:
+        street, vocabulary = self.fields.street(address["street"].lower(), self.code), self.vocabulary
+        first, _, rest = street.name.partition(" ")
+        is_left_out = first in vocabulary.titles or (is_first_name(first, vocabulary) and not vocabulary.short_names)
+        return address | {"street": f"{street.direction} {rest} {street.kind}"} if rest and is_left_out else None
+
     def without_direction(self, address: Address) -> Address | None:
         street = self.fields.street(address["street"].lower(), self.code)
         return address | {"street": f"{street.name} {street.kind}"} if street.direction else None
@@ -155,7 +165,9 @@ class Country:
 
     def in_range(self, address: Address) -> Address | None:
         number = address["number"]
-        return address | {"number": f"{number}-{int(number) + 2}"} if number.isdecimal() else None
+        if not (number.isdecimal() and (first := int(number) - self.rng.choice((0, 0, 2))) > 0):
+            return None
+        return address | {"number": f"{first}-{first + 2}"}
 
     def with_district(self, address: Address) -> Address:
         return address | {"district": self._made_up_name()}
@@ -190,7 +202,7 @@ class Country:
     def near_street(self, address: Address) -> Address | None:
         """The nearest real name. It keeps its own type, so that a type can be all that differs."""
         moved = self._other(address, "street", self.near_streets(address["street"]))
-        if moved and not self.fields.vocabulary(self.code).short_names:
+        if moved and not self.vocabulary.short_names:
             short, long = sorted(map(self._name, (address, moved)), key=len)
             if long.endswith(f" {short}") and self.rng.random() < 0.85:  # a town honours a person once
                 return None
@@ -219,9 +231,13 @@ class Country:
 
         return move
 
+    def next_door(self, change: Change) -> Change:
+        """Streets that are named alike are often built together, and numbered alike."""
+        return lambda address: change(address) if self.vocabulary.short_names or self._reaches(address) else None
+
     def if_street_recurs(self, change: Change, least: float = 0) -> Change:
         def move(address: Address) -> Address | None:
-            chance = max(least, _RECURS[street_rarity(self._name(address), self.rules.languages)])
+            chance = max(least, _RECURS[street_rarity(self._name(address), self.code)])
             return change(address) if self.rng.random() < chance and self._reaches(address) else None
 
         return move
@@ -233,8 +249,9 @@ class Country:
         return address
 
     def with_other_street(self, address: Address) -> Address | None:
-        """A named house on a corner, or at the end of a lane."""
-        return address | {"street": self.rng.choice(self.addresses)["street"]} if "name" in address else None
+        """A house on a corner, that has a name or its number in the town's register."""
+        is_known = "name" in address or (self.rules.dual_numbers and len(address["number"].partition("/")[0]) > 2)
+        return address | {"street": self.rng.choice(self.addresses)["street"]} if is_known else None
 
     def typed(self, address: Address) -> Address:
         if "name" in address:

@@ -13,7 +13,7 @@ from sameplace.cli import app
 from sameplace.core.errors import SameplaceError
 from scripts.servers import free_port
 
-LINES = ["9 Chestnut St, Dover DE", "9 Chesnut Street Apt 2, Dover", "2 Quince Rd, Dover"]
+LINES = ["9 Chestnut St, Dover DE", "9 Chetsnut Street Apt 2, Dover", "2 Quince Rd, Dover"]
 NEAR_MISS = (
     '{"street": "Mill Lane", "number": 5, "city": "Ely"}',
     '{"street": "Hill Lane", "number": 5, "city": "Ely"}',

@@ -17,7 +17,7 @@ from sameplace.recovery import backup
 from sameplace.stores import open_store
 from tests.support.engines import dump, engine_on, fields, put
 
-IDS = ["alder", "alder-flat", "quince", "chestnut", "chesnut", "nowhere"]
+IDS = ["alder", "alder-flat", "quince", "chestnut", "chetsnut", "nowhere"]
 
 
 def fill(engine):
@@ -25,10 +25,10 @@ def fill(engine):
     put(engine, "alder-flat", "9 Alder Street Apt 2, Dover")
     quince = put(engine, "quince", "2 Quince Rd, Dover")
     chestnut = put(engine, "chestnut", fields("9|Chestnut St|Dover"))
-    put(engine, "chesnut", fields("9|Chesnut St|Dover"))
+    put(engine, "chetsnut", fields("9|Chetsnut St|Dover"))
     put(engine, "nowhere", "n/a")
     operations.merge(engine, alder.cluster_id, quince.cluster_id)
-    operations.split(engine, chestnut.cluster_id, ["chesnut"])
+    operations.split(engine, chestnut.cluster_id, ["chetsnut"])
     return alder.cluster_id
 
 
@@ -49,7 +49,7 @@ def test_a_restore_keeps_every_id_and_decision(memory, engine):
     assert (flat.cluster_id, flat.unit_id) == (known["quince"].cluster_id, known["alder-flat"].unit_id)
     assert flat.version > queries.stats(memory).version
     assert queries.show(engine, merged_id).cluster_id == flat.cluster_id
-    assert put(engine, "typo", fields("9|Chesnut St|Dover")).cluster_id == known["chesnut"].cluster_id
+    assert put(engine, "typo", fields("9|Chetsnut St|Dover")).cluster_id == known["chetsnut"].cluster_id
     assert operations.finish_merges(engine) == []
 
 

@@ -146,8 +146,8 @@ def test_the_country_comes_from_the_field_then_the_text_then_the_default_then_th
     [
         (Settings(abbreviations={"HBW": "Harbour Bay Walk"}), "5|HBW|Dover", "5|Harbour Bay Walk|Dover"),
         (Settings(town_aliases={"Motor City": "Detroit"}), "5|Alder St|Motor City", "5|Alder St|Detroit"),
-        (Settings(threshold=0.6), "5|Mill Lane|Dover", "5|Hill Lane|Dover"),
-        (Settings(weights={"street": 0.5}), "5|Mill Lane|Dover", "5|Hill Lane|Dover"),
+        (Settings(threshold=0.02), "5|Mill Lane|Dover", "5|Hill Lane|Dover"),
+        (Settings(weights={"street": 0.2}), "5|Mill Lane|Dover", "5|Hill Lane|Dover"),
         (Settings(method="jaro-winkler", threshold=0.9), "132|Alder St|Dover", "137|Alder St|Dover"),
     ],
 )

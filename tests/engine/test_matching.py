@@ -23,7 +23,7 @@ SAME_PLACE = [
     ("US", "8|Westend Ave|Dover", "8|West End Ave|Dover"),
     ("US", "8|Birch St Camp|Verde|86322", "8|Birch St|Camp Verde|86322"),
     ("CA", "15|Rue Crescent|Montréal", "15|Crescent St|Montreal"),
-    ("DE", "5|Münchner Straße|Landsberg am Lech", "5|Muenchnerstr.|Landsberg"),
+    ("DE", "5|Münchner Straße|Landsberg am Lech|86899", "5|Muenchnerstr.|Landsberg|86899"),
     ("DE", "5|Kasseler Str.|Niestetal|34266", "5|Kasseler Straße|Heiligenrode|34266"),
     ("DE", "5|Dr.-Hans-Böckler-Str.|Köln", "5|Hans-Böckler-Straße|Cologne"),
     ("IT", "3|Via Giuseppe Parini|Como", "3|V. Parini|Como"),
@@ -35,10 +35,17 @@ SAME_PLACE = [
     ("IT", "3|Via S. Zeno|Como", "3|Via San Zeno|Como"),
     ("IE", "8|Leeson Street Lower|Dublin 2", "8|Lower Leeson St|Dublin"),
     ("FR", "21|rue Royale / 22 rue Bodin|Lyon", "21|rue Royale|Lyon"),
-    ("PL", "9|ul. Ludomira Różyckiego|Lębork", "9|Różyckiego|Lębork"),
+    ("PL", "9|ul. Ludomira Różyckiego|Lębork|84-300", "9|Różyckiego|Lębork|84-300"),
     ("TW", "5|臺灣大道二段|臺中市", "5|台灣大道2段|台中市"),
     ("US", "60|Berry St|New York|11211", "60|Berry St|Brooklyn"),
     ("US", "60|Berry St|Ingham County|48864", "60|Berry St|Okemos|48864"),
+    ("US", "1605|VFW Pkwy|Boston|02132", "1605|Veterans of Foreign Wars Parkway|Boston|02132"),
+    ("US", "12|Pensylvania Ave|Dover", "12|Pennsylvania Ave|Dover"),
+    ("SG", "418|TMPNS St 41||520418", "418|Tampines Street 41||520418"),
+    ("FR", "7-9-11|rue Thiers|Lille|59000", "11|rue Thiers|Lille|59000"),
+    ("CZ", "512|Nábřeží|Brušperk|73944", "512|Brušperk|Brušperk|73944"),
+    ("RU", "дом 203, литера ЖД|набережная реки Фонтанки|Санкт-Петербург", "203ЖД|Фонтанки наб.|СПб"),
+    ("RU", "39А|Невский пр.|Санкт-Петербург", "39|Невский проспект|Санкт-Петербург"),
     ("NL", "8||Utrecht|3511 AB", "8|Oudegracht||3511AB"),
 ]
 DIFFERENT_PLACES = [
@@ -83,6 +90,22 @@ DIFFERENT_PLACES = [
     ("FR", "3|rue des Lilas|Créancey|21320", "3|rue des Lilas|Chailly|21320"),
     ("US", "350|5th Ave|New York|10018|NY", "350|5th Ave|New York|11215|NY"),
     ("US", "7|Alder St|Ingham County", "7|Alder St|Wayne County"),
+    ("GB", "5|Kingston Road|Leeds", "5|Kington Road|Leeds"),
+    ("US", "4208|Carlton Ave|Toledo|43612", "4208|Charlton Ave|Toledo|43612"),
+    ("CO", "10|Calle 45|Bogotá", "10|Calle 45 Sur|Bogotá"),
+    ("US", "512|Alder St|Dover", "512|N Alder St|Dover"),
+    ("GB", "5|Kent Road|Newport||Shropshire", "5|Kent Road|Newport||Isle of Wight"),
+    ("FR", "3|rue Pasteur|Saint-Denis", "3|rue Pasteur|Saint-Denis-de-Pile"),
+    ("DE", "5|Münchner Straße|Landsberg am Lech", "5|Münchner Straße|Landsberg"),
+    ("US", "2|Broadway|New York|10004|NY", "2|Broadway Terrace|New York|10040|NY"),
+    ("US", "100|Washington St|Boston|02108", "100|Washington St|Boston|02135"),
+    ("US", "7|Sutton Place|New York|10022", "7|Sutton Square|New York|10022"),
+    ("FR", "7|chemin du Moulin|Orange|84100", "7|route du Moulin|Orange|84100"),
+    ("US", "|Riverside Drive|New York|10027", "|Riverside Drive|New York|10033"),
+    ("RU", "39А|Гвардейская ул.|Казань", "39|Гвардейская ул.|Казань"),
+    ("RU", "дом 50-52, литера Б|Садовая ул.|Тверь", "50|Садовая ул.|Тверь"),
+    ("IN", "C-12|Link Road|Pune", "D-12|Link Road|Pune"),
+    ("CN", "33|建设路|榆林市", "33|建设路|玉林市"),
     ("CN", "88|南京东路|上海市", "88|南京西路|上海市"),
 ]
 
@@ -120,13 +143,17 @@ def test_the_same_address_in_two_countries_is_two_places(memory):
 @pytest.mark.parametrize(
     ("country", "addresses", "groups"),
     [
-        ("GB", ["21|Bold St|Ely", "21-23|Bold St|Ely", "23|Bold St|Ely"], [0, 0, 1]),
-        ("GB", ["21-23|Bold St|Ely", "23|Bold St|Ely", "21|Bold St|Ely"], [0, 0, 1]),
+        ("GB", ["21|Bold St|Ely|CB7 4AA", "21-23|Bold St|Ely|CB7 4AA", "23|Bold St|Ely|CB7 4AA"], [0, 0, 1]),
+        ("GB", ["21-23|Bold St|Ely|CB7 4AA", "23|Bold St|Ely|CB7 4AA", "21|Bold St|Ely|CB7 4AA"], [0, 0, 1]),
         ("CZ", ["46|Slezská|Brno", "900/46|Slezská|Brno", "900|Slezská|Brno", "800/46|Slezská|Brno"], [0, 0, 0, 1]),
         ("US", ["5|Alder|Dover", "5|Alder St|Dover", "5|Alder Ave|Dover"], [0, 0, 1]),
-        ("US", ["5|Alder St|Dover", "5|N Alder St|Dover", "5|S Alder St|Dover"], [0, 0, 1]),
+        ("US", ["5|Alder St||19901", "5|N Alder St||19901", "5|S Alder St||19901"], [0, 0, 1]),
         ("IT", ["5|Via Rossi|Como", "5|Via Paolo Rossi|Como", "5|Via Mario Rossi|Como"], [0, 0, 1]),
-        ("DE", ["5|Oderweg|Neustadt", "5|Oderweg|Neustadt am Main", "5|Oderweg|Neustadt in Holstein"], [0, 0, 1]),
+        (
+            "DE",
+            ["5|Oderweg|Neustadt|97845", "5|Oderweg|Neustadt am Main|97845", "5|Oderweg|Neustadt in Holstein"],
+            [0, 0, 1],
+        ),
         ("US", ["5|Alder St|Dover|19901", "5|Alder St|Dover|19934", "5|Alder St|Camden|19934"], [0, 0, 1]),
         ("US", ["5|Alder St|Camden|19934", "5|Alder St|Dover|19934", "5|Alder St|Dover|19901"], [0, 0, 1]),
         ("US", ["5|Alder St", "5|Alder St|Dover", "5|Alder St|Salem"], [0, 0, 1]),
@@ -146,7 +173,7 @@ def test_a_leader_is_found_by_the_postcode_that_it_learned(memory):
 def test_a_line_with_no_town_joins_the_only_fit_and_says_that_it_guessed(memory):
     first, bare = assign(memory, fields("1|Main St|Dover"), fields("1|Main St"))
     assert (bare.cluster_id, "a guess" in bare.reason) == (first.cluster_id, True)
-    assert bare.score < 0.9
+    assert bare.score < assign(memory, fields("1|Main St|Dover||DE"))[0].score
 
 
 @pytest.mark.parametrize("elsewhere", ["1|Main St|Salem", "77|Main Street|Salem", "77|Main St||97301"])
@@ -174,6 +201,28 @@ def test_an_address_that_bridges_two_clusters_merges_neither(memory):
     addresses = ["46|Slezská|Brno", "900|Slezská|Brno", "900/46|Slezská|Brno"]
     assert grouping(assign(memory, *map(fields, addresses), country="CZ"))[:2] == [0, 1]
     assert queries.review_list(memory)
+
+
+def test_a_merged_clusters_vetoes_hold_for_all_its_leaders(memory):
+    lines = ["5|Hauptstr.|Neustadt|67433", "5|Hauptstr.|Neustadt|01844", "5|Hauptstr.|Neustadt"]
+    kept, _, vague = assign(memory, *map(fields, lines), country="DE")
+    assert vague.created
+    operations.merge(memory, vague.cluster_id, kept.cluster_id)
+    assert assign(memory, fields("5|Hauptstr.|Neustadt|31535"), country="DE")[0].created
+
+
+def test_a_merged_corner_is_still_found_by_each_of_its_streets(memory):
+    kept, corner = assign(memory, fields("5|Alder St|Dover"), fields("2|Quince Ave|Dover"))
+    operations.merge(memory, corner.cluster_id, kept.cluster_id)
+    later = assign(memory, fields("5|Alder St|Dover|19901"), fields("2|Quince Ave|Dover|19901"))
+    assert {answer.cluster_id for answer in later} == {kept.cluster_id}
+
+
+def test_a_site_with_more_lettered_buildings_than_a_block_holds_still_finds_each(memory):
+    letters = [first + second for first in "БВГДЕЖЗИ" for second in "БВГДЕЖЗИ"]
+    first = assign(memory, *(fields(f"203{one}|Фонтанки наб.") for one in letters), country="RU")
+    again = assign(memory, *(fields(f"дом 203, литера {one}|наб. Фонтанки|СПб") for one in letters), country="RU")
+    assert [answer.cluster_id for answer in again] == [answer.cluster_id for answer in first]
 
 
 def test_a_hot_key_keeps_exact_matches_and_bounded_work(memory):

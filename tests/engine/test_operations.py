@@ -56,11 +56,11 @@ def test_a_merge_that_was_cut_short_is_announced_in_chunks_later(engine):
 
 
 def test_a_split_pins_its_records_and_draws_their_spelling(engine):
-    a, _ = put(engine, "a", fields("9|Chestnut St|Dover")), put(engine, "b", fields("9|Chesnut St|Dover"))
+    a, _ = put(engine, "a", fields("9|Chestnut St|Dover")), put(engine, "b", fields("9|Chetsnut St|Dover"))
     split, moved = operations.split(engine, a.cluster_id, ["b"])
     assert isinstance(split, Split) and split.id == a.cluster_id != split.cluster_id
     assert (moved.cluster_id, moved.previous_cluster_id, moved.cause) == (split.cluster_id, a.cluster_id, "split")
-    assert put(engine, "c", fields("9|Chesnut St|Dover")).cluster_id == split.cluster_id
+    assert put(engine, "c", fields("9|Chetsnut St|Dover")).cluster_id == split.cluster_id
     assert put(engine, "d", fields("9|Chestnut St|Dover")).cluster_id == a.cluster_id
     assert put(engine, "b", fields("9|Chestnut Street|Dover")).cluster_id == split.cluster_id
     assert queries.review_list(engine) == []

@@ -53,7 +53,7 @@ def test_a_leader_relearns_its_town_from_a_late_member(memory):
     assign(memory, *[fields("12|Alder St")] * 20)
     first, second = assign(memory, *[fields("12|Alder St|Dayton")] * 2)
     operations.erase(memory, [first.id])
-    assert queries.show(memory, second.cluster_id).known["town"] == ["dayton"]
+    assert queries.show(memory, second.cluster_id).known["town"] == ["Dayton"]
 
 
 def test_a_dwelling_keeps_its_unit_id_when_the_record_that_called_it_a_flat_goes(memory):
@@ -71,7 +71,7 @@ def test_a_leader_forgets_what_it_learned_from_an_erased_record_alone(engine):
     assert [answer.previous_cluster_id for answer in removed] == [founder.cluster_id, founder.cluster_id, None]
     shown = queries.show(engine, founder.cluster_id)
     assert (shown.leader, shown.records) == ("9 Alder Street, Dover, US", 1)
-    assert (shown.known["town"], shown.known["postcode"]) == (["dover"], ["19901"])
+    assert (shown.known["town"], shown.known["postcode"]) == (["Dover"], ["19901"])
     assert put(engine, "d", fields("9|Alder St|Dover")).cluster_id == founder.cluster_id
 
 

@@ -17,6 +17,8 @@ from sameplace.core.addresses.text import characters, fold, to_ascii
 from sameplace.core.settings import Settings
 
 _NO_NUMBER, _NO_STREET = Number(), Street()
+# Where buildings have letters, a строение is the first of its kind or another word for the корпус.
+_LONE_STRUCTURE = re.compile(r"(\d+)s(\d+)").fullmatch
 _BLOCK_DIGITS = re.compile(r"\d.*", re.DOTALL)
 
 
@@ -94,11 +96,13 @@ class Normaliser:
         typed = place.components.get
         if rules.block_numbers:
             _move_block_number(place, rules)
+        elif place.town in rules.lettered_towns and (number := _LONE_STRUCTURE(place.number)):
+            _set_number(place, read_number(f"{number[1]} k {number[2]}", rules))
         elif place.number and _is_in(place, rules.hyphenated_numbers):
             _set_number(place, read_number(typed("number", ""), rules, hyphenated=True))
         elif rules.flat_letters and place.number.isdigit() and len(place.unit) == 1 and place.unit.isalpha():
             _set_number(place, with_flat_letter(place.number, place.unit))
-        if (locker := typed("locker")) and (code := read_locker(locker)):
+        if "locker" in place.components and (code := read_locker(typed("po_box", ""))):
             return _as_po_box(place, code)
         if (box := typed("po_box")) and not (place.street and place.number):
             is_at_office = place.number.isdigit() and not typed("name")  # 01 BP 1340 is a box at post office 1

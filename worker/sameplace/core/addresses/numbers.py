@@ -6,7 +6,7 @@ A list is written as a range is. Anything else keeps its parts in order: `2.6.31
 """
 
 import re
-from itertools import product
+from itertools import pairwise, product
 
 from msgspec import Struct
 
@@ -23,26 +23,28 @@ _TWO_NUMBERS = re.compile(rf"{_ONE}([/ -]){_ONE}").fullmatch
 _SPACED_LETTER = re.compile(r"\d+ [a-z]").fullmatch
 _STAIR = re.compile(r"([1-9]\d*) ([A-Z]) ?(\d*)").fullmatch
 _HYPHENATED = re.compile(r"(\d{1,3}) ?[ -] ?(\d{2,4}) ?([a-z]?)").fullmatch
-_LIST = re.compile(r"\d+[a-z]?(?:(?:[,-] ?\d+[a-z]?)*; ?\d+[a-z]?[\da-z,; -]*|(?:, ?\d+[a-z]?){2,})").fullmatch
-_LISTED = re.compile(r"\d+[a-z]?").findall
+_LISTED = re.compile(r"(\d{1,6})([a-z]?)").findall
+_ONLY_NUMBERS = re.compile(r"\d+[a-z]?(?:[,; -]+\d+[a-z]?)+").fullmatch
 _HALF = re.compile(r"(?<=\d) 1/2\b|(?<=\d)\s*½")
 _AND = re.compile(r"(?<=\d)\s*(?:&|\+|\b(?:and|to|und|et)\b)\s*(?=\d)")
 _BEFORE_SUFFIX = re.compile(r"(?<=\d)[ /-]+(?=[a-z]+\b)")
 _AROUND_SIGN = re.compile(r" ?([/-])[ /-]*")
-_LEADING_DIGITS = re.compile(r"[\d.]*").match
+_LONE_LETTER = re.compile(r"(?<=\d)(?:[a-z]|k1)$")
 _FIRST_UNIT = re.compile(r"(\w+)([/-])(\d.*)").fullmatch
 _LAST_UNIT = re.compile(r"(\d+(?: ?[a-z])?)([/ -])(\d.*|i+|iv|hs?|huis|bg)").fullmatch
 _BUILDING_PARTS = (
-    (re.compile(r" (?:korpus|korp|kor|k) 1\b"), "~k1"),
-    (re.compile(r" (?:korpus|korp|kor|k) (?=\w)"), "k"),
-    (re.compile(r" (?:stroenie|str|s|c) 1\b"), "~s1"),
+    (re.compile(r" (?:korpus|korp|kor|k) (?=\w)|^/(?=\d)"), "k"),
     (re.compile(r" (?:stroenie|str|s|c) (?=\d)"), "s"),
     (re.compile(r" (?:sooruzhenie|soor) (?=\d)"), "o"),
-    (re.compile(r" (?:litera|liter|lit|stroenie) ?a$"), "~a"),
-    (re.compile(r" (?:litera|liter|lit) ?"), ""),
+    (re.compile(r" (?:litera|liter|lit|stroenie) ?"), ""),
 )
-# 20/24 stands on a corner and 50-52 on two plots; the first number is enough. 20/1 is more often a корпус.
-_CORNER = re.compile(r"^(\d+)(?:-|/(?=\d\d|[5-9]))(\d+)")
+_OPTIONAL_PARTS = (
+    (re.compile(r" (?:korpus|korp|kor|k) 1\b"), "~k1"),
+    (re.compile(r" (?:stroenie|str|s|c) 1\b"), "~s1"),
+    (re.compile(r" (?:litera|liter|lit|stroenie) ?a$"), "~a"),
+)
+# 20/24 stands on a corner, and the first number is enough; 20/1 is more often a корпус. 50-52 stands on two plots.
+_FURTHER_NUMBERS = re.compile(r"(\d+)(?:/(\d\d+|[5-9])|((?:-\d+)+))?(.*)").fullmatch
 _FLOORS = {"i": "1", "ii": "2", "iii": "3", "iv": "4"}
 _LATIN_SUFFIXES = {"b": "bis", "t": "ter", "q": "quater"}
 _SHORT_SUFFIXES = {"rosso": "r"}  # the red numbers of Italian shops
@@ -67,10 +69,8 @@ def read_number(text: str, rules: Rules, hyphenated: bool = False) -> Number:
         return Number()
     if rules.block_numbers:
         return _number(".".join(filter(str.isdigit, tokens)))
-    if _LIST(plain):
-        return _number(
-            "-".join(sorted(set(_LISTED(plain.replace(" ", ""))[:_LONGEST_RANGE]), key=lambda one: one.zfill(9)))
-        )
+    if not (rules.building_parts or rules.sub_numbers) and (listed := _list(plain.strip())):
+        return _number(listed)
     if rules.hyphenated_numbers and (parts := _HYPHENATED(plain.strip())):
         first, second, letter = parts.groups()
         if 2 in (len(first), len(second)) and (hyphenated or not _range_end(first, second)):
@@ -78,11 +78,9 @@ def read_number(text: str, rules: Rules, hyphenated: bool = False) -> Number:
     written = _AROUND_SIGN.sub(r"\1", " ".join(tokens)).strip("/-")
     written, unit = _without_unit(written, rules)
     if rules.building_parts:
-        written = _CORNER.sub(r"\1~.\2", written)
-        for pattern, mark in _BUILDING_PARTS:
-            written = pattern.sub(mark, written, count=1 if "~" in mark else 0)
+        return _number(_with_building_parts(written))
     if rules.stair_letters and (stair := _STAIR(text.strip())):
-        return _number(stair[1], f"stair {stair[2]} door {stair[3]}")
+        return _number(f"{stair[1]}~{stair[2].lower()}", f"stair {stair[2]} door {stair[3]}")
     if rules.flat_letters and _SPACED_LETTER(written) and " " in plain.strip():
         return with_flat_letter(*written.split())
     return _number(_form(_BEFORE_SUFFIX.sub("", written), rules), unit)
@@ -90,10 +88,9 @@ def read_number(text: str, rules: Rules, hyphenated: bool = False) -> Number:
 
 def offered_numbers(form: str) -> tuple[str, ...]:
     """The single numbers that a form can stand for."""
-    if "~" in form:
-        fixed, *optional = form.split("~")
-        return tuple(fixed + "".join(parts) for parts in product(*(("", part) for part in optional)))
-    return tuple(form.replace("/", "-").split("-"))
+    fixed, *optional = form.split("~")
+    endings = ["".join(parts) for parts in product(*(("", part) for part in optional))]
+    return tuple(number + ending for number in fixed.replace("/", "-").split("-") for ending in endings)
 
 
 def with_flat_letter(number: str, letter: str) -> Number:
@@ -102,13 +99,24 @@ def with_flat_letter(number: str, letter: str) -> Number:
 
 
 def stems_of(form: str) -> tuple[str, ...]:
-    numbers = offered_numbers(form.partition("~")[0])
-    stems = (digits[0] if (digits := _LEADING_DIGITS(one)) and digits[0] else one for one in numbers)
-    return tuple(dict.fromkeys(stems))
+    """Without a lone letter, which may be a flat's or left out. A longer suffix stays: one site can have hundreds."""
+    numbers = (one.rstrip("a") for one in offered_numbers(form.partition("~")[0]))
+    return tuple(dict.fromkeys(_LONE_LETTER.sub("", one) for one in numbers))
 
 
 def _number(form: str, unit: str = "") -> Number:
     return Number(form, stems_of(form), unit)
+
+
+def _list(plain: str) -> str:
+    """Neighbouring numbers that one building has, as in 7-9-11 or 88,86; or "" for another number."""
+    if not _ONLY_NUMBERS(plain):
+        return ""
+    numbers = sorted({(int(digits), letter) for digits, letter in _LISTED(plain)[:_LONGEST_RANGE]})
+    steps = [after - before for (before, _), (after, _) in pairwise(numbers)]
+    is_even = all(step % 2 == 0 and step <= _LONGEST_RANGE for step in steps)
+    is_list = ";" in plain or (is_even and (len(steps) > 1 or "," in plain))
+    return "-".join(f"{digits}{letter}" for digits, letter in numbers) if is_list else ""
 
 
 def _is_sign(tokens: list[str], vocabulary: Vocabulary) -> bool:
@@ -131,6 +139,23 @@ def _plot(tokens: list[str], vocabulary: Vocabulary) -> str:
         elif word not in vocabulary.number_signs or len(word) == 1:
             parts[-1].append(word)
     return ".".join(sorted(part[0] + ".".join(part[1:]) for part in parts if part[1:])) if len(parts) > 1 else ""
+
+
+def _with_building_parts(written: str) -> str:
+    if not (found := _FURTHER_NUMBERS(written)):
+        return _form(written, Rules())
+    first, corner, plots, parts = found.groups("")
+    optional = f"~.{corner}" if corner else ""
+    for pattern, mark in _OPTIONAL_PARTS:
+        parts, count = pattern.subn("", parts, count=1)
+        optional += mark * count
+    for pattern, mark in _BUILDING_PARTS:
+        parts = pattern.sub(mark, parts)
+    parts = re.sub(r"[ /-]+", ".", re.sub(r"(?<=[a-z]) |[ /-]+(?=[a-z])", "", parts))
+    numbers = [first, *plots.split("-")[1:]]
+    if plots and not _range_end(first, numbers[-1]):  # 12-3 is a корпус or a flat
+        return f"{first}{plots.replace('-', '.')}{parts}{optional}"
+    return "-".join(number + parts for number in numbers) + optional
 
 
 def _without_unit(written: str, rules: Rules) -> tuple[str, str]:

@@ -54,7 +54,9 @@ def read_street(text: str, vocabulary: Vocabulary) -> Street:
         words[1:] = [vocabulary.kinds.get(word, word) if len(word) > 1 else word for word in words[1:]]
     name = " ".join(_name_words(words, vocabulary))
     return Street(
-        _YEAR_OF_DATE.sub(r"\1", name) if name[-1].isdigit() else name, kind, before + after.removeprefix(before)
+        _YEAR_OF_DATE.sub(r"\1", name) if name[-1].isdigit() else name,
+        kind,
+        after if after.startswith(before) else f"{before} {after}".strip(),
     )
 
 
@@ -69,7 +71,7 @@ def with_arabic_digits(text: str) -> str:
 
 
 def same_kind(a: str, b: str, vocabulary: Vocabulary) -> bool:
-    return a == b or any(a in group and b in group for group in vocabulary.alike_kinds)
+    return a == b or (a, b) in vocabulary.alike_kinds
 
 
 def _first_street(words: list[str], vocabulary: Vocabulary) -> list[str]:

@@ -1,8 +1,9 @@
 """The words of one country's languages, ready for look-up."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
+from itertools import permutations
 
 from sameplace.core.addresses.tables import table
 from sameplace.core.addresses.text import fold, groups, replacer, word_set
@@ -59,7 +60,10 @@ class Vocabulary:
         # Without its first letter, an ending would be found in too many names.
         endings = {kind: kind for kind in self.endings.kinds.values()}
         self.mistyped_endings = Endings({typo: kind for typo, kind in _mistyped(endings).items() if typo != kind[1:]})
-        self.alike_kinds = [word_set(group, self.fold) for group in table("words")["alike_kinds"].split(",")]
+        own, words = set(self._kinds_of(self._tables[0]).values()), table("words")
+        self.alike_kinds = {*self._pairs(words["alike_kinds"])} | {
+            pair for pair in self._pairs(words["translated_kinds"]) if not own.issuperset(pair)
+        }
 
         tables = (dict.fromkeys(self.fillers, ""), self.synonyms, self.directions, self.kinds)
         self.shorten_phrases = replacer({old: new for words in tables for old, new in words.items() if " " in old})
@@ -76,6 +80,9 @@ class Vocabulary:
     def without_area_words(self, text: str) -> str:
         folded = self.fold(text)
         return " ".join(self._drop_area_words(folded).split()) or folded
+
+    def _pairs(self, text: str) -> Iterator[tuple[str, ...]]:
+        return (pair for group in text.split(",") for pair in permutations(word_set(group, self.fold), 2))
 
     def _kinds_of(self, language: dict[str, str]) -> dict[str, str]:
         return groups(language.get("kinds", ""), self.fold)

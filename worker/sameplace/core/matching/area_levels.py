@@ -15,6 +15,7 @@ from sameplace.core.matching.levels import Level
 from sameplace.core.matching.number_levels import number_rarity
 from sameplace.core.matching.rarity import commonness, town_key
 from sameplace.core.matching.spelling import Spelling, align, edit_between
+from sameplace.core.matching.street_levels import street_rarity
 from sameplace.core.storage.rows import Leader
 
 SAME_POSTCODES = (Level.SAME_POSTCODE, Level.SHARED_POSTCODE)
@@ -84,24 +85,28 @@ def _other_postcode(place: Place, leader: Leader, rules: Rules) -> Level:
         return Level.POSTCODE_OF_TOWN if is_confirmed else Level.POSTCODE_MISSING
     if any(_is_part_of(ours, theirs, rules) or _is_part_of(theirs, ours, rules) for theirs in leader.postcodes):
         return Level.POSTCODE_OF_TOWN
-    if place.street == PO_BOX:  # a town's post offices each number their boxes from 1
+    # A town's post offices each number their boxes from 1, and a street's postcodes are different stretches of it.
+    if place.street == PO_BOX or not (place.number or place.house):
         return Level.OTHER_POSTCODE
     first, last_characters = leader.postcodes[0], -2 if rules.postcode_covers == "street" else -1
     if len(ours) > 4 and ours[:last_characters] == first[:last_characters]:
         return Level.NEXT_POSTCODE
-    town = place.town or "".join(leader.towns[:1])
-    in_town = _lies_in(ours, town, place.country) + _lies_in(first, town, place.country)
     is_mistyped, has_one_town = OSA.distance(ours, first, score_cutoff=1) == 1, place.town in leader.towns
     if postcode_area(ours, rules) == postcode_area(first, rules):
-        if in_town == 1 and has_one_town:
-            return Level.WRONG_POSTCODE
         return Level.MISTYPED_POSTCODE if is_mistyped else Level.NEAR_POSTCODE
+    town = place.town or "".join(leader.towns[:1])
+    in_town = _lies_in(ours, town, place.country) + _lies_in(first, town, place.country)
     if is_mistyped and in_town < 2:
         return Level.WRONG_POSTCODE if in_town and has_one_town else Level.MISTYPED_POSTCODE
-    # Towns of one name lie far apart, so only the province can show that it is one town.
-    if has_one_town and in_town == 1 and place.province and place.province == leader.province:
+    # Towns of one name lie far apart, so it takes the province, or a postcode of no such town, to show that it is one.
+    has_one_province = place.province and place.province == leader.province
+    if (
+        has_one_town
+        and in_town == 1
+        and (has_one_province or street_rarity(place.street, place.country) is not Level.COMMON_STREET)
+    ):
         return Level.WRONG_POSTCODE
-    return Level.FAR_POSTCODE if has_one_town else Level.OTHER_POSTCODE
+    return Level.FAR_POSTCODE if has_one_town and has_one_province else Level.OTHER_POSTCODE
 
 
 def _compare_town(place: Place, leader: Leader, postcode: Level, rules: Rules) -> Level:
@@ -132,18 +137,28 @@ def _compare_town(place: Place, leader: Leader, postcode: Level, rules: Rules) -
         and _adds_landmark(place.town, leader.towns[0])
     ):
         return level
-    # A town's edge can have its neighbour's name, but not a postcode far from its own.
-    is_beside = postcode in _CLOSE_POSTCODES and (
-        level is not Level.NEIGHBOUR_TOWN
-        or number_rarity(place.stems) is Level.SILENT
-        or (postcode is Level.NEXT_POSTCODE and rules.postcode_covers == "street")
-    )
-    shares_postcode = has_same_postcode or (
-        len(leader.towns) == 1 and (is_beside or postcode is Level.POSTCODE_OF_TOWN)
-    )
-    is_named_apart = rules.postcode_covers == "towns" and level is Level.NEIGHBOUR_TOWN
-    # Where the leader has two postcodes, one is wrong, so neither can vouch for another town.
-    return level if shares_postcode and len(leader.postcodes) <= 1 and not is_named_apart else Level.OTHER_TOWN
+    if len(leader.postcodes) > 1 or not (has_same_postcode or len(leader.towns) == 1):
+        return Level.OTHER_TOWN  # one of the leader's two is wrong, so neither can vouch for another town
+    return _other_town(place, level, postcode, rules)
+
+
+def _other_town(place: Place, level: Level, postcode: Level, rules: Rules) -> Level:
+    """Two names can be one place's only if the postcodes say so, and the street is unlikely to be in both."""
+    street, number = street_rarity(place.street, place.country), number_rarity(place.stems)
+    is_rare, is_known = street is Level.SILENT, level is Level.NEIGHBOUR_TOWN
+    if postcode in SAME_POSTCODES or postcode is Level.POSTCODE_OF_TOWN:
+        if rules.postcode_covers == "towns":
+            fits = level is Level.TOWN_EXTENDED or not (is_known or (number is Level.LOW_NUMBER and not is_rare))
+        else:  # each village of a postcode has its own Hauptstraße
+            is_common = street is Level.COMMON_STREET and number is Level.LOW_NUMBER
+            fits = not (rules.postcode_covers == "villages" and is_known and is_common)
+    elif postcode in _CLOSE_POSTCODES:
+        is_next_door = postcode is Level.NEXT_POSTCODE and rules.postcode_covers == "street"
+        fits = not is_known or is_rare or number is Level.SILENT or is_next_door
+    else:
+        is_open = postcode is Level.POSTCODE_MISSING and level is Level.OTHER_LOCALITY and is_rare
+        return Level.TOWN_UNKNOWN if is_open else Level.OTHER_TOWN
+    return level if fits else Level.OTHER_TOWN
 
 
 def _adds_landmark(ours: str, theirs: str) -> bool:
@@ -164,7 +179,7 @@ def _has_moved(place: Place, leader: Leader, rules: Rules) -> bool:
 
 def _compare_district(place: Place, leader: Leader, postcode: Level, rules: Rules) -> Level:
     if not (place.district and leader.districts):
-        return Level.DISTRICT_MISSING
+        return Level.SILENT if rules.unique_streets else Level.DISTRICT_MISSING
     if place.district in leader.districts:
         return Level.SAME_DISTRICT
     vocabulary = standard_vocabulary(rules.languages)

@@ -2,7 +2,7 @@
 
 from sameplace.core.addresses.countries import rules_of
 from sameplace.core.addresses.place import Place
-from sameplace.core.matching.area_levels import compare_areas
+from sameplace.core.matching.area_levels import MISSING_POSTCODES, compare_areas
 from sameplace.core.matching.levels import Level
 from sameplace.core.matching.number_levels import compare_numbers, number_rarity, share_town_number
 from sameplace.core.matching.street_levels import compare_streets, street_rarity
@@ -35,6 +35,8 @@ def compare(place: Place, leader: Leader) -> Levels:
             street, kind, shorter_street = Level.STREET_OF_NUMBER, _SILENT, ""
         if direction is Level.ADDED_DIRECTION and is_pinned:
             direction = Level.DIRECTION_MISSING
+        elif direction is Level.DIRECTION_MISSING and postcode in MISSING_POSTCODES:
+            direction = Level.ADDED_DIRECTION
     is_abroad = place.country != leader.country and place.sure_of_country and leader.sure_of_country
     return (
         number,
@@ -48,6 +50,6 @@ def compare(place: Place, leader: Leader) -> Levels:
         province,
         postcode,
         Level.OTHER_COUNTRY if is_abroad else _SILENT if rules.unique_streets else Level.STREETS_REPEAT,
-        street_rarity(shorter_street, rules.languages),
+        street_rarity(shorter_street, place.country),
         _SILENT if name is Level.SAME_NAME else number_rarity(place.stems),
     )

@@ -24,10 +24,12 @@ class Level(Enum):
     SILENT = "", "agrees", ""  # there is nothing to say of the part
 
     SAME_NUMBER = "number", "agrees", "same number"
-    NO_NUMBER = "number", "doubt", "no number"
+    NO_NUMBER = "number", "agrees", "no number"
     STREET_NUMBER = "number", "doubt", "the building's street number"
     REGISTER_NUMBER = "number", "doubt", "one of the building's two numbers"
-    END_OF_RANGE = "number", "doubt", "one of a range of numbers"
+    START_OF_RANGE = "number", "doubt", "the first of a range of numbers"
+    ONE_OF_LIST = "number", "doubt", "one of a list of numbers"
+    END_OF_RANGE = "number", "doubt", "the last of a range of numbers"
     OVERLAPPING_RANGE = "number", "doubt", "ranges with one end in common"
     OPTIONAL_LETTER = "number", "doubt", "same number, with an optional letter"
     OPTIONAL_PART = "number", "doubt", "same number, with an optional part"
@@ -71,11 +73,13 @@ class Level(Enum):
     WITHOUT_RARE_WORDS = "words", "doubt", "rare words left out"
 
     TYPE_MISSING = "type", "doubt", "type missing"
-    TELLING_TYPE_MISSING = "type", "doubt", "a type missing that is seldom left out"
+    TELLING_TYPE_MISSING = "type", "doubt", "type missing, and not the usual one"
+    REQUIRED_TYPE_MISSING = "type", "doubt", "a type missing that is seldom left out"
     USUAL_TYPE = "type", "doubt", "Street in place of another type, at one point of a grid"
     OTHER_TYPE = "type", "veto", "different street types"
 
     DIRECTION_MISSING = "direction", "doubt", "direction missing"
+    QUARTER_MISSING = "direction", "doubt", "the street's quarter missing"  # the В.О. of 5-я линия В.О.
     ADDED_DIRECTION = "direction", "veto", "only one has a direction"
     OTHER_DIRECTION = "direction", "veto", "different directions"
 
@@ -89,6 +93,7 @@ class Level(Enum):
     TOWN_IS_DISTRICT = "town", "doubt", "one's town is the other's district"
     TOWN_PINNED = "town", "doubt", "another locality of the postcode"  # which covers one street
     OTHER_LOCALITY = "town", "doubt", "another locality of the postcode"
+    TOWN_UNKNOWN = "town", "doubt", "one's town is not a known one"
     NEIGHBOUR_TOWN = "town", "doubt", "another town of the postcode"
     TOWN_ERASED = "town", "veto", "the records that showed the place's town are gone"
     BOX_ANYWHERE = "town", "veto", "nothing shows that the PO boxes are in one town"
@@ -112,7 +117,7 @@ class Level(Enum):
     MISTYPED_POSTCODE = "postcode", "doubt", "nearby or mistyped postcode"
     NEAR_POSTCODE = "postcode", "doubt", "another postcode of the area"
     WRONG_POSTCODE = "postcode", "doubt", "one postcode is not the town's"
-    FAR_POSTCODE = "postcode", "doubt", "distant postcodes in one town"
+    FAR_POSTCODE = "postcode", "doubt", "distant postcodes in one town and province"
     OTHER_POSTCODE = "postcode", "veto", "different postcodes"
 
     OTHER_COUNTRY = "country", "veto", "different countries"

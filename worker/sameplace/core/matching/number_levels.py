@@ -1,10 +1,11 @@
 """Comparing house numbers and house names."""
 
+import re
 from functools import lru_cache
 
 from sameplace.core.addresses.countries import rules_of
 from sameplace.core.addresses.houses import HIDDEN, hidden
-from sameplace.core.addresses.numbers import offered_numbers
+from sameplace.core.addresses.numbers import offered_numbers, stems_of
 from sameplace.core.addresses.place import Place
 from sameplace.core.addresses.vocabulary import standard_vocabulary
 from sameplace.core.matching.left_overs import without_moved
@@ -12,6 +13,9 @@ from sameplace.core.matching.levels import Level
 from sameplace.core.matching.rarity import commonness, town_key
 from sameplace.core.matching.spelling import Spelling, align
 from sameplace.core.storage.rows import Leader
+
+_FIRST_DIGITS = re.compile(r"\d+|$").findall
+_CORNER = re.compile(r"~\.\d+").findall
 
 
 def compare_numbers(place: Place, leader: Leader) -> tuple[Level, Level]:
@@ -57,8 +61,13 @@ def compare_forms(form: str, known: tuple[str, ...]) -> Level:
         return Level.STREET_NUMBER if is_second else Level.REGISTER_NUMBER
     if not all(_overlap(form, other) for other in known):
         return Level.OTHER_NUMBER
-    if ranges := sum("-" in other for other in forms):
-        return Level.OVERLAPPING_RANGE if ranges > 1 and "-" in form else Level.END_OF_RANGE
+    ours, theirs = stems_of(form), stems_of(known[0])
+    if len(ours) > 1 and len(theirs) > 1 and ours != theirs:
+        return Level.OVERLAPPING_RANGE
+    if len(ours) + len(theirs) > 3 and ours != theirs:
+        return Level.ONE_OF_LIST
+    if ours != theirs:
+        return Level.START_OF_RANGE if ours[0] == theirs[0] else Level.END_OF_RANGE
     if form.replace("~", "") == known[0].replace("~", ""):
         return Level.SAME_NUMBER
     differing = set(form.split("~")) ^ set(known[0].split("~"))
@@ -68,13 +77,14 @@ def compare_forms(form: str, known: tuple[str, ...]) -> Level:
 @lru_cache(maxsize=10_000)
 def number_rarity(stems: tuple[str, ...]) -> Level:
     """Two streets of one name seldom both reach a high number, unless it is a round one."""
-    size = max(len(stem) - stem.endswith("00") for stem in stems)
+    digits = (_FIRST_DIGITS(stem)[0] for stem in stems)
+    size = max(len(one) - one.endswith("00") for one in digits)
     return Level.LOW_NUMBER if size < 3 else Level.MIDDLE_NUMBER if size == 3 else Level.SILENT
 
 
 def is_only_such_number(place: Place) -> bool:
     """Where buildings have two numbers, the high one counts them through a whole small town, whatever the street."""
-    is_high = rules_of(place.country).dual_numbers and len(place.stems[0]) > 2
+    is_high = rules_of(place.country).dual_numbers and len(place.stems[0]) > 2 and place.stems[0].isdigit()
     return is_high and commonness(town_key(place.country, place.town)) == 1
 
 
@@ -101,9 +111,10 @@ def _lacks_only_letter_a(place: Place, leader: Leader) -> bool:
 
 
 def _overlap(a: str, b: str) -> bool:
-    ours, theirs = offered_numbers(a), offered_numbers(b)
+    if "~." in a and "~." in b and _CORNER(a) != _CORNER(b):
+        return False
     if "-" in a and "-" in b:  # 21-23 and 23-25 are neighbours
-        return ours[0] == theirs[0] or ours[-1] == theirs[-1]
-    if "~." in a and "~." in b:
-        return a.replace("~a", "") == b.replace("~a", "")
-    return not set(ours).isdisjoint(theirs)
+        ours, theirs = (form.partition("~")[0].split("-") for form in (a, b))
+        if stems_of(a) != stems_of(b):
+            return ours[0] == theirs[0] or ours[-1] == theirs[-1]
+    return not set(offered_numbers(a)).isdisjoint(offered_numbers(b))

@@ -25,6 +25,11 @@ def street_key(name: str) -> str:
     return f"/{name}"
 
 
+def country_key(country: str) -> str:
+    """Present for the countries whose streets were counted."""
+    return f"{country}/"
+
+
 def town_key(country: str, town: str, postcode: str = "") -> str:
     return f"{country}|{town.replace(' ', '')}|{postcode}"
 

@@ -23,8 +23,7 @@ FILE_NAME = "scorer.json"
 
 # For a doubt about the first part, the other parts whose levels can make it weigh more.
 _WEIGHED_WITH = {
-    "number": ("postcode",),
-    "street": ("postcode", "town", "size"),
+    "street": ("postcode", "town"),
     "words": ("postcode", "rarity", "size", "type", "street"),
     "type": ("postcode", "direction"),
     "direction": ("postcode", "size"),
@@ -94,7 +93,7 @@ def is_guess(levels: Levels) -> bool:
     """Nothing confirms that the two are in one town, though one of them names it."""
     has_no_town = Level.TOWN_MISSING in levels or Level.NO_TOWN in levels
     is_unconfirmed = Level.POSTCODE_MISSING in levels or (Level.TOWN_MISSING in levels and Level.NO_POSTCODE in levels)
-    return has_no_town and is_unconfirmed
+    return (has_no_town and is_unconfirmed) or Level.TOWN_UNKNOWN in levels
 
 
 def chance(log_odds: float) -> float:

@@ -57,6 +57,8 @@ def align(ours: str, theirs: str, vocabulary: Vocabulary, exact: bool = False) -
         return Alignment(Spelling.REORDERED)
     if exact or not (left and right):
         return Alignment(Spelling.SAME, tuple(left), tuple(right), anchored)
+    if _is_acronym(left, right) or _is_acronym(right, left):
+        return Alignment(Spelling.ABBREVIATED)
     if len(left) + len(right) > 2 and (glued := _glued(left, right)) <= Spelling.UNKNOWN_TYPO:
         return Alignment(glued)
     worst = Spelling.SAME
@@ -93,8 +95,8 @@ def edit_between(a: str, b: str) -> Spelling:
         return Spelling.DIFFERENT
     if _REPEATED_LETTER.sub("", a) == _REPEATED_LETTER.sub("", b):
         return Spelling.SLIP
-    if distance == 2:
-        return Spelling.LOOSE_TYPO
+    if distance == 2:  # two other letters make another word
+        return Spelling.LOOSE_TYPO if len(a) != len(b) or sorted(a) == sorted(b) else Spelling.DIFFERENT
     if len(a) != len(b):
         return Spelling.TYPO if length >= 5 and a[0] == b[0] else Spelling.LOOSE_TYPO
     changed = [frozenset(pair) for pair in zip(a, b, strict=True) if pair[0] != pair[1]]
@@ -110,6 +112,10 @@ def is_known(word: str) -> bool:
 
 def is_first_name(word: str, vocabulary: Vocabulary) -> bool:
     return not vocabulary.first_names.isdisjoint(word[: len(word) - ending] for ending in range(4))
+
+
+def _is_acronym(short: list[str], long: list[str]) -> bool:
+    return len(long) > 2 and short == ["".join(word[0] for word in long)] and "".join(long).isalpha()
 
 
 def _glued(left: list[str], right: list[str]) -> Spelling:

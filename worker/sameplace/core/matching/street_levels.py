@@ -9,7 +9,7 @@ from sameplace.core.addresses.vocabulary import Vocabulary, standard_vocabulary
 from sameplace.core.matching.left_overs import without_moved
 from sameplace.core.matching.levels import Level
 from sameplace.core.matching.number_levels import number_rarity
-from sameplace.core.matching.rarity import commonness, street_key, word_key
+from sameplace.core.matching.rarity import commonness, country_key, street_key, word_key
 from sameplace.core.matching.spelling import Alignment, Spelling, align, edit_between, is_first_name
 from sameplace.core.storage.rows import Leader
 
@@ -31,7 +31,7 @@ _OF_SPELLING = {
 }
 _MISTAKEN_FOR_STREET = [{"street", kind} for kind in ("avenue", "road", "boulevard")]
 _COMMON_WORD = 5
-_USUAL_STREET, _COMMON_STREET = 2, 5
+_USUAL_STREET, _COMMON_STREET = 2, 7
 
 
 def compare_streets(place: Place, leader: Leader) -> StreetLevels:
@@ -62,11 +62,11 @@ def compare_streets(place: Place, leader: Leader) -> StreetLevels:
 
 
 @lru_cache(maxsize=50_000)
-def street_rarity(name: str, languages: str) -> Level:
+def street_rarity(name: str, country: str) -> Level:
     found = commonness(street_key(name))
-    if found >= _COMMON_STREET or name in standard_vocabulary(languages).common_streets:
+    if found >= _COMMON_STREET or name in standard_vocabulary(rules_of(country).languages).common_streets:
         return Level.COMMON_STREET
-    return Level.USUAL_STREET if found >= _USUAL_STREET else _SILENT
+    return _SILENT if found < _USUAL_STREET and commonness(country_key(country)) else Level.USUAL_STREET
 
 
 def _if_conflict(level: Level) -> Level:
@@ -86,14 +86,14 @@ def _compare_kinds(place: Place, leader: Leader, rules: Rules, vocabulary: Vocab
         return Level.OTHER_STREET if rules.compare_characters else Level.OTHER_TYPE
     if not (kind := place.kind or leader.kind):
         return _SILENT
-    return (
-        Level.TELLING_TYPE_MISSING if rules.types_required or kind in vocabulary.telling_kinds else Level.TYPE_MISSING
-    )
+    if rules.types_required:
+        return Level.REQUIRED_TYPE_MISSING
+    return Level.TELLING_TYPE_MISSING if kind in vocabulary.telling_kinds else Level.TYPE_MISSING
 
 
 def _is_on_grid(place: Place, leader: Leader, rules: Rules) -> bool:
     """A direction and a high number fix a point of a town's grid, where an uncommon name is not used twice."""
-    is_uncommon = place.street[0].isalpha() and street_rarity(place.street, rules.languages) is not Level.COMMON_STREET
+    is_uncommon = place.street[0].isalpha() and street_rarity(place.street, place.country) is not Level.COMMON_STREET
     has_direction = rules.optional_directions and place.direction == leader.direction != ""
     return is_uncommon and has_direction and number_rarity(place.stems) is _SILENT
 
@@ -101,8 +101,11 @@ def _is_on_grid(place: Place, leader: Leader, rules: Rules) -> bool:
 def _compare_directions(place: Place, leader: Leader, rules: Rules) -> Level:
     if place.direction == leader.direction:
         return _SILENT
-    if place.direction and leader.direction:
+    ours, theirs = set(place.direction.split()), set(leader.direction.split())
+    if not (ours <= theirs or theirs <= ours) or ours == theirs:  # E 300 S is not S 300 E
         return Level.OTHER_DIRECTION
+    if "".join(ours ^ theirs).strip("nsew"):
+        return Level.QUARTER_MISSING
     return Level.DIRECTION_MISSING if rules.optional_directions else Level.ADDED_DIRECTION
 
 

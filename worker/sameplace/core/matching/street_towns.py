@@ -3,6 +3,8 @@
 from collections import Counter
 from zlib import crc32
 
+from msgspec.structs import replace
+
 from sameplace.core.addresses.areas import postcode_area
 from sameplace.core.addresses.countries import Rules, rules_of
 from sameplace.core.addresses.place import Place
@@ -13,6 +15,7 @@ from sameplace.core.matching.area_levels import compare_towns
 from sameplace.core.matching.blocks import key_of
 from sameplace.core.matching.leaders import new_leader
 from sameplace.core.matching.levels import Level
+from sameplace.core.matching.rarity import commonness, country_key, town_key
 from sameplace.core.storage.rows import Leader
 from sameplace.core.storage.transaction import Transaction
 
@@ -44,14 +47,18 @@ def may_be_elsewhere(tx: Transaction, place: Place, leader: Leader) -> bool:
     keys = dict.fromkeys(map(street_towns_key, (place.street, *leader.streets)))
     block = [entry for key in keys for entry in tx.blocks[key] or ()]
     tx.leaders.fetch(leader_id for _, leader_id in block if leader_id)
+    ours = new_leader(place, "")
+    if ours.towns and leader.towns:  # the guess is that the unknown one is another name for the other
+        block = [(text, id) for text, id in block if not (id and tx.leaders[id] == leader)]
+        ours, leader = _with_known_towns(ours), _with_known_towns(leader)
     seen = [(text.partition("|")[0], example) for text, id in block if id and (example := tx.leaders[id])]
     areas = Counter(area for area, _ in seen)
-    # Against a street that is seen again and again in one area, a lone postcode is taken for a wrong one.
+    # Against a street that is seen again and again in one area, a lone postcode or unknown town is taken for a slip.
     recurs = areas.total() > len(areas)
-    examples = [example for area, example in seen if example.towns or areas[area] > 1 or not recurs]
+    examples = [example for area, example in seen if _with_known_towns(example).towns or areas[area] > 1 or not recurs]
     if any(_links(example, place, leader) for example in examples):
         return False
-    rules, ours = rules_of(place.country), new_leader(place, "")
+    rules = rules_of(place.country)
     here = [
         area
         for side in (ours, leader)
@@ -68,6 +75,12 @@ def may_be_elsewhere(tx: Transaction, place: Place, leader: Leader) -> bool:
         and direction in ("", example.direction)
         and not (place.sure_of_country and example.sure_of_country and place.country != example.country)
     )
+
+
+def _with_known_towns(leader: Leader) -> Leader:
+    if not commonness(country_key(leader.country)):
+        return leader
+    return replace(leader, towns=tuple(town for town in leader.towns if commonness(town_key(leader.country, town))))
 
 
 def _short_hash(area: str) -> str:
