@@ -10,8 +10,10 @@ from pathlib import Path
 
 import msgspec
 import pytest
+from msgspec.structs import astuple
 
 from sameplace.core import addresses
+from sameplace.core.storage.rows import Leader
 from sameplace.engine.keys_version import tables_hash
 from sameplace.stores import open_store
 from tests.support.engines import dump, engine_on, put
@@ -26,7 +28,7 @@ def keys_of(address):
         tx = engine.view()
         blocks = {str(key): [text for text, _ in tx.blocks[key]] for key in sorted(dump(engine.store)["blocks"])}
         record = tx.records["a"]
-        leader = msgspec.structs.replace(tx.leaders[record.leader], address=None)  # no key depends on how it is shown
+        leader = astuple(tx.leaders[record.leader])[: Leader.__struct_fields__.index("address")]  # the rest is no key
         return json.loads(msgspec.json.encode([blocks, leader, record.unit]))
 
 
