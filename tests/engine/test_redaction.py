@@ -10,6 +10,7 @@ from sameplace.cli import app
 from sameplace.core.errors import StoreRefused
 from sameplace.core.events import Source, text_of
 from sameplace.core.settings import Settings
+from sameplace.core.updates import UNAVAILABLE
 from sameplace.engine import operations, queries
 from sameplace.engine.engine import Engine
 from sameplace.engine.redaction import redacted
@@ -69,6 +70,7 @@ def test_people_contacts_and_notes_are_cut(memory, text, left):
         "1 Main St, Boston 02134-1234",
         "北海道札幌市 060-0001 1-2-3",
         "No fixed abode",
+        "Locker AB12345678901, 12 High Street, Bath",
         {"street": "Victor Hugo", "number": "12", "city": "Paris"},
         {"street": "High St", "number": "12", "unit": "Top left", "city": "Bath"},
     ],
@@ -144,6 +146,13 @@ def test_a_worker_publishes_nothing_personal_and_recovers_from_that():
     worker.send_outbox()
     assert "High Street" in repr(worker.log.partitions) and not PERSONAL.search(repr(worker.log.partitions))
     assert ReadingWorker(log=worker.log, settings=REDACT).records() == worker.records()
+
+
+def test_a_cut_text_is_not_taken_for_an_unchanged_large_column():
+    worker, row = ReadingWorker({"address": "a+b"}, "debezium", settings=REDACT), {"a": "Mrs Ann Lee, 12 High Street"}
+    worker.read("1", {"op": "c", "after": row | {"b": "leave with the porter"}})
+    assert worker.read("1", {"op": "u", "after": row | {"b": UNAVAILABLE}})[0].cause == "incomplete"
+    assert worker.stored() == {"1": {"address": "12 High Street"}}
 
 
 def test_a_dead_letter_is_purged_from_the_stores_files(tmp_path):

@@ -20,12 +20,15 @@ from sameplace.cli.kafka_options import RegistryOptions
 from sameplace.core.answers import Answer, Merged, Rejected
 from sameplace.core.errors import SameplaceError, StreamError
 from sameplace.core.events import decode_event
+from sameplace.kafka.codec import reader_for
+from sameplace.kafka.messages.inputs import inputs_of
 from sameplace.kafka.registry import answers
 from sameplace.kafka.registry.avro import AvroReader
 from sameplace.kafka.registry.client import RegistryClient
 from sameplace.kafka.registry.serialization import RegistrySerialization
 from sameplace.kafka.serialization import PLAIN_JSON, BadMessage, DecoderUnavailable
 from tests.support.http_stub import HttpStub
+from tests.support.memory_worker import ReadingWorker
 
 TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 ENDLESS = b"\xfe\xff\xff\xff\x0f"  # a count of two billion
@@ -182,7 +185,10 @@ def test_protobuf_given_as_text_is_read_with_its_well_known_types_and_defaults(r
     payload += (
         field(8, field(1, b"x/Unknown")) + field(9, field(4, b"19901")) + field(10, field(1, b"\x7d") + b"\x18\1")
     )
-    assert registry.read(start + b"\0" + payload) == {
+    read = registry.read(start + b"\0" + payload)
+    assert (read.pop("address"), read.pop("id"), read["extra"].pop("value")) == (None, None, None)
+    read["ship_to"] = {name: value for name, value in read["ship_to"].items() if value is not None}
+    assert read == {
         **{"unit": 0, "tags": {"k": "v"}, "notes": {"k": "v"}, "city": "Dover", "price": "12.5"},
         **{"extra": {"type_url": "x/Unknown"}, "ship_to": {"postal_code": "19901"}},
     }
@@ -200,6 +206,15 @@ def test_protobuf_given_as_text_is_read_with_its_well_known_types_and_defaults(r
     for _ in range(3000):
         damaged = bytes(dice.randrange(256) if dice.random() < 0.05 else byte for byte in b"\0" + payload)
         assert registry.cause(start + damaged) in (None, "bad_frame", "incomplete")
+
+
+@pytest.mark.full
+def test_a_protobuf_list_that_is_emptied_erases_its_records(registry):
+    start = registry.add('syntax = "proto3"; message Trip { string id = 1; repeated string stops = 2; }', "PROTOBUF")
+    worker, trip = ReadingWorker(), start + b"\0" + field(1, b"7")
+    worker.reader = reader_for(inputs_of(["addresses"], ["stop.address=stops.*"])[0], registry.formats)
+    worker.read(None, trip + field(2, b"8 Mill Lane, Bath"))
+    assert [(one.id, one.reason) for one in worker.read(None, trip)] == [("7#stop.0", "erased")]
 
 
 def test_damaged_avro_is_a_dead_letter_and_never_a_crash(registry):
@@ -282,6 +297,11 @@ def test_a_bearer_token_is_sent_and_its_file_is_read_anew(monkeypatch, tmp_path)
             assert "s3cret" not in str(paused.value)
         token.write_text("s3cret\n")
         assert formats.key_as_text(key, "topic") == "17"
+
+
+def test_answers_in_avro_cannot_be_replayed_without_the_registry():
+    with pytest.raises(StreamError, match="set --schema-registry"):
+        PLAIN_JSON.answer_as_json(answers.encode(Merged("a", "b", 1), (1).to_bytes(5)))
 
 
 def test_a_small_binary_number_is_not_a_frame():

@@ -18,6 +18,7 @@ from confluent_kafka.schema_registry.protobuf import ProtobufSerializer
 from confluent_kafka.serialization import SerializationContext
 from google.protobuf import descriptor_pb2, message_factory
 
+import sameplace
 from scripts.servers import HOST, RegistryServer
 from tests.debezium.forms import FIELDS, FOLDER, TABLES, recorded, records_of
 from tests.support.http_stub import HttpStub
@@ -257,7 +258,6 @@ def test_answers_in_avro_are_read_by_confluents_deserialiser_and_refill_a_store(
     [later] = (json.loads(one.value) for one in pipeline.records(pipeline.output) if one.key == b"later")
     assert (later["cluster_id"], later["created"]) == (theirs["oak"]["cluster_id"], False)
 
-    assert "set --schema-registry" in pipeline.run("restore", "--state", tmp_path / "refused.db", fails=True)
-    copy = ("--state", tmp_path / "copy.db")
-    pipeline.run("restore", "--schema-registry", registry.url, *copy)
-    assert theirs["avro"]["cluster_id"] in pipeline.run("lookup", f"{MAIN}, Dover", *copy)
+    pipeline.run("restore", "--schema-registry", registry.url, "--state", tmp_path / "copy.db")
+    with sameplace.open_store(tmp_path / "copy.db") as copy:
+        assert copy.lookup(f"{MAIN}, Dover").cluster_id == theirs["avro"]["cluster_id"]

@@ -43,14 +43,14 @@ def lacks_text(event: Event) -> bool:
     return any(UNAVAILABLE in str(getattr(event, field)) for field in ADDRESS_FIELDS)
 
 
-def with_stored_text(event: Event, stored: Source | None) -> Event | Rejected:
+def with_stored_text(event: Event, stored: Source | None, is_redacted: bool) -> Event | Rejected:
     """Each field that holds the marker is completed from the record's stored text."""
     texts: dict[str, Any] = {}
     for field in TEXT_FIELDS:
         if UNAVAILABLE not in (text := str(getattr(event, field))):
             continue
-        if stored is None or (whole := _completed(text, getattr(stored, field))) is None:
-            why = "the record is not stored" if stored is None else "another of its columns has changed"
+        if stored is None or (whole := _completed(text, getattr(stored, field), is_redacted)) is None:
+            why = "the record is not stored" if stored is None else "its other columns are not as stored"
             reason = f"Debezium left out a column of `{field}`, and {why}: give the table REPLICA IDENTITY FULL"
             return Rejected(str(event.id), reason, "incomplete", meta=event.meta)
         texts[field] = whole or None
@@ -58,10 +58,10 @@ def with_stored_text(event: Event, stored: Source | None) -> Event | Rejected:
     return replace(event, **texts)
 
 
-def _completed(text: str, stored: str) -> str | None:
+def _completed(text: str, stored: str, is_redacted: bool) -> str | None:
     """A field's columns are joined with commas, and the stored text does not show where each began."""
     head, *_, tail = pieces = text.split(UNAVAILABLE)
     if stored.startswith(head) and stored.endswith(tail) and all(piece in stored for piece in pieces):
         return stored
-    is_one_column = len(pieces) == 2 and stored and ", " not in stored
+    is_one_column = len(pieces) == 2 and stored and ", " not in stored and not is_redacted
     return head + stored + tail if is_one_column else None

@@ -86,7 +86,9 @@ class Engine:
 
     def consume(self, inputs: Sequence[InputEvent], epoch_id: str) -> list[Dispatch]:
         """`assign` for a worker. Each partition's events must come in order, from its progress in this epoch."""
-        tasks = prepare_inputs([one.event for one in inputs], self.prepare, self.view, self.default_country)
+        tasks = prepare_inputs(
+            [one.event for one in inputs], self.prepare, self.view, self.default_country, self.settings.redact
+        )
         return list(self._commit_in_parts(tasks, inputs, epoch_id, stop_if_taken=False))
 
     def prepare(self, events: Sequence[Event | Rejected]) -> list[Task]:

@@ -26,7 +26,7 @@ _SEPARATORS = " \t\r\n,;:/|-–—，、；："
 _CONTACT = re.compile(
     r"""
     (?<![\w.+'-]) [\w.+'-]+ @ [\w-]+ (?:\.[\w-]+)* \.[a-z]{2,}
-    | (?<![\d+]) \+? \d{11,15} (?!\d)  # longer than any postcode
+    | (?<![a-z\d+]) \+? \d{11,15} (?!\d)  # longer than any postcode
     | (?: \b(?:tel|telephone|telefon|phone|mob|mobile|cell)\b [.:\s]{0,3} )? (?<![\w-]) (?:
         \+\d (?:[ ().-]{0,2}\d){7,14}
         | (?: \(\d{2,5}\)\ ? | \d{3}[.-](?=\d{3}[.-]\d{4}) ) \d{3,5} [ .-] \d{4}
@@ -86,7 +86,7 @@ def _personal_spans(parse: Parse, field: str, text: str, reading: Reading) -> li
             spans.append((start, end))
         elif label == "name":
             names = subparts or [Subpart(label, "", text[start:end], start, end)]  # an older model has no sublabels
-            spans += [(one.start, one.end) for one in names if _is_personal(one, parse, reading)]
+            spans += [(one.start, one.end) for one in names if _is_personal(one, parse, reading, field)]
         elif label == "street" and label in parse.possible_people and not reading.place:
             spans.append((start, end))
     # Streets bear people's names, and the sender has said that this is one.
@@ -94,12 +94,12 @@ def _personal_spans(parse: Parse, field: str, text: str, reading: Reading) -> li
     return [(start, end) for start, end in spans if text[start:end].strip(_SEPARATORS) not in street]
 
 
-def _is_personal(name: Subpart, parse: Parse, reading: Reading) -> bool:
+def _is_personal(name: Subpart, parse: Parse, reading: Reading, field: str) -> bool:
     """A name that may be a person's is kept only where the place cannot do without it."""
     place = reading.place
     if name.sublabel in PEOPLE:
         return not (place and place.house and place.components.get("person", "\0") in name.text)
-    if name.sublabel and "name" not in parse.possible_people:
+    if field == "unit" or (name.sublabel and "name" not in parse.possible_people):
         return False
     if place is None or place.level == "po_box":
         return True

@@ -25,10 +25,15 @@ class UpdateTask:
     parsed: list[Parsed | None]  # for each event; None where it looked unchanged, or needs the stored text
     prepare: Prepare
     default_country: str
+    redacts: bool
 
 
 def prepare_inputs(
-    inputs: Sequence[Event | Rejected | Update], prepare: Prepare, view: Callable[[], Transaction], default_country: str
+    inputs: Sequence[Event | Rejected | Update],
+    prepare: Prepare,
+    view: Callable[[], Transaction],
+    default_country: str,
+    redacts: bool,
 ) -> Sequence[Task | UpdateTask]:
     """What the store holds now only spares the parser. The decision looks again."""
     updates = [one for one in inputs if isinstance(one, Update)]
@@ -48,7 +53,7 @@ def prepare_inputs(
         wanted += [event for event in one.events if not can_wait(one, event)] if isinstance(one, Update) else [one]
     tasks = dict(zip(map(id, wanted), prepare(wanted), strict=True))
     return [
-        UpdateTask(one, [_parsed(tasks.get(id(event))) for event in one.events], prepare, default_country)
+        UpdateTask(one, [_parsed(tasks.get(id(event))) for event in one.events], prepare, default_country, redacts)
         if isinstance(one, Update)
         else tasks[id(one)]
         for one in inputs
@@ -81,7 +86,7 @@ def decide_update(decider: Decider, task: UpdateTask, is_answered: Callable[[str
         record = tx.records[record_id]
         stored = record.source if record else None
         if parsed is None:
-            whole = with_stored_text(event, stored) if update.has_unavailable else event
+            whole = with_stored_text(event, stored, task.redacts) if update.has_unavailable else event
             if isinstance(whole, Rejected):
                 return [replace(whole, id=update.id)]
             if update.is_quiet and stored == source_of(whole, task.default_country):

@@ -23,6 +23,7 @@ class ProtobufReader:
     def __init__(self, text: str, references: Mapping[str, str], *, is_key: bool) -> None:
         self._file, self._pool = proto_files.load(text, references)
         self._classes: dict[tuple[int, ...], type[Message]] = {}
+        self._nulls: dict[object, dict[str, object]] = {}
         # proto3 cannot tell 0 from no value. In a key it is a value; in an address, a house number 0 would be wrong.
         self._keeps_defaults = is_key
         self._bytes_left = 0
@@ -64,10 +65,17 @@ class ProtobufReader:
                 for field in descriptor.fields
                 if not field.has_presence or message.HasField(field.name)
             ]
-        self._bytes_left -= 2 + sum(len(field.name) + 4 for field, _ in fields)
+        nulls = {} if self._keeps_defaults else self._nulls_of(descriptor)
+        self._bytes_left -= 2 + sum(len(field.name) + 4 for field, _ in fields) + sum(map(len, nulls))
         if self._bytes_left < 0:
             raise message_too_large()
-        return {field.name: self._field(field, value, depth + 1) for field, value in fields}
+        return nulls | {field.name: self._field(field, value, depth + 1) for field, value in fields}
+
+    def _nulls_of(self, descriptor: Any) -> dict[str, object]:
+        """Protobuf leaves out an emptied list or address, which would then look like a mistyped path."""
+        if descriptor not in self._nulls:
+            self._nulls[descriptor] = {field.name: None for field in descriptor.fields if field.name != "meta"}
+        return self._nulls[descriptor]
 
     def _field(self, field: Any, value: Any, depth: int) -> object:
         if not field.is_repeated:
