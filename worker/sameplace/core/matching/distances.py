@@ -17,7 +17,7 @@ from sameplace.core.points import Point, least_distance
 from sameplace.core.storage.rows import Leader
 
 # In metres.
-_SAME_SPOT = 150  # two providers' points for one place are this close about 19 times in 20
+SAME_SPOT = 150  # two providers' points for one place are this close about 19 times in 20
 _SAME_AREA = 500
 _TOO_FAR = 2_000
 _TOO_FAR_IN_TOWN = 50_000  # a geocoder that fails gives the town's centre, which can be this far from its edge
@@ -51,7 +51,7 @@ def located_verdict(scorer: Scorer, levels: Levels, place: Place, leader: Leader
     if metres > _SAME_AREA:
         return verdict
     # Two records with the very same point may both have it from a geocoder that found only their town.
-    is_same_spot = 0 < metres <= _SAME_SPOT and not any(level in levels for level in _NO_NUMBER)
+    is_same_spot = 0 < metres <= SAME_SPOT and not any(level in levels for level in _NO_NUMBER)
     if is_same_spot and not verdict.score and _continues_street(place, leader):
         levels = tuple(Level.SILENT if level.part in _STREET else level for level in levels)
         verdict = scorer.verdict(levels)
@@ -62,7 +62,7 @@ def located_verdict(scorer: Scorer, levels: Levels, place: Place, leader: Leader
     note = f"{_shown(metres)} apart"
     finding = Finding(1, note, lifted.log_odds - verdict.log_odds)
     reason = f"{verdict.reason.partition(';')[0]}, {note}"
-    lead = 2 if metres <= _SAME_SPOT else 1  # enough to break a tie with a place that is further off
+    lead = 2 if metres <= SAME_SPOT else 1  # enough to break a tie with a place that is further off
     return replace(
         lifted, reason=reason, findings=verdict.findings | {"distance": finding}, log_odds=lifted.log_odds + lead
     )

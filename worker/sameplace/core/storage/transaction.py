@@ -10,6 +10,7 @@ from typing import Any, Generic, TypeVar
 import msgspec
 
 from sameplace.core.errors import Conflict
+from sameplace.core.events import Source
 from sameplace.core.storage.notices import Notice, encode_notices, number_from_one, shift_versions
 from sameplace.core.storage.rows import Block, Doubt, Home, Leader, Record, Unit
 from sameplace.core.storage.setup import setup_of
@@ -27,6 +28,14 @@ _unpack_unit = msgspec.msgpack.Decoder(Unit).decode
 _unpack_homes = msgspec.msgpack.Decoder(tuple[Home, ...]).decode
 unpack_doubt = msgspec.msgpack.Decoder(Doubt).decode
 _decimal = b"%d".__mod__
+
+
+def _pack_record(record: Record) -> bytes:
+    """msgspec writes all of an array's fields. The usual record's defaults would be 13 bytes, and need not be there."""
+    source = record.source
+    text = source.address, source.country, source.default_country
+    is_usual = record == Record(record.leader, Source(*text), record.unit)
+    return pack((record.leader, text, record.unit) if is_usual else record)
 
 
 class RoundTrip:
@@ -134,7 +143,7 @@ class Transaction:
     def __init__(self, store: Store, head: Head) -> None:
         self._store, self.head, trip = store, head, RoundTrip(store)
         self.announces = (setup := setup_of(head)) is not None and setup.announces
-        self.records: Rows[str, Record] = Rows(trip, "records", unpack_record, pack)
+        self.records: Rows[str, Record] = Rows(trip, "records", unpack_record, _pack_record)
         self.leaders: Rows[bytes, Leader] = Rows(trip, "leaders", _unpack_leader, pack)
         self.blocks: Rows[int, Block] = Rows(trip, "blocks", _unpack_block, pack)
         self.units: Rows[bytes, Unit] = Rows(trip, "units", _unpack_unit, pack)
