@@ -5,9 +5,11 @@ import random
 import pytest
 
 from sameplace.core.storage.store import KEY_TYPES
+from sameplace.core.updates import UNAVAILABLE, Update
 from sameplace.engine import operations, queries
 from sameplace.engine.places import places
 from sameplace.engine.reindex import reindex
+from sameplace.engine.updates import prepare_inputs
 from sameplace.stores import open_store
 from tests.support.engines import assign, dump, engine_on, event, fields, grouping, put, restored
 
@@ -125,3 +127,16 @@ def test_the_grouping_does_not_depend_on_the_batches_and_erasing_all_leaves_noth
     assert not [
         block for block in whole.view().blocks.existing(list(dump(whole.store)["blocks"])).values() if block[0][1]
     ]
+
+
+def test_a_rows_update_counts_a_moved_point_and_keeps_one_that_was_left_out(memory):
+    def update(line, **flags):
+        inputs = [Update("a", (event(line, id="a"),), is_quiet=True, **flags)]
+        return memory.decide_all(prepare_inputs(inputs, memory.prepare, memory.view, "", False))
+
+    assert len(update(at(ALDER))) == 1
+    assert update(at(ALDER)) == []
+    assert len(update(at(ALDER, FAR))) == 1
+    assert update(fields(ALDER) | {"lat": UNAVAILABLE, "lon": UNAVAILABLE}, has_unavailable=True) == []
+    record = queries.record(memory, "a")
+    assert (record.lat, record.lon) == FAR

@@ -56,6 +56,8 @@ class RecordInfo(Struct):
     unit: str | None  # as typed
     pinned: bool
     source: dict[str, str]
+    lat: float | None = None
+    lon: float | None = None
 
 
 class ClusterSummary(Struct):
