@@ -9,7 +9,7 @@ from sameplace.core.updates import UNAVAILABLE, Update
 from sameplace.engine import operations, queries
 from sameplace.engine.places import places
 from sameplace.engine.reindex import reindex
-from sameplace.engine.updates import prepare_inputs
+from sameplace.engine.updates import decide_update, prepare_inputs
 from sameplace.stores import open_store
 from tests.support.engines import assign, dump, engine_on, event, fields, grouping, put, restored
 
@@ -132,7 +132,8 @@ def test_the_grouping_does_not_depend_on_the_batches_and_erasing_all_leaves_noth
 def test_a_rows_update_counts_a_moved_point_and_keeps_one_that_was_left_out(memory):
     def update(line, **flags):
         inputs = [Update("a", (event(line, id="a"),), is_quiet=True, **flags)]
-        return memory.decide_all(prepare_inputs(inputs, memory.prepare, memory.view, "", False))
+        (task,) = prepare_inputs(inputs, memory.prepare, memory.view, "", False)
+        return memory.transact(lambda tx: decide_update(memory.decider(tx), task, lambda _: False))
 
     assert len(update(at(ALDER))) == 1
     assert update(at(ALDER)) == []
