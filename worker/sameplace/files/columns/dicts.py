@@ -1,6 +1,7 @@
 """A dict whose keys are a table's column names, as the keys of an event."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from sameplace.core.event_keys import may_hold_town
@@ -33,18 +34,24 @@ def as_event(record: Mapping[str, Any]) -> dict[str, Any]:
     """For dicts such as a frame's rows, with their `ID`, NaNs and NumPy numbers, and values that are not JSON."""
     if OWN_KEYS.issuperset(record) and set(map(type, record.values())) <= {str}:
         return dict(record)
-    keys = [key for key in record if isinstance(key, str)]
+    keys = tuple(key for key in record if isinstance(key, str))
     event = {key: record[key] for key in OWN_KEYS if key in record}
-    for index, meaning in meanings_of(keys).items():
-        key = keys[index]
-        event["id" if meaning.field == "id" and "id" not in record else key] = _value(meaning.field, [record[key]])
-    line = next((keys[index] for index, meaning in meanings_of(keys).items() if meaning.is_line), "")
-    event |= {field: _value(field, [record[keys[index]]]) for field, index in point_columns(keys, line).items()}
+    for key, event_key, field in _readable(keys):
+        event[event_key] = _value(field, [record[key]])
     if not OWN_KEYS.issuperset(event):
         event["sameplace_is_row"] = True
     if key := next((key for key in keys if key not in event and may_hold_town(key, record[key])), ""):
         event["sameplace_unread_key"] = key
     return event
+
+
+@lru_cache(16)
+def _readable(keys: tuple[str, ...]) -> list[tuple[str, str, str]]:
+    """Each key that holds a field, its name in the event, and the field."""
+    meanings = {keys[index]: meaning for index, meaning in meanings_of(keys).items()}
+    line = next((key for key, meaning in meanings.items() if meaning.is_line), "")
+    found = [(key, "id" if m.field == "id" and "id" not in keys else key, m.field) for key, m in meanings.items()]
+    return found + [(keys[index], field, field) for field, index in point_columns(keys, line).items()]
 
 
 def _value(field: str, values: list[Any]) -> Any:
