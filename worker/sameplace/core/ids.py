@@ -1,14 +1,24 @@
 """Cluster and unit ids: 96 random bits, stored as bytes and published as text."""
 
 import os
+import struct
 
 from sameplace.core.errors import NotFound
 
 ID_BYTES = 12
 
+_split_ids = struct.Struct(f"{ID_BYTES}s" * 256)
+_unused: list[bytes] = []  # a system call for each id would cost more than the rest of it
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_unused.clear)
+
 
 def new_id() -> bytes:
-    return os.urandom(ID_BYTES)
+    while True:
+        try:
+            return _unused.pop()
+        except IndexError:
+            _unused.extend(_split_ids.unpack(os.urandom(_split_ids.size)))
 
 
 def public_id(stored: bytes) -> str:

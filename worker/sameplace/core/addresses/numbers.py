@@ -17,6 +17,7 @@ from sameplace.core.addresses.vocabulary import Vocabulary, standard_vocabulary
 _LONGEST_RANGE = 60
 _MOST_TOKENS = 16
 _TOKENS = re.compile(r"\d{1,12}|[a-z]+|[/-]")
+_PLAIN_NUMBER = re.compile(r"[1-9][0-9]{0,11}").fullmatch
 _ONE = r"(\d+)((?:quater|rosso|[a-z]{1,4})?)"
 _ONE_NUMBER = re.compile(_ONE).fullmatch
 _TWO_NUMBERS = re.compile(rf"{_ONE}([/ -]){_ONE}").fullmatch
@@ -58,6 +59,8 @@ class Number(Struct, frozen=True, gc=False):
 
 def read_number(text: str, rules: Rules, hyphenated: bool = False) -> Number:
     """`hyphenated` says that the address is where 40-46 is one number."""
+    if _PLAIN_NUMBER(text):
+        return _number(text)
     plain = _AND.sub("-", to_ascii(_HALF.sub(" half", text)))
     tokens = [token.lstrip("0") or "0" for token in _TOKENS.findall(plain)[:_MOST_TOKENS]]
     vocabulary = standard_vocabulary(rules.languages)
@@ -88,6 +91,8 @@ def read_number(text: str, rules: Rules, hyphenated: bool = False) -> Number:
 
 def offered_numbers(form: str) -> tuple[str, ...]:
     """The single numbers that a form can stand for."""
+    if form.isalnum():
+        return (form,)
     fixed, *optional = form.split("~")
     endings = ["".join(parts) for parts in product(*(("", part) for part in optional))]
     return tuple(number + ending for number in fixed.replace("/", "-").split("-") for ending in endings)
@@ -100,6 +105,8 @@ def with_flat_letter(number: str, letter: str) -> Number:
 
 def stems_of(form: str) -> tuple[str, ...]:
     """Without a lone letter, which may be a flat's or left out. A longer suffix stays: one site can have hundreds."""
+    if form.isdigit():
+        return (form,)
     numbers = (one.rstrip("a") for one in offered_numbers(form.partition("~")[0]))
     return tuple(dict.fromkeys(_LONE_LETTER.sub("", one) for one in numbers))
 

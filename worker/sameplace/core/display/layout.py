@@ -36,15 +36,10 @@ class Address(Struct, gc=False):
         return self._laid_out("\n").split("\n") + ([_country_name(self.country)] if self.country else [])
 
     def _laid_out(self, between_lines: str) -> str:
-        values = street, district, town, province, postcode = (
-            self.street,
-            self.district,
-            self.town,
-            self.province,
-            self.postcode,
-        )
-        present = (street != "", district != "", town != "", province not in ("", town), postcode != "")
-        return _template(self.country, is_latin(street), present, between_lines).format(*values)
+        street, district, town, province, postcode = self.street, self.district, self.town, self.province, self.postcode
+        present = (street != "", district != "", town != "", province != "" and province != town, postcode != "")
+        template = _template(self.country, is_latin(street), present, between_lines)
+        return template.format(street, district, town, province, postcode)
 
 
 def street_line(name: str, number: str, street: str, country: str, between: str = " ") -> str:
@@ -71,6 +66,7 @@ def shown_postcode(code: str, country: str) -> str:
     return (shape.format(*code) if shape else code).upper()
 
 
+@lru_cache(5_000)
 def shown_province(path: str, country: str, latin: bool) -> str:
     """The name or code that the post uses for a normalised province, where the address needs one."""
     names = _provinces(country, latin) if path else {}

@@ -1,5 +1,7 @@
 """The address on a cluster's answers. It is laid out when the leader changes, and stored as an edit of its label."""
 
+from operator import ge
+
 from msgspec.structs import replace
 from rapidfuzz.distance import Postfix, Prefix
 
@@ -32,7 +34,8 @@ def with_address(leader: Leader, place: Place, before: Leader | None = None) -> 
         street = shown_street(name, number, street, country)
     latin = is_latin(street)
     town = town or local_town(shown["town"], place.town, country, latin)
-    postcode = shown_postcode(max(leader.postcodes, key=len, default=""), country)
+    codes = leader.postcodes
+    postcode = shown_postcode(codes[0] if len(codes) == 1 else max(codes, key=len), country) if codes else ""
     line = Address(street, "", town, shown_province(leader.province, country, latin), postcode, country).one_line()
     return replace(leader, address=_edit(leader.label, line, street, town))
 
@@ -42,10 +45,9 @@ def _area(leader: Leader) -> tuple[object, ...]:
 
 
 def _adds_to_street(place: Place, leader: Leader) -> bool:
-    ours = map(bool, (place.number, place.street, place.kind, place.direction))
-    theirs = map(bool, (leader.numbers, leader.streets, leader.kind, leader.direction))
-    gains = {has - had for has, had in zip(ours, theirs, strict=True)}
-    return 1 in gains and -1 not in gains
+    ours = (place.number != "", place.street != "", place.kind != "", place.direction != "")
+    theirs = (leader.numbers != (), leader.streets != (), leader.kind != "", leader.direction != "")
+    return ours != theirs and all(map(ge, ours, theirs))
 
 
 def _edit(label: str, line: str, street: str, town: str) -> LabelEdit:

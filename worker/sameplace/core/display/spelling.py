@@ -25,6 +25,7 @@ def is_latin(text: str) -> bool:
     return text.isascii() or bool(_IS_LATIN(text))
 
 
+@lru_cache(50_000)
 def proper_case(text: str, country: str) -> str:
     """Text in one case gets its capitals. In mixed case it was typed with care, so only words in capitals change.
 

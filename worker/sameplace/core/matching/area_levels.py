@@ -1,6 +1,7 @@
 """Comparing postcodes, towns, districts and provinces."""
 
 from functools import lru_cache
+from itertools import product
 
 from rapidfuzz.distance import OSA
 
@@ -20,29 +21,26 @@ from sameplace.core.storage.rows import Leader
 
 SAME_POSTCODES = (Level.SAME_POSTCODE, Level.SHARED_POSTCODE)
 MISSING_POSTCODES = (Level.NO_POSTCODE, Level.POSTCODE_MISSING, Level.POSTCODE_OF_TOWN)
+_SILENT = Level.SILENT
 _CLOSE_POSTCODES = (Level.NEXT_POSTCODE, Level.MISTYPED_POSTCODE, Level.NEAR_POSTCODE)
 
 
-def compare_areas(place: Place, leader: Leader, rules: Rules) -> tuple[Level, Level, Level, Level]:
-    """The levels of the town, the district, the province and the postcode."""
+def compare_postcodes(place: Place, leader: Leader, rules: Rules) -> Level:
     if place.postcode in leader.postcodes:
-        postcode = Level.SHARED_POSTCODE if rules.postcode_covers == "villages" else Level.SAME_POSTCODE
-    else:
-        postcode = _other_postcode(place, leader, rules)
+        return Level.SHARED_POSTCODE if rules.postcode_covers == "villages" else Level.SAME_POSTCODE
+    return _other_postcode(place, leader, rules)
+
+
+def compare_areas(place: Place, leader: Leader, postcode: Level, rules: Rules) -> tuple[Level, Level, Level]:
+    """The levels of the town, the district and the province."""
     is_sole_town = place.town in leader.towns and len(leader.towns) == 1
-    if postcode is Level.SAME_POSTCODE and rules.postcode_covers == "street" and len(place.postcode) > 5:
-        town = Level.SAME_TOWN if is_sole_town else _compare_town(place, leader, postcode, rules)
-        return (
-            Level.TOWN_PINNED if town.value > Level.TOWN_MISSING.value else town,
-            Level.SILENT,
-            Level.SILENT,
-            postcode,
-        )
+    town = Level.SAME_TOWN if is_sole_town else _compare_town(place, leader, postcode, rules)
+    if rules.postcode_covers == "street" and postcode is Level.SAME_POSTCODE and len(place.postcode) > 5:
+        return Level.TOWN_PINNED if town.rank > Level.TOWN_MISSING.rank else town, _SILENT, _SILENT
     return (
-        Level.SAME_TOWN if is_sole_town else _compare_town(place, leader, postcode, rules),
-        _compare_district(place, leader, postcode, rules) if place.district or leader.districts else Level.SILENT,
-        _compare_province(place, leader, postcode, rules) if place.province and leader.province else Level.SILENT,
-        postcode,
+        town,
+        _compare_district(place, leader, postcode, rules) if place.district or leader.districts else _SILENT,
+        _compare_province(place, leader, postcode, rules) if place.province and leader.province else _SILENT,
     )
 
 
@@ -81,10 +79,13 @@ def _other_postcode(place: Place, leader: Leader, rules: Rules) -> Level:
         if not (ours or leader.postcodes):
             return Level.NO_POSTCODE
         towns, postcodes = (leader.towns, (ours,)) if ours else ((place.town,), leader.postcodes)
-        is_confirmed = any(_lies_in(code, town, place.country) for code in postcodes for town in towns)
-        return Level.POSTCODE_OF_TOWN if is_confirmed else Level.POSTCODE_MISSING
-    if any(_is_part_of(ours, theirs, rules) or _is_part_of(theirs, ours, rules) for theirs in leader.postcodes):
-        return Level.POSTCODE_OF_TOWN
+        for code, town in product(postcodes, towns):
+            if _lies_in(code, town, place.country):
+                return Level.POSTCODE_OF_TOWN
+        return Level.POSTCODE_MISSING
+    for theirs in leader.postcodes:
+        if _is_part_of(ours, theirs, rules) or _is_part_of(theirs, ours, rules):
+            return Level.POSTCODE_OF_TOWN
     # A town's post offices each number their boxes from 1, and a street's postcodes are different stretches of it.
     if place.street == PO_BOX or not (place.number or place.house):
         return Level.OTHER_POSTCODE
@@ -117,11 +118,14 @@ def _compare_town(place: Place, leader: Leader, postcode: Level, rules: Rules) -
         if leader.was_located and not (leader.towns or leader.postcodes) and (place.town or place.postcode):
             return Level.TOWN_ERASED
         return Level.TOWN_MISSING if place.town or leader.towns else Level.NO_TOWN
-    found = sorted((compare_towns(place.town, town, place.country) for town in leader.towns), key=lambda one: one.value)
+    found = [compare_towns(place.town, leader.towns[0], place.country)]
+    if len(leader.towns) > 1:
+        found += [compare_towns(place.town, town, place.country) for town in leader.towns[1:]]
+        found.sort(key=lambda one: one.rank)
     # A town that the leader took up because of its postcode must not lead on to another postcode or town.
-    trusts_all = has_same_postcode or (postcode in MISSING_POSTCODES and found[0].value <= Level.TOWN_TYPO.value)
+    trusts_all = has_same_postcode or (postcode in MISSING_POSTCODES and found[0].rank <= Level.TOWN_TYPO.rank)
     level = found[0] if trusts_all else found[-1]
-    if level.value <= Level.TOWN_SHORTENED.value and not (
+    if level.rank <= Level.TOWN_SHORTENED.rank and not (
         level is Level.TOWN_LOOSE_TYPO and postcode is Level.NO_POSTCODE
     ):
         return level
@@ -213,6 +217,7 @@ def _compare_province(place: Place, leader: Leader, postcode: Level, rules: Rule
     return Level.PROVINCE_RENAMED if is_renamed else Level.OTHER_PROVINCE
 
 
+@lru_cache(maxsize=20_000)
 def _lies_in(postcode: str, town: str, country: str) -> bool:
     return bool(town) and commonness(town_key(country, town, postcode_town(postcode, rules_of(country)))) > 0
 

@@ -92,11 +92,14 @@ def file_under(tx: Transaction, leader_id: bytes, probes: Iterable[Probe]) -> No
     blocks = tx.blocks
     for probe in probes:
         key = probe.key
-        block = entries = blocks[key] or ()
-        if block and not block[-1][1]:
+        if not (block := blocks[key]):
+            blocks.put(key, ((probe.text, leader_id),))
+            continue
+        entries = block
+        if not block[-1][1]:
             *_, key = _keys(tx, probe)
             block, entries = blocks[key] or (), _entries(tx, probe)
-        if (not block or block[-1][1]) and not (entries and leader_id in map(_LEADER_ID, entries)):
+        if (not block or block[-1][1]) and leader_id not in map(_LEADER_ID, entries):
             block += ((probe.text, leader_id),)
             blocks.put(key, block if len(block) < _BLOCK_SIZE else (*block, _SEAL))
 
@@ -131,7 +134,8 @@ def _letters(name: str) -> str:
 
 
 def entries_near(probe: Probe, block: Block) -> list[bytes]:
-    text = "" if len(block) <= probe.takes_all else probe.text
+    if len(block) <= probe.takes_all or not (text := probe.text):
+        return list(map(_LEADER_ID, block))
     enough = _SHARE_IN_COMMON * len(text)
     return [
         leader_id
@@ -141,7 +145,11 @@ def entries_near(probe: Probe, block: Block) -> list[bytes]:
 
 
 def _entries(tx: Transaction, probe: Probe) -> Block:
-    return tuple([entry for key in _keys(tx, probe) for entry in tx.blocks[key] or () if entry[1]])
+    entries: Block = ()
+    for key in _keys(tx, probe):
+        if block := tx.blocks[key]:
+            entries += block if block[-1][1] else block[:-1]
+    return entries
 
 
 def _keys(tx: Transaction, probe: Probe) -> Iterator[int]:

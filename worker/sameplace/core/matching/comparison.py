@@ -2,7 +2,7 @@
 
 from sameplace.core.addresses.countries import rules_of
 from sameplace.core.addresses.place import Place
-from sameplace.core.matching.area_levels import MISSING_POSTCODES, compare_areas
+from sameplace.core.matching.area_levels import MISSING_POSTCODES, compare_areas, compare_postcodes
 from sameplace.core.matching.levels import Level
 from sameplace.core.matching.number_levels import compare_numbers, number_rarity, share_town_number
 from sameplace.core.matching.street_levels import compare_streets, street_rarity
@@ -12,18 +12,31 @@ Levels = tuple[Level, ...]
 
 _SILENT = Level.SILENT
 _LONE_DIRECTIONS = tuple("nsew")  # they are the end of the house's name: Mill House West
+_ONE_NAME = (Level.SAME_NAME, Level.SIMILAR_NAME, Level.NAME_MOVED)
 _OTHER_STREETS = (Level.OTHER_STREET, Level.STREET_NUMBERED)
 
 
-def compare(place: Place, leader: Leader) -> Levels:
-    rules = rules_of(place.country)
+def compare(place: Place, leader: Leader, stop_at_veto: bool = False) -> Levels:
+    """With `stop_at_veto`, a veto that no other part can lift may be all that is returned."""
+    is_abroad = place.country != leader.country and place.sure_of_country and leader.sure_of_country
+    if stop_at_veto and is_abroad:
+        return (Level.OTHER_COUNTRY,)
     number, name = compare_numbers(place, leader)
+    if stop_at_veto and (number.effect == "veto" or name.effect == "veto"):
+        return number, name
+    rules = rules_of(place.country)
+    postcode = compare_postcodes(place, leader, rules)
+    if stop_at_veto and postcode.effect == "veto":
+        return (postcode,)
+    town, district, province = compare_areas(place, leader, postcode, rules)
+    if stop_at_veto and (town.effect == "veto" or district.effect == "veto"):
+        return town, district
     street, words, kind, direction = compare_streets(place, leader)
-    town, district, province, postcode = compare_areas(place, leader, rules)
     shorter_street = place.street
     if street is not Level.SAME_STREET or words is not _SILENT or direction is not _SILENT:
-        shorter_street = min(place.street, "".join(leader.streets[:1]), key=len)
-        is_named = name in (Level.SAME_NAME, Level.SIMILAR_NAME, Level.NAME_MOVED)
+        if len(theirs := "".join(leader.streets[:1])) < len(shorter_street):
+            shorter_street = theirs
+        is_named = name in _ONE_NAME
         is_pinned = postcode is Level.SAME_POSTCODE and rules.postcode_covers == "street"
         # A house name, a postcode of one street, or a number that the town has once, can stand in for the street.
         if street is Level.STREET_MISSING and not (is_named or is_pinned):
@@ -37,7 +50,6 @@ def compare(place: Place, leader: Leader) -> Levels:
             direction = Level.DIRECTION_MISSING
         elif direction is Level.DIRECTION_MISSING and postcode in MISSING_POSTCODES:
             direction = Level.ADDED_DIRECTION
-    is_abroad = place.country != leader.country and place.sure_of_country and leader.sure_of_country
     return (
         number,
         name,

@@ -49,20 +49,26 @@ class EvidenceMethod:
 
     def choose(self, tx: Transaction, place: Place) -> Choice:
         least_score = self._least_score
-        nearest = self._compare_all(tx, place, blocks.leaders_near(tx, blocks.probes_of(place)[0]))
+        first_ids = blocks.leaders_near(tx, blocks.probes_of(place)[0])
+        nearest = self._compare_all(tx, place, first_ids) if first_ids else []
         if nearest:
             best = nearest[0]
             verdict, alone = best.verdict, len(nearest) == 1 or nearest[1].verdict.score < least_score
             if alone and verdict.score >= least_score and not verdict.guess and has_keys_of(best.leader, place):
                 return Choice(best, verdict.reason)
-        candidates = self._candidates(tx, place, nearest)
+        ids = self._near(tx, place)
+        for leader_id in first_ids:
+            ids.pop(leader_id, None)
+        candidates = _best_first(nearest + self._compare_all(tx, place, ids)) if ids else nearest
+        if not candidates:
+            return _NEW_PLACE
         if fits := [found for found in candidates if found.verdict.score >= least_score]:
             return self._choose_among(tx, place, fits)
         near_misses = [found for found in candidates if found.verdict.score >= NEAR_MISS]
         return Choice(None, _NEW_PLACE.reason, near_misses=near_misses) if near_misses else _NEW_PLACE
 
     def candidates(self, tx: Transaction, place: Place) -> list[Candidate]:
-        return self._candidates(tx, place, [])
+        return self._compare_all(tx, place, self._near(tx, place), with_vetoed=True)
 
     def compare(self, place: Place, leader: Leader) -> Verdict:
         levels = compare(place, leader)
@@ -84,31 +90,36 @@ class EvidenceMethod:
 
     def _near(self, tx: Transaction, place: Place) -> dict[bytes, None]:
         probes = blocks.probes_of(place) + probes_around(place) if place.point else blocks.probes_of(place)
-        return {leader_id: None for probe in probes for leader_id in blocks.leaders_near(tx, probe)}
+        ids: list[bytes] = []
+        for probe in probes:
+            ids += blocks.leaders_near(tx, probe)
+        return dict.fromkeys(ids) if ids else {}
 
-    def _candidates(self, tx: Transaction, place: Place, compared: list[Candidate]) -> list[Candidate]:
-        ids = self._near(tx, place)
-        for candidate in compared:
-            ids.pop(candidate.id, None)
-        return _best_first(compared + self._compare_all(tx, place, ids)) if ids else compared
-
-    def _compare_all(self, tx: Transaction, place: Place, ids: Iterable[bytes]) -> list[Candidate]:
+    def _compare_all(
+        self, tx: Transaction, place: Place, ids: Iterable[bytes], with_vetoed: bool = False
+    ) -> list[Candidate]:
         found = []
         for leader_id in ids:
             # A leader can be gone when another worker removed it between two reads; the commit then conflicts.
             if leader := tx.leaders[leader_id]:
                 is_merged = leader.merged_into or leader.absorbed
                 known = _with_merged(tx, leader_id, leader) if is_merged else leader
-                verdict = self.compare(place, without_stand_ins(tx, place, known) if place.point else known)
-                found.append(Candidate(leader_id, leader, verdict))
+                if place.point:
+                    verdict = self.compare(place, without_stand_ins(tx, place, known))
+                else:
+                    verdict = self.scorer.verdict(compare(place, known, not with_vetoed))
+                if verdict.score or with_vetoed:
+                    found.append(Candidate(leader_id, leader, verdict))
                 self.comparisons += 1
-        return _best_first(found) if len(found) > 1 else found
+        return _best_first(found)
 
     def _choose_among(self, tx: Transaction, place: Place, fits: list[Candidate]) -> Choice:
-        fits = [fit for fit in fits if not fit.verdict.guess] or fits
-        best = fits[0]
-        rivals = [fit for fit in fits if fit.cluster != best.cluster]
-        if other := next((rival for rival in rivals if self._are_apart(place, best, rival)), None):
+        best, rivals = fits[0], []
+        if len(fits) > 1:
+            fits = [fit for fit in fits if not fit.verdict.guess] or fits
+            best = fits[0]
+            rivals = [fit for fit in fits if fit.cluster != best.cluster]
+        if rivals and (other := next((rival for rival in rivals if self._are_apart(place, best, rival)), None)):
             if best.verdict.guess:
                 return Choice(None, "no town is confirmed, and several places fit", [best, *rivals])
             if best.verdict.log_odds - other.verdict.log_odds < _LEAST_LEAD:
@@ -133,4 +144,6 @@ def _with_merged(tx: Transaction, leader_id: bytes, leader: Leader) -> Leader:
 
 def _best_first(candidates: list[Candidate]) -> list[Candidate]:
     # The sort is stable, so a tie is otherwise left in the order of filing, and never depends on an id.
-    return sorted(candidates, key=lambda one: (not one.verdict.score, -one.verdict.log_odds, one.leader.split_off))
+    if len(candidates) > 1:
+        candidates.sort(key=lambda one: (not one.verdict.score, -one.verdict.log_odds, one.leader.split_off))
+    return candidates

@@ -13,10 +13,12 @@ class Level(Enum):
     part: str
     effect: Effect
     text: str
+    rank: int  # its position below, where a part's surer levels come first
 
     def __new__(cls, part: str, effect: Effect, text: str) -> Self:
         level = object.__new__(cls)
-        level._value_, level.part, level.effect, level.text = len(cls.__members__), part, effect, text
+        level._value_ = level.rank = len(cls._member_map_)
+        level.part, level.effect, level.text = part, effect, text
         return level
 
     __hash__ = object.__hash__  # Enum's own is slow

@@ -14,12 +14,15 @@ from sameplace.core.matching.rarity import commonness, town_key
 from sameplace.core.matching.spelling import Spelling, align
 from sameplace.core.storage.rows import Leader
 
+_SAME_NUMBER = Level.SAME_NUMBER, Level.SILENT
 _FIRST_DIGITS = re.compile(r"\d+|$").findall
 _CORNER = re.compile(r"~\.\d+").findall
 
 
 def compare_numbers(place: Place, leader: Leader) -> tuple[Level, Level]:
     """The levels of the number and of the name."""
+    if not place.house and place.number and place.number in leader.numbers:
+        return _SAME_NUMBER
     name = compare_names(place, leader.houses) if place.house and leader.houses else Level.SILENT
     if place.number and leader.numbers:
         number = Level.SAME_NUMBER if place.number in leader.numbers else compare_forms(place.number, leader.numbers)
@@ -50,6 +53,7 @@ def compare_names(place: Place, known: tuple[str, ...]) -> Level:
     return Level.OTHER_NAME if found.ours or found.theirs or found.spelling > Spelling.VARIANT else Level.SIMILAR_NAME
 
 
+@lru_cache(maxsize=10_000)
 def compare_forms(form: str, known: tuple[str, ...]) -> Level:
     """A form must agree with all that the leader holds, so that 21-23 never links 21 with 23."""
     forms = (form, *known)

@@ -52,10 +52,10 @@ def compare_streets(place: Place, leader: Leader) -> StreetLevels:
         return Level.SAME_STREET, _SILENT, kind, direction
     if (kind is not _SILENT or direction is not _SILENT) and (whole := _compare_whole(place, leader, vocabulary)):
         return whole, _SILENT, _if_conflict(kind), _if_conflict(direction)
-    found = [_compare_names(place, leader, street, rules, vocabulary) for street in leader.streets]
-    # Each spelling that the leader holds must still be recognisable, or it would drift from name to name.
-    lost = (one for one, street in zip(found, leader.streets, strict=True) if _is_lost(one[0], place.street, street))
-    name, words = next(lost, None) or min(found, key=lambda one: (one[0].effect == "veto", one[1].value, one[0].value))
+    if len(leader.streets) == 1:
+        name, words = _compare_names(place, leader, leader.streets[0], rules, vocabulary)
+    else:
+        name, words = _compare_spellings(place, leader, rules, vocabulary)
     if name is Level.STREET_MOVED:  # the type and the direction may have moved too
         kind, direction = _if_conflict(kind), _if_conflict(direction)
     return name, words, kind, direction
@@ -109,6 +109,13 @@ def _compare_directions(place: Place, leader: Leader, rules: Rules) -> Level:
     return Level.DIRECTION_MISSING if rules.optional_directions else Level.ADDED_DIRECTION
 
 
+def _compare_spellings(place: Place, leader: Leader, rules: Rules, vocabulary: Vocabulary) -> tuple[Level, Level]:
+    """Each spelling that the leader holds must still be recognisable, or it would drift from name to name."""
+    found = [_compare_names(place, leader, street, rules, vocabulary) for street in leader.streets]
+    lost = (one for one, street in zip(found, leader.streets, strict=True) if _is_lost(one[0], place.street, street))
+    return next(lost, None) or min(found, key=lambda one: (one[0].effect == "veto", one[1].rank, one[0].rank))
+
+
 def _compare_names(
     place: Place, leader: Leader, street: str, rules: Rules, vocabulary: Vocabulary
 ) -> tuple[Level, Level]:
@@ -156,12 +163,17 @@ def _compare_whole(place: Place, leader: Leader, vocabulary: Vocabulary) -> Leve
 
 
 def _whole(name: str, kind: str, direction: str, other_direction: str, vocabulary: Vocabulary) -> set[str]:
-    spelt = [word for word, short in vocabulary.directions.items() if short == direction and word != direction]
-    name = (
-        max(spelt, key=lambda word: (commonness(word_key(word)), len(word))) if spelt and not other_direction else ""
-    ) + name
-    kinds = [ending for ending, canonical in vocabulary.endings.kinds.items() if canonical == kind] or [kind]
+    before, kinds = _spelt_out(kind, "" if other_direction else direction, vocabulary)
+    name = before + name
     return {(name + kind if vocabulary.kind_comes_last else kind + name).replace(" ", "") for kind in kinds}
+
+
+@lru_cache(maxsize=2_000)
+def _spelt_out(kind: str, direction: str, vocabulary: Vocabulary) -> tuple[str, list[str]]:
+    """The direction's usual word, and the type's endings."""
+    spelt = [word for word, short in vocabulary.directions.items() if short == direction and word != direction]
+    endings = [ending for ending, canonical in vocabulary.endings.kinds.items() if canonical == kind]
+    return max(spelt, key=lambda word: (commonness(word_key(word)), len(word)), default=""), endings or [kind]
 
 
 def _is_lost(level: Level, ours: str, theirs: str) -> bool:

@@ -1,6 +1,8 @@
 """Which towns a street is known in, whatever the house number: each has a few of its leaders listed as examples."""
 
 from collections import Counter
+from functools import lru_cache
+from operator import countOf, itemgetter
 from zlib import crc32
 
 from msgspec.structs import replace
@@ -20,6 +22,7 @@ from sameplace.core.storage.rows import Leader
 from sameplace.core.storage.transaction import Transaction
 
 _ONE_TOWN = (Level.SAME_TOWN, Level.TOWN_TYPO, Level.TOWN_SHORTENED)
+_AREA = itemgetter(0)
 _A_TOWN = 2
 _MOST = 30
 _MANY_TOWNS = 6  # the list may then be too full to show them all
@@ -34,12 +37,17 @@ def add_street_town(tx: Transaction, leader_id: bytes, place: Place) -> None:
         return
     key = street_towns_key(place.street)
     block = tx.blocks[key] or ()
+    if len(block) >= _MOST:
+        return
     area = f"{place.town or postcode_area(place.postcode, rules_of(place.country))}|{place.kind[:3]}{place.direction}"
-    if len(block) < _MOST and (area, leader_id) not in block:
-        # After the examples keep a short hash of the town, so that we still know of it after their records are erased.
-        entry = (area, leader_id) if [text for text, _ in block].count(area) < _A_TOWN else (_short_hash(area), b"")
-        if entry not in block:
-            tx.blocks.put(key, (*block, entry))
+    examples = countOf(map(_AREA, block), area) if block else 0
+    if examples and (area, leader_id) in block:
+        return
+    if examples < _A_TOWN:
+        tx.blocks.put(key, (*block, (area, leader_id)))
+    # After the examples keep a short hash of the town, so that we still know of it after their records are erased.
+    elif (mark := (_short_hash(area), b"")) not in block:
+        tx.blocks.put(key, (*block, mark))
 
 
 def may_be_elsewhere(tx: Transaction, place: Place, leader: Leader) -> bool:
@@ -55,7 +63,7 @@ def may_be_elsewhere(tx: Transaction, place: Place, leader: Leader) -> bool:
     areas = Counter(area for area, _ in seen)
     # Against a street that is seen again and again in one area, a lone postcode or unknown town is taken for a slip.
     recurs = areas.total() > len(areas)
-    examples = [example for area, example in seen if _with_known_towns(example).towns or areas[area] > 1 or not recurs]
+    examples = [example for area, example in seen if not recurs or areas[area] > 1 or _with_known_towns(example).towns]
     if any(_links(example, place, leader) for example in examples):
         return False
     rules = rules_of(place.country)
@@ -78,9 +86,15 @@ def may_be_elsewhere(tx: Transaction, place: Place, leader: Leader) -> bool:
 
 
 def _with_known_towns(leader: Leader) -> Leader:
-    if not commonness(country_key(leader.country)):
-        return leader
-    return replace(leader, towns=tuple(town for town in leader.towns if commonness(town_key(leader.country, town))))
+    return replace(leader, towns=_known_towns(leader.towns, leader.country))
+
+
+@lru_cache(maxsize=5_000)
+def _known_towns(towns: tuple[str, ...], country: str) -> tuple[str, ...]:
+    """All of them in a country whose towns were not counted."""
+    if not commonness(country_key(country)):
+        return towns
+    return tuple(town for town in towns if commonness(town_key(country, town)))
 
 
 def _short_hash(area: str) -> str:
