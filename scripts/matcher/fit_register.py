@@ -28,7 +28,7 @@ from sameplace.core.register.clues import Clue
 from sameplace.core.register.comparison import Address
 from sameplace.core.register.matcher import Outcome, Search
 from sameplace.core.register.rows import Entry
-from sameplace.core.register.scoring import FILE_NAME, Scorer
+from sameplace.core.register.scoring import FILE_NAME, VETOED, Scorer
 from sameplace.core.settings import Settings
 from sameplace.engine.address_reader import AddressReader
 from sameplace.evaluation.match_fitting import Choices, fit
@@ -38,7 +38,7 @@ SEED = 1
 FIRMNESS = 1.0
 MOST_ADDRESSES = 3000  # a larger source counts as this many
 GENERATED = 3000  # addresses that a register lacks
-GENERATED_WEIGHT = 0.1
+MOVED_WEIGHT, REMOVED_WEIGHT = 0.02, 0.03
 IN_OTHER_TOWNS = {Level.COMMON_STREET: 1, Level.USUAL_STREET: 0.5, Level.SILENT: 0.1}  # how likely a street is there
 
 # What is believed before any data. A doubt that is not named here starts at `USUAL`.
@@ -51,10 +51,13 @@ STARTS = {
         LETTER_NOT_LISTED PART_MISSING PART_NOT_LISTED FEWER_NUMBERS NO_NUMBER""",
     6.0: "OTHER_NUMBERS OTHER_LETTERS NOT_NEAREST",
 }
+OTHER_TOWNS = (Clue.TOWN_UNKNOWN, Clue.TOWN_NEARBY)
+RECURRENCE = {Level.LOW_NUMBER: 1.0, Level.USUAL_STREET: 1.0, Level.COMMON_STREET: 2.0}
 PRIOR = Weights(
     AGREEMENT,
     {one.name: USUAL for one in (*Level, *Clue) if one.effect == "doubt"}
-    | {name: weight for weight, names in STARTS.items() for name in names.split()},
+    | {name: weight for weight, names in STARTS.items() for name in names.split()}
+    | {f"{town.name} {level.name}": weight for town in OTHER_TOWNS for level, weight in RECURRENCE.items()},
 )
 
 
@@ -89,8 +92,8 @@ def read_set(register_file: Path, read: AddressReader) -> LabelledSet:
 
 
 def add_choices(labelled: LabelledSet, rng: random.Random) -> None:
-    """Real sets hold few addresses that a register lacks, so its entries are also moved to other towns."""
-    real, generated = Choices(), Choices()
+    """Real sets hold few addresses that a register lacks, so entries are also taken out, or moved to other towns."""
+    real, elsewhere, removed = Choices(), Choices(), Choices()
     queries = [(truth, address) for truth, address in labelled.queries if address]
     for (truth, _), outcome in zip(queries, labelled.search([one for _, one in queries], PRIOR, 2), strict=True):
         real.add(outcome, truth)
@@ -107,9 +110,12 @@ def add_choices(labelled: LabelledSet, rng: random.Random) -> None:
     ]
     for outcome in labelled.search([one for one in moved if one], PRIOR, 2):
         if not any(Level.SAME_TOWN in one.evidence for one in outcome.candidates if one.is_rival):
-            generated.add(outcome, None)
+            elsewhere.add(outcome, None)
+    for (own_id, _), outcome in zip(sample, labelled.search([one for _, one in sample], PRIOR, 2), strict=True):
+        others = [replace(one, is_rival=one.log_odds != VETOED) for one in outcome.candidates if one.entry.id != own_id]
+        removed.add(replace(outcome, candidates=others), None)
     share = min(1, MOST_ADDRESSES / len(queries))
-    labelled.weighted = [(real, share), (generated, GENERATED_WEIGHT)]
+    labelled.weighted = [(real, share), (elsewhere, MOVED_WEIGHT), (removed, REMOVED_WEIGHT)]
 
 
 def other_place(place: Place, by_postcode: list[Place], rng: random.Random) -> Place:

@@ -1,4 +1,4 @@
-"""Both stores against one simple model, under adds, corrections, deletes, merges and splits."""
+"""Both stores against one simple model, under adds, corrections, deletes, merges, splits and new registers."""
 
 import itertools
 
@@ -11,12 +11,14 @@ from sameplace.core.errors import NotFound
 from sameplace.engine import operations, queries
 from sameplace.recovery import backup
 from sameplace.stores import open_store
-from tests.support.engines import engine_on, fields, put
+from tests.support.engines import engine_on, fields, ids, put
+from tests.support.registers import announced, switch_to
 
 IDS = st.sampled_from("abcdefgh")
 NUMBERS = st.integers(1, 3)  # each is a place; the spellings below never matter
 SPELLINGS = st.sampled_from(["Alder St|Dover|19901", "ALDER STREET|Dover", "Alder St|Dovre|19901"])
 UNITS = st.sampled_from(["", "1", "2"])
+REGISTERS = st.dictionaries(st.tuples(NUMBERS, st.sampled_from(["", "1"])), st.sampled_from("xy"), min_size=1)
 
 
 class Machine(RuleBasedStateMachine):
@@ -27,6 +29,7 @@ class Machine(RuleBasedStateMachine):
         self.engine = engine_on(store)
         self.rows, self.numbers, self.units = {}, {}, {}
         self.seen, self.merged_into, self.version = set(), {}, 0
+        self.entries, self.is_refreshing = {}, False
 
     def apply(self, answers):
         for answer in answers:
@@ -56,6 +59,7 @@ class Machine(RuleBasedStateMachine):
             assert answer.cluster_id in homes
         assert answer.previous_cluster_id in (None, before and before.cluster_id)
         self.numbers[id], self.units[id] = number, unit
+        assert answer.register_id == self.entry_of(id)
         self.apply([answer])
 
     @rule(id=IDS)
@@ -85,9 +89,31 @@ class Machine(RuleBasedStateMachine):
             self.apply(answers)
             assert self.members(answers[0].cluster_id) == [id]
 
+    def entry_of(self, id):
+        return self.entries.get((self.numbers[id], self.units[id])) or self.entries.get((self.numbers[id], ""))
+
+    @rule(register=REGISTERS)
+    def switch_register(self, register):
+        self.entries = {(number, unit): f"{name}-{number}-{unit}" for (number, unit), name in register.items()}
+        lines = {id: fields(f"{n}|Alder Street|Dover|19901") | {"unit": unit} for (n, unit), id in self.entries.items()}
+        switch_to(self.engine, lines)
+        self.is_refreshing = True
+
+    @precondition(lambda self: self.is_refreshing)
+    @rule()
+    def finish_refresh(self):
+        due = {id: self.entry_of(id) for id, row in self.rows.items() if row.register_id != self.entry_of(id)}
+        answers = announced(self.engine)
+        assert {answer.id: answer.register_id for answer in answers} == due
+        assert all(ids(answer) == ids(self.rows[answer.id]) for answer in answers)
+        self.apply(answers)
+        self.is_refreshing = False
+
     @invariant()
     def the_store_agrees(self):
         self.check(self.engine)
+        assert all(queries.record(self.engine, id).register_id == row.register_id for id, row in self.rows.items())
+        assert self.is_refreshing or all(row.register_id == self.entry_of(id) for id, row in self.rows.items())
 
     def check(self, engine):
         for cluster in self.clusters():
@@ -114,6 +140,7 @@ class Machine(RuleBasedStateMachine):
             with engine_on(open_store(None)) as restored:
                 backup.restore(restored, b"".join(backup.export(self.engine)).splitlines())
                 self.check(restored)
+                assert all(queries.record(restored, id).register_id == self.entry_of(id) for id in self.rows)
         self.engine.close()
 
 

@@ -12,7 +12,7 @@ import pytest
 from tests.files.running import csv_rows, groups, sameplace
 from tests.files.samples import EVENTS, GROUPS, HEADER, OBJECTS, ROWS, delimited, json_lines, parquet, workbook
 
-ADDED = ["cluster_id", "unit_id", "status", "score", "level", "leader", "reason", "record_id"]
+ADDED = ["cluster_id", "unit_id", "status", "score", "level", "leader", "reason", "record_id", "register_id"]
 FORMULAS = ["=1+1", "+1+1", "-1+1", "@SUM(A1)", " =1+1", "\t=1"]
 
 
@@ -190,7 +190,7 @@ def test_a_wrong_output_is_refused_before_the_store_is_made(save, tmp_path):
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_csv_keeps_its_line_ending_and_the_breaks_in_its_values(save, newline):
     result = sameplace("cluster", save("a.csv", f'address,a,b{newline}1 Elm St,"x\ry","x\ny"{newline}'))
-    assert result.out.endswith(b"-2" + newline.encode())
+    assert result.out.endswith(b"-2," + newline.encode())
     assert [(row["a"], row["b"]) for row in result.rows] == [("x\ry", "x\ny")]
 
 

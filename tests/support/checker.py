@@ -4,6 +4,8 @@ import json
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from tests.support.workload import entry_of
+
 
 @dataclass
 class Evidence:
@@ -14,6 +16,7 @@ class Evidence:
     under_review: set  # cluster ids
     sent_at: dict = field(default_factory=dict)  # by event number
     losses: list = field(default_factory=list)  # the times at which Redis lost writes
+    edition: int | None = None  # of the register at the end
 
     @classmethod
     def of(cls, pipeline, events, **more):
@@ -41,6 +44,8 @@ def check(evidence):
     last = _check_each_record(evidence, answers, verdict)
     _check_store(evidence, last, verdict)
     _check_places(evidence, answers, last, verdict)
+    if evidence.edition is not None:
+        _check_entries(evidence, last, verdict)
     return verdict
 
 
@@ -50,7 +55,8 @@ def _answer_of_each_event(evidence, verdict):
         answer = json.loads(raw)
         if answer["version"] not in by_version:
             by_version[answer["version"]] = raw
-            by_event[answer["meta"]["number"]].append((answer["version"], appended_at, answer))
+            if answer.get("cause") != "register":
+                by_event[answer["meta"]["number"]].append((answer["version"], appended_at, answer))
         elif by_version[answer["version"]] == raw:
             verdict.repeats += 1
         else:
@@ -109,6 +115,23 @@ def _check_places(evidence, answers, last, verdict):
             verdict.twins += 1
         elif len(ids) > 1:
             verdict.faults.append(f"place {place} has twin clusters")
+
+
+def _check_entries(evidence, last, verdict):
+    current = {}
+    for answer in sorted((json.loads(raw) for _, raw in evidence.answers), key=lambda answer: answer["version"]):
+        current[answer["id"]] = answer
+        if answer["type"] == "assigned" and "meta" in answer:
+            place = answer["meta"]["place"]
+            if answer["register_id"] not in (entry_of(place, edition) for edition in range(evidence.edition + 1)):
+                verdict.faults.append(f"event {answer['meta']['number']} was answered under no whole register")
+    for id, (event, answer) in last.items():
+        if answer["cluster_id"]:
+            entry, stored = entry_of(event["meta"]["place"], evidence.edition), evidence.stored.get(id, {})
+            if not entry == current[id].get("register_id") == stored.get("register_id"):
+                verdict.faults.append(f"{id} was left with an outdated entry")
+        if _ids(current[id]) != _ids(answer):
+            verdict.faults.append(f"a refresh changed the ids of {id}")
 
 
 def _text(event):

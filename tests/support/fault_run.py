@@ -1,27 +1,32 @@
-"""Sends a workload through three workers while they, Kafka and Redis fail at seeded random."""
+"""Sends a workload through three workers while the register changes and they, Kafka and Redis fail at random."""
 
+import json
 import random
 import time
 from itertools import cycle, islice
 
+from sameplace.stream.batch_loop import UPKEEP_SECONDS
 from scripts.servers import KafkaServer, RedisServer
 from tests.support import redis_faults
 from tests.support.checker import Evidence
 from tests.support.pipeline import Pipeline
 from tests.support.waiting import wait_until
-from tests.support.workload import workload
+from tests.support.workload import entry_of, event_at, workload
 
 WORKERS = 3
 PAUSE_SECONDS = 4  # longer than the session timeout, so that the group goes on without the worker
 FAULTS = (
     *("kill_worker", "pause_worker", "roll_redis_back", "restart_broker", "stop_worker", "restart_redis"),
+    *("refresh_register", "refresh_register_and_roll_back"),
     *("pause_worker_and_roll_back", "kill_worker_and_roll_back", "kill_worker", "pause_worker"),
 )
 
 
 class FaultRun:
-    def __init__(self, pipeline, kafka, redis, seed):
+    def __init__(self, pipeline, kafka, redis, seed, places):
         self.pipeline, self.kafka, self.redis, self.dice = pipeline, kafka, redis, random.Random(seed)
+        self.places, self.edition = places, 0
+        self._load_register()
         self.workers = pipeline.start_workers(WORKERS, "--max-batch", 500)
         self.snapshots = [redis_faults.snapshot(redis)]
         self.losses, self.sent_at = [], {}
@@ -34,10 +39,12 @@ class FaultRun:
             self.snapshots = [*self.snapshots[-2:], redis_faults.snapshot(self.redis)]
             self._strike_in_mid_stream(part, getattr(self, fault))
             self.pipeline.assert_workers_live(self.workers)
+        wait_until(self._has_answered_all, "the last answers")
         self.pipeline.drain(*self.workers)
         for worker in self.workers:
             worker.wait_for("running")
         wait_until(self._all_are_running, "the last recovery")
+        wait_until(self._has_answered_all, "the last announcements")
         for worker in self.workers:
             worker.stop()
 
@@ -54,7 +61,30 @@ class FaultRun:
 
     def _all_are_running(self):
         self.pipeline.assert_workers_live(self.workers)
+        paused = [worker.logged("paused")[-1] for worker in self.workers if worker.status == "paused"]
+        if any("lost its register" in entry["reason"] for entry in paused):
+            self._load_register()  # as an operator would
         return all(worker.status == "running" for worker in self.workers)
+
+    def _has_answered_all(self):
+        stats = json.loads(self.pipeline.run("stats")) if self._all_are_running() else {}
+        if (register := stats.get("register")) and register["is_lost"]:
+            self._load_register()
+        return register and not (register["is_lost"] or register["is_refreshing"] or stats["undelivered_batches"])
+
+    def _load_register(self):
+        entries = [event_at(id, place) for place in range(self.places) if (id := entry_of(place, self.edition))]
+        (path := self.pipeline.folder / "register.jsonl").write_text("\n".join(map(json.dumps, entries)))
+        self.pipeline.run("register", path)
+
+    def refresh_register(self):
+        self.edition += 1
+        self._load_register()
+
+    def refresh_register_and_roll_back(self):
+        self.refresh_register()
+        time.sleep(2 * UPKEEP_SECONDS)  # one that no worker has seen yet can be lost unnoticed
+        self.roll_redis_back()
 
     def kill_worker(self, meanwhile=lambda: None):
         self.workers.pop(self.dice.randrange(WORKERS)).kill()
@@ -104,6 +134,6 @@ def fault_run(folder, event_count, fault_count, seed):
         Pipeline(kafka.brokers, redis.url, folder, partitions=6) as pipeline,
     ):
         pipeline.create_topic(pipeline.output, **{"message.timestamp.type": "LogAppendTime"})
-        run = FaultRun(pipeline, kafka, redis, seed)
+        run = FaultRun(pipeline, kafka, redis, seed, places=event_count // 5)
         run.run(events, faults)
-        return Evidence.of(pipeline, events, sent_at=run.sent_at, losses=run.losses), faults
+        return Evidence.of(pipeline, events, sent_at=run.sent_at, losses=run.losses, edition=run.edition), faults

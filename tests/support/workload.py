@@ -19,6 +19,11 @@ def event_at(record_id, place):
     return {"id": record_id, "address": address_of(place), "country": "DE"}
 
 
+def entry_of(place, edition):
+    """In each edition of the register, a third of the places keep their id, change it, and come or go."""
+    return [f"e{place}", f"e{place}-{edition}", f"e{place}" if edition % 2 else None][place % 3]
+
+
 def workload(count, seed=0):
     """New records, about five to a place, mixed with repeats, corrections, deletes and events that are not valid."""
     dice = random.Random(seed)

@@ -9,7 +9,7 @@ from sameplace.web.tokens import ADMIN, Caller, Token
 from tests.support.web import NAMED_TOKENS, TOKEN, Client, server_on
 
 MAIN = "12 Main Street, Dover, DE 19901"
-QUESTIONS = {"/v1/parse", "/v1/lookup", "/v1/explain", "/v1/find"}
+QUESTIONS = {"/v1/parse", "/v1/lookup", "/v1/match", "/v1/explain", "/v1/find"}
 
 
 @pytest.fixture

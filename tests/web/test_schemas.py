@@ -14,6 +14,7 @@ from sameplace.core.events import Event, decode_event
 from sameplace.web.api.handlers import ENDPOINTS
 from sameplace.web.api.schemas import json_schema
 from scripts.servers import ROOT
+from tests.support.registers import switch_to
 
 EVENT_SCHEMA = Draft202012Validator(json_schema(Event))
 MAIN, OAK = "12 Main Street Apt 4, Dover, DE 19901", "7 Oak Avenue, Dover, DE 19901"
@@ -40,13 +41,18 @@ def test_the_event_schema_and_the_decoder_agree(event):
     assert EVENT_SCHEMA.is_valid(event) == isinstance(decoded, Event)
 
 
-def test_every_operation_answers_as_the_openapi_document_says(api):
+def test_every_operation_answers_as_the_openapi_document_says(api, engine):
+    switch_to(engine, {"main": MAIN})
     document = api.get("/openapi.json")
     validate(document)
     main, oak, _ = (answer["cluster_id"] for answer in api.assign(a=MAIN, b=OAK, c=MAIN))
     events = [{"address": MAIN, "meta": [1]}, {"address": "n/a"}, {"id": "c", "op": "delete"}, {}]
     calls = [
-        *(("POST", f"/v1/{name}", body) for name in ("parse", "lookup", "assign") for body in (events, events[0])),
+        *(
+            ("POST", f"/v1/{name}", body)
+            for name in ("parse", "lookup", "match", "assign")
+            for body in (events, events[0])
+        ),
         ("POST", "/v1/explain", {"first": MAIN, "second": {"address": OAK}}),
         ("POST", "/v1/find", {"text": "a"}),
         ("POST", "/v1/keep-apart", {"first": main, "second": oak}),

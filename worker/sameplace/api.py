@@ -1,36 +1,46 @@
 """The Python API. `docs/python.md` shows it in use."""
 
+import logging
 import os
 import secrets
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
 from sameplace import stores
-from sameplace.core.answers import Assigned, EventAnswer, Rejected, Removed, Unplaced
+from sameplace.core.answers import Assigned, EventAnswer, Matched, Rejected, Removed, Unmatched, Unplaced
 from sameplace.core.errors import NotFound, SameplaceError, StoreRefused, StoreUnavailable
 from sameplace.core.events import Event, convert_event, unless_rejected
 from sameplace.core.settings import Settings
 from sameplace.engine import operations, queries
 from sameplace.engine.engine import BATCH_SIZE, Engine
 from sameplace.engine.places import PlaceRow, places
+from sameplace.engine.register import loading, questions
+from sameplace.engine.register.building import RegisterReport, build
+from sameplace.engine.register.matching import Register
+from sameplace.engine.register.refresh import announce_changes
 from sameplace.engine.results import ClusterInfo, Explanation, Lookup, Stats
-from sameplace.files.batches import IdSettings, batched
+from sameplace.files.batches import IdSettings, InputSettings, batched
 from sameplace.files.columns.dicts import as_event
 from sameplace.files.parsing import EventParser, Parsed
+from sameplace.files.registers import match_columns, register_rows
+from sameplace.stores.register_index import RegisterIndex
 
 __all__ = [
     "Assigned",
     "ClusterInfo",
     "Explanation",
     "Lookup",
+    "Matched",
     "NotFound",
     "Parsed",
     "PlaceRow",
     "Places",
+    "RegisterReport",
     "Rejected",
     "Removed",
     "SameplaceError",
@@ -38,13 +48,16 @@ __all__ = [
     "Stats",
     "StoreRefused",
     "StoreUnavailable",
+    "Unmatched",
     "Unplaced",
     "cluster",
+    "match",
     "open_store",
 ]
 
 AddressInput = str | Mapping[str, Any]  # free text, or the keys of an address event
 ColumnNames = Mapping[str, str | int | Sequence[str | int] | None]
+RegisterInput = Any  # a file's path, or a pandas or polars frame
 Frame = TypeVar("Frame")
 T = TypeVar("T")
 
@@ -85,9 +98,31 @@ class Places:
         """
         from sameplace.files.frames import with_clusters
 
-        chosen = {field: _names(names) for field, names in (columns or {}).items()}
         assign = partial(self._assign, stop_if_taken=True)
-        return cast(Frame, with_clusters(frame, chosen, IdSettings(source, corrections), assign, BATCH_SIZE))
+        return cast(Frame, with_clusters(frame, _chosen(columns), IdSettings(source, corrections), assign, BATCH_SIZE))
+
+    def load_register(
+        self, register: RegisterInput, columns: ColumnNames | None = None, *, keep: Sequence[str] = ()
+    ) -> RegisterReport:
+        """Load or refresh the store's register from a file or a frame. `keep` names columns to give with a match."""
+
+        def work(engine: Engine) -> RegisterReport:
+            with closing(RegisterIndex()) as index:
+                report = _built(engine, index, register, columns, keep, needs_ids=True)
+                loading.load(engine, index, keep)
+            report.changed = sum(map(len, announce_changes(engine)))
+            return report
+
+        keep = list(dict.fromkeys(_names(keep)))
+        return self._call(work)
+
+    def match(self, address: AddressInput) -> Matched | Unmatched:
+        """The register's entry for the address, or why it has none. Changes nothing."""
+        return unless_rejected(self._call(questions.match, [_valid_event(address)])[0])
+
+    def match_frame(self, frame: Frame, columns: ColumnNames | None = None) -> Frame:
+        """A copy of a pandas or polars frame with each row's entry added."""
+        return _with_matches(frame, columns, self._call(questions.kept_columns), partial(self._call, questions.match))
 
     def lookup(self, address: AddressInput) -> Lookup:
         """What `assign` would do, and why. Changes nothing."""
@@ -158,6 +193,62 @@ def cluster(frame: Frame, columns: ColumnNames | None = None, settings: Settings
     """Cluster a pandas or polars frame by itself, keeping nothing."""
     with open_store(None, settings) as store:
         return store.cluster(frame, columns)
+
+
+def match(
+    frame: Frame,
+    register: RegisterInput,
+    columns: ColumnNames | None = None,
+    settings: Settings | None = None,
+    *,
+    register_columns: ColumnNames | None = None,
+    keep: Sequence[str] = (),
+) -> Frame:
+    """Match a pandas or polars frame to a register, itself a frame or a file. Its faults are logged as a warning."""
+    keep = list(dict.fromkeys(_names(keep)))
+    with Engine(stores.open_store(None), settings) as engine, closing(RegisterIndex()) as index:
+        report = _built(engine, index, register, register_columns, keep, needs_ids=False)
+        if report.has_faults:
+            logging.getLogger("sameplace").warning(" ".join(report.lines()))
+        built = Register(index.fetch, keep, engine.settings)
+        return _with_matches(frame, columns, keep, lambda events: built.match(engine.prepare(events)))
+
+
+def _with_matches(
+    frame: Frame,
+    columns: ColumnNames | None,
+    kept: Sequence[str],
+    answers: Callable[[Sequence[Event | Rejected]], Sequence[object]],
+) -> Frame:
+    from sameplace.files.frames import with_columns
+
+    added = match_columns(kept)
+    return cast(Frame, with_columns(frame, _chosen(columns), added, lambda batch: answers(batch.events), BATCH_SIZE))
+
+
+def _built(
+    engine: Engine,
+    index: RegisterIndex,
+    register: RegisterInput,
+    columns: ColumnNames | None,
+    keep: Sequence[str],
+    *,
+    needs_ids: bool,
+) -> RegisterReport:
+    if isinstance(register, str | os.PathLike):
+        from sameplace.files.reader import open_input
+
+        with open_input(register, InputSettings(columns=_chosen(columns)), BATCH_SIZE) as source:
+            header = source.table.header if source.table else None
+            return build(index, register_rows(source.batches, header, keep, needs_ids=needs_ids), engine.prepare)
+    from sameplace.files.frames import frame_batches, frame_header
+
+    batches = frame_batches(register, _chosen(columns), BATCH_SIZE)
+    return build(index, register_rows(batches, frame_header(register), keep, needs_ids=needs_ids), engine.prepare)
+
+
+def _chosen(columns: ColumnNames | None) -> dict[str, list[str]]:
+    return {field: _names(names) for field, names in (columns or {}).items()}
 
 
 def _names(names: str | int | Sequence[str | int] | None) -> list[str]:

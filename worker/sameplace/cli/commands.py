@@ -12,7 +12,8 @@ from sameplace.cli.options import expanded
 
 # The panels of --help, and their commands as MODULE.FUNCTION of this package.
 _PANELS = {
-    "Files": "cluster.cluster registers.match cluster.parse",
+    "Files": "cluster.cluster cluster.parse",
+    "Registers": "registers.match registers.register",
     "Kafka": "workers.worker messages.publish messages.tail messages.republish workers.restore workers.switch",
     "HTTP": "serve.serve serve.schema",
     "Questions": "questions.lookup questions.explain questions.show questions.stats places.places questions.review",

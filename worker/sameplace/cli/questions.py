@@ -7,6 +7,7 @@ import typer
 
 from sameplace.cli.options import EngineOptions, MatchingOptions
 from sameplace.cli.printing import print_json, print_json_lines, say
+from sameplace.cli.registers import RegisterOptions
 from sameplace.core.errors import NotFound
 from sameplace.core.events import Event, convert_event, decode_event, unless_rejected
 from sameplace.engine import queries, review_list
@@ -18,11 +19,18 @@ from sameplace.wording import counted
 AddressArgument = Annotated[str, typer.Argument(help="An address as text, or an event as JSON.")]
 
 
-def lookup(address: AddressArgument, options: EngineOptions) -> None:
-    """Say which cluster an address would join, and why. Changes nothing.
+def lookup(address: AddressArgument, options: EngineOptions, against: RegisterOptions) -> None:
+    """Say which cluster an address would join and which entry of a register it is, and why. Changes nothing.
 
-    Example: sameplace lookup "Vinohradská 46, Praha" --state places.db
+    Examples:
+
+    sameplace lookup "Vinohradská 46, Praha" --state places.db
+    sameplace lookup "Vinohradská 46, Praha" --register points.csv
     """
+    if against.register:
+        with against.open(options) as register:
+            print_json(unless_rejected(register.match(register.engine.prepare([_event(address)]))[0]))
+        return
     with options.open(create=False) as engine:
         print_json(queries.lookup_one(engine, _event(address)))
 

@@ -1,25 +1,39 @@
 """`match` and `register`."""
 
 import dataclasses
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING, Annotated
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, NamedTuple
+
+import typer
 
 from sameplace.cli.cluster import OutputOptions, collect_seldom, write_all
 from sameplace.cli.input_options import InputOptions, InputPath
 from sameplace.cli.options import EngineOptions, setting
-from sameplace.core.errors import SameplaceError
+from sameplace.cli.printing import print_json_lines, say
+from sameplace.core.answers import MatchAnswer
+from sameplace.core.errors import NeedsRecovery, SameplaceError
 from sameplace.files.output.summary import Summary
+from sameplace.wording import counted
 
 if TYPE_CHECKING:
     from sameplace.engine.engine import Engine
     from sameplace.engine.register.building import RegisterReport
-    from sameplace.engine.register.matching import Register
+    from sameplace.engine.updates import Task
     from sameplace.stores.register_index import RegisterIndex
 
 Keep = Annotated[
     list[str] | None, setting("keep", "A column of the register to give with each match. Repeatable.", "Register")
 ]
+
+
+class OpenRegister(NamedTuple):
+    engine: "Engine"
+    match: Callable[[Sequence["Task"]], list[MatchAnswer]]
+    columns: Sequence[str]
+    notes: list[str]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,24 +51,43 @@ class RegisterOptions:
     keep: Keep = None
 
     @contextmanager
-    def open(self, options: EngineOptions) -> Iterator[tuple["Engine", "Register", list[str]]]:
+    def open(self, options: EngineOptions) -> Iterator["OpenRegister"]:
         """The file's register or else the store's, and what there is to say of it."""
+        from sameplace.engine.register import questions
         from sameplace.engine.register.matching import Register
 
+        keep = _distinct(self.keep)
         if not self.register:
-            raise SameplaceError("name the register with --register FILE, or a store that holds one with --state")
-        keep = list(dict.fromkeys(self.keep or ()))
-        reading = InputOptions(column=self.register_column, sheet=self.register_sheet, encoding=self.register_encoding)
+            if not options.state:
+                raise SameplaceError("name the register with --register FILE, or a store that holds one with --state")
+            with options.open(create=False) as engine:
+                columns = questions.kept_columns(engine)
+                if lacking := [name for name in keep if name.casefold() not in map(str.casefold, columns)]:
+                    raise SameplaceError(f"the store's register lacks {lacking[0]!r}: load it again with --keep")
+                yield OpenRegister(engine, partial(questions.match_prepared, engine), columns, [])
+            return
         with dataclasses.replace(options, state=None).open() as engine:
-            try:
-                index, _, lines = _built(engine, self.register, reading, keep, needs_ids=False)
-            except SameplaceError as error:
-                problem = str(error)
-                for flag in ("column", "sheet", "encoding"):
-                    problem = problem.replace(f"--{flag}", f"--register-{flag}")
-                raise SameplaceError(f"in the register: {problem}") from None
+            index, lines = self._built(engine, self.register)
             with closing(index):
-                yield engine, Register(index.fetch, keep, engine.settings), lines
+                yield OpenRegister(engine, Register(index.fetch, keep, engine.settings).match, keep, lines)
+
+    def load_into(self, engine: "Engine", file: str) -> None:
+        from sameplace.engine.register import loading, refresh
+
+        index, lines = self._built(engine, file)
+        with closing(index):
+            loading.load(engine, index, _distinct(self.keep))
+        refresh.finish_unless_announced(engine)
+        say("\n".join(lines))
+
+    def _built(self, engine: "Engine", file: str) -> tuple["RegisterIndex", list[str]]:
+        reading = InputOptions(column=self.register_column, sheet=self.register_sheet, encoding=self.register_encoding)
+        try:
+            index, _, lines = _built(engine, file, reading, _distinct(self.keep), needs_ids=False)
+        except SameplaceError as error:
+            problem = re.sub("--(?=column|sheet|encoding)", "--register-", str(error))
+            raise SameplaceError(f"in the register: {problem}") from None
+        return index, lines
 
 
 def match(
@@ -75,15 +108,67 @@ def match(
     if file == against.register == "-":
         raise SameplaceError("only one of the file and the register can come from a pipe")
     target = writing.target(file, options.state, against.register)
-    with reading.open(file, BATCH_SIZE) as source, against.open(options) as (engine, register, lines):
+    collect_seldom()
+    with reading.open(file, BATCH_SIZE) as source, against.open(options) as (engine, match_all, columns, lines):
         summary = Summary(source)
         engine.prepare([])  # load the model now, or both threads would
         with (
-            open_output(target, source, match_columns(register.columns)) as write,
+            open_output(target, source, match_columns(columns)) as write,
             closing(prepared_ahead(source, engine.prepare)) as prepared,
         ):
-            write_all(source, ((batch, register.match(tasks)) for batch, tasks in prepared), write, summary, writing)
+            write_all(source, ((batch, match_all(tasks)) for batch, tasks in prepared), write, summary, writing)
     writing.conclude(summary, lines + summary.of_matching())
+
+
+def register(
+    options: EngineOptions,
+    reading: InputOptions,
+    file: Annotated[str | None, typer.Argument(help="Ids and addresses, in any format; - for a pipe.")] = None,
+    keep: Keep = None,
+    strict: Annotated[
+        bool, setting("strict", "Load nothing if a row is left out, an id repeats or two entries are twins.")
+    ] = False,
+    remove: Annotated[bool, typer.Option("--remove", help="Take the store's register away.")] = False,
+) -> None:
+    """Load or refresh a store's register, and print the new answer of each record whose entry changed.
+
+    The file is the whole register: entries that it lacks are retired. Workers may run meanwhile.
+
+    Example: sameplace register points.csv --state places.db --keep route
+    """
+    from sameplace.engine.register import loading
+    from sameplace.engine.register.refresh import announce_changes
+
+    if (file is None) != remove:
+        raise typer.BadParameter("give a file, or --remove")
+    if not options.state:
+        raise SameplaceError("name the store with --state: a SQLite file, or a redis:// URL")
+    collect_seldom()
+    with options.open(create=not remove) as engine:
+        engine.checks.for_matching()  # a wrong store is told before the file is read
+        if file is None:
+            loading.remove(engine)
+        else:
+            columns = _distinct(keep)
+            index, report, lines = _built(engine, file, reading, columns, needs_ids=True)
+            with closing(index):
+                say("\n".join(lines))
+                if strict and report.has_faults:
+                    raise SameplaceError("nothing was loaded, as --strict allows none of these faults")
+                loading.load(engine, index, columns)
+        changed = 0
+        try:
+            for answers in announce_changes(engine):
+                print_json_lines(answers)
+                changed += len(answers)
+        except NeedsRecovery:
+            say("The store awaits recovery. A worker will announce the records whose entry changed.")
+        else:
+            say(f"{'Removed' if remove else 'Loaded'}. {counted(changed, 'record')} got another entry.")
+
+
+def _distinct(names: list[str] | None) -> list[str]:
+    return list(dict.fromkeys(names or ()))
 
 
 def _built(
@@ -94,7 +179,6 @@ def _built(
     from sameplace.files.registers import register_rows
     from sameplace.stores.register_index import RegisterIndex
 
-    collect_seldom()
     with reading.open(file, BATCH_SIZE) as source:
         rows = register_rows(source.batches, source.table.header if source.table else None, keep, needs_ids=needs_ids)
         report = build(index := RegisterIndex(), rows, engine.prepare)

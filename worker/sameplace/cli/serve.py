@@ -8,6 +8,7 @@ import typer
 from sameplace.cli import kafka_options as kafka
 from sameplace.cli.options import EngineOptions, setting
 from sameplace.cli.printing import print_json
+from sameplace.cli.registers import RegisterOptions
 from sameplace.cli.topic_options import InputTopics
 from sameplace.core.answers import Answer
 from sameplace.core.errors import SameplaceError
@@ -31,10 +32,13 @@ class HttpOptions:
         return None if self.http.lower() == "off" else Listener.parse(self.http, read_tokens())
 
 
-def serve(options: EngineOptions, http: HttpOptions) -> None:
+def serve(options: EngineOptions, http: HttpOptions, against: RegisterOptions) -> None:
     """Serve the dashboard and the HTTP API for a store, with no Kafka. Workers may use the store meanwhile.
 
-    Example: sameplace serve --state places.db
+    Examples:
+
+    sameplace serve --state places.db
+    sameplace serve --register points.csv
     """
     from sameplace import signals
     from sameplace.monitoring.logs import configure_logs
@@ -42,8 +46,12 @@ def serve(options: EngineOptions, http: HttpOptions) -> None:
 
     if (listener := http.listener()) is None:
         raise SameplaceError("`serve` has nothing to do with --http off")
+    if against.register and options.state:
+        raise SameplaceError("--register is for a store in memory: load this one's with `sameplace register FILE`")
     configure_logs()
     with options.open(create=bool(options.state)) as engine:
+        if against.register:
+            against.load_into(engine, against.register)
         signals.run(serve_alone(engine, listener))
 
 

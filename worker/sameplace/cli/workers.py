@@ -36,6 +36,9 @@ def worker(
     reject_alarm: Annotated[
         float, setting("reject_alarm", "The share of rejected events that raises the alarm.", min=0, max=1)
     ] = 0.1,
+    match_only: Annotated[
+        bool, setting("match_only", "Answer from the store's register alone, and store no record.")
+    ] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Print how each topic's latest messages would be read. Stores nothing.")
     ] = False,
@@ -76,7 +79,7 @@ def worker(
     # The dashboard asks an engine of its own, so that a page need not wait for a batch.
     with options.open(announces=True) as engine, options.open() as asker, EngineThread(engine) as thread:
         engine.checks.for_matching()  # a wrong address, password or store is told at once
-        asker.read = engine.read
+        asker.read, engine.only_matches = engine.read, match_only
         try:
             run(host(Worker(settings, thread, reporter), serving(thread, reporter, listener, asker)))
         except SameplaceError:

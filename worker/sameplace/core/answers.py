@@ -7,7 +7,7 @@ from msgspec import UNSET, Raw, Struct, UnsetType
 SCHEMA = 1
 
 Level = Literal["building", "street", "po_box"]
-Cause = Literal["event", "merged", "split"]
+Cause = Literal["event", "merged", "split", "register"]
 RejectCause = Literal[
     "too_large",
     "too_deep",
@@ -44,6 +44,7 @@ class Assigned(Struct, tag="assigned", gc=False):
     version: int
     model: str
     address: str = ""  # absent from the answers of release 0.1.0, which a recovery may read
+    register_id: str | None = None
     schema: int = SCHEMA
     meta: Raw | UnsetType = UNSET
 
@@ -54,6 +55,7 @@ class Unplaced(Struct, tag="unplaced", gc=False, kw_only=True):
     id: str
     cluster_id: None = None
     unit_id: None = None
+    register_id: None = None
     reason: str
     components: dict[str, str]
     country: str | None
@@ -148,4 +150,4 @@ class Matched(Struct, tag="matched", gc=False, kw_only=True):
 
 MatchAnswer = Matched | Unmatched | Rejected
 EventAnswer = Assigned | Unplaced | Removed | Rejected
-Answer = EventAnswer | Merged | Split
+Answer = EventAnswer | Merged | Split | Matched | Unmatched

@@ -13,6 +13,10 @@ class NeedsRecovery(StoreUnavailable):
     """The store may have lost published answers. Changes wait until a worker has replayed the output topic."""
 
 
+class RegisterLost(StoreUnavailable):
+    """The store lacks the register that its answers were given under. Addresses wait until it is loaded again."""
+
+
 class StoreRefused(SameplaceError):
     """The store cannot be used as it is: another format, method or topic, outdated keys, or lost data."""
 

@@ -21,7 +21,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     country: str | None = None
     method: MethodName = "evidence"
     threshold: float | None = None
-    match_threshold: float = 0.85
+    match_threshold: float = 0.8
     weights: dict[str, float] = {}
     town_letters: int = 2
     abbreviations: dict[str, str] = {}

@@ -10,7 +10,7 @@ import msgspec
 from sameplace.core.answers import Answer, EventAnswer, Rejected, Removed
 from sameplace.core.clusters.decision import Decider
 from sameplace.core.clusters.membership import Clusters
-from sameplace.core.errors import SameplaceError
+from sameplace.core.errors import RegisterLost, SameplaceError
 from sameplace.core.events import Event, Source, source_of
 from sameplace.core.matching.evidence import EvidenceMethod
 from sameplace.core.matching.jaro_winkler import JaroWinklerMethod
@@ -27,6 +27,7 @@ from sameplace.engine.guesses import without_wrong_guesses
 from sameplace.engine.housekeeping import Housekeeping
 from sameplace.engine.keys_version import keys_version
 from sameplace.engine.redaction import redacted
+from sameplace.engine.register.stored import NO_REGISTER, MatchingDecider, add_register_ids, register_in
 from sameplace.engine.store_checks import StoreChecks
 from sameplace.engine.updates import UpdateTask, prepare_inputs
 
@@ -57,6 +58,7 @@ class Engine:
         self.method: Method = method(self.settings)
         self.checks = StoreChecks(store, self.settings.method, lambda: self.keys_version, announces)
         self.conflicts = 0
+        self.only_matches = False  # `consume` then answers from the register, and stores no record
         self._housekeeping = Housekeeping(store)
         self._commit_size = BATCH_SIZE
 
@@ -147,6 +149,24 @@ class Engine:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _decide(
+        self, tx: Transaction, tasks: Sequence[Task | UpdateTask], inputs: Sequence[InputEvent]
+    ) -> list[Rejected]:
+        only_erases = all(isinstance(task, tuple) and not task[1] for task in tasks)
+        register = None if only_erases else register_in(self.store, tx.head, self.settings)
+        if inputs and self.only_matches and not only_erases:
+            if not register:
+                raise RegisterLost(NO_REGISTER)
+            matcher = MatchingDecider(self.clusters(tx), "", 0)
+            refused = decide(matcher, tasks, inputs)
+            matcher.answer_from(register)
+            return refused
+        refused = decide(self.decider(tx), tasks, inputs)
+        if register:
+            known = {task[1]: task[2] for task in tasks if isinstance(task, tuple) and task[1] and task[2]}
+            add_register_ids(register, tx, known, self.read)
+        return refused
+
     def _commit_in_parts(
         self,
         tasks: Sequence[Task | UpdateTask],
@@ -164,7 +184,7 @@ class Engine:
                 self._commit_size = max(1, (end - start) // 2)
             part = tasks[start : start + self._commit_size]
             end = start + (_count_to_announce(part) if tx.announces and not inputs else len(part))
-            refused = decide(self.decider(tx), tasks[start:end], inputs[start:end])
+            refused = self._decide(tx, tasks[start:end], inputs[start:end])
             if stop_if_taken and (taken := [answer for answer in refused if answer.cause == "id_taken"]):
                 raise IdTaken(taken[0])
             if refused and inputs and self.settings.redact:

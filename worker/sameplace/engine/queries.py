@@ -17,12 +17,14 @@ from sameplace.core.ids import public_id, stored_id
 from sameplace.core.matching.method import Candidate
 from sameplace.core.reading import Reading
 from sameplace.core.storage.rows import Leader, Record
-from sameplace.core.storage.setup import setup_of
+from sameplace.core.storage.setup import Setup, setup_of
 from sameplace.core.storage.transaction import Transaction
 from sameplace.engine.engine import Engine
 from sameplace.engine.evidence import Known, evidence_of, known_by, typed_unit
 from sameplace.engine.guesses import without_wrong_guesses
 from sameplace.engine.housekeeping import cluster_size, largest_clusters
+from sameplace.engine.register.questions import match_if_any
+from sameplace.engine.register.refresh import is_refreshing
 from sameplace.engine.results import (
     ClusterInfo,
     ClusterSummary,
@@ -30,6 +32,7 @@ from sameplace.engine.results import (
     Lookup,
     Match,
     RecordInfo,
+    RegisterStats,
     ReviewPair,
     Stats,
 )
@@ -47,11 +50,17 @@ def lookup(engine: Engine, events: Sequence[Event]) -> list[Lookup | Rejected]:
     tx.addresses.expect(key for one in readings for key in keys_of(one))
     engine.method.prefetch(tx, [reading.place for reading in readings if reading.place], candidates=True)
     matches = _matches(engine, tx, readings, [_candidates(engine, tx, reading) for reading in readings])
-    return [
+    found: list[Lookup | Rejected] = [
         (isinstance(event, DoubtfulEvent) and event.rejection(reading.place))
         or _look_up(engine, tx, source, reading, candidates)
         for event, source, reading, candidates in zip(events, sources, readings, matches, strict=True)
     ]
+    if (setup := setup_of(tx.head)) and setup.stamp.digest:
+        entries = match_if_any(engine, list(zip(events, sources, readings, strict=True)))
+        for one, entry in zip(found, entries or (), strict=False):
+            if isinstance(one, Lookup) and not isinstance(entry, Rejected):
+                one.register_id, one.match = entry.register_id, entry
+    return found
 
 
 def lookup_one(engine: Engine, event: Event) -> Lookup:
@@ -155,7 +164,13 @@ def stats(engine: Engine) -> Stats:
         method=setup.method if setup else None,
         keys=setup.keys if setup else None,
         erased_text=store.erased_text(),
+        register=_register_stats(tx, setup) if setup and setup.stamp.digest else None,
     )
+
+
+def _register_stats(tx: Transaction, setup: Setup) -> RegisterStats:
+    held = setup.register
+    return RegisterStats(held.entries if held else 0, list(held.columns if held else ()), not held, is_refreshing(tx))
 
 
 def _candidates(engine: Engine, tx: Transaction, reading: Reading) -> list[Candidate]:
@@ -227,6 +242,7 @@ def _record_infos(engine: Engine, tx: Transaction, records: dict[str, Record]) -
             stored.pinned,
             text_of(stored.source),
             *(stored.source.point or (None, None)),
+            stored.register_id or None,
         )
         for id, stored in records.items()
     ]

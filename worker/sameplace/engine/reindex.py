@@ -27,6 +27,7 @@ from sameplace.engine import review_list
 from sameplace.engine.engine import Engine
 from sameplace.engine.housekeeping import rebuild_figures
 from sameplace.engine.redaction import redacted_records
+from sameplace.engine.register import loading, refresh
 
 PROGRESS_NOTE = "reindex"
 
@@ -68,8 +69,10 @@ def reindex(engine: Engine) -> int:
             rebuilt = len(keys) if work is _relearn else 0
             commit(partial(work, engine, keys), after=keys[-1], leaders=progress.leaders + rebuilt)
         commit(passes=progress.passes + 1, after=None)
+    loading.rebuild(engine)
     rebuild_figures(store)
     transact(store, partial(_advance, progress, _Progress(""), _finish))
+    refresh.finish_unless_announced(engine)
     return progress.leaders
 
 

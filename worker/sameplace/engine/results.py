@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from sameplace.core.answers import Level
+from sameplace.core.answers import Level, Matched, Unmatched
 from sameplace.core.storage.rows import DoubtKind
 from sameplace.core.storage.store import ErasedText
 
@@ -37,6 +37,8 @@ class Lookup(Struct):
     components: dict[str, str]
     country: str | None
     candidates: list[Match]
+    register_id: str | None = None
+    match: Matched | Unmatched | None = None  # null where the store has no register
 
 
 class Explanation(Struct):
@@ -58,6 +60,7 @@ class RecordInfo(Struct):
     source: dict[str, str]
     lat: float | None = None
     lon: float | None = None
+    register_id: str | None = None
 
 
 class ClusterSummary(Struct):
@@ -82,6 +85,13 @@ class ReviewPair(Struct):
     cursor: str  # give it as `after` for the pairs that follow
 
 
+class RegisterStats(Struct):
+    entries: int
+    columns: list[str]
+    is_lost: bool  # it must be loaded again
+    is_refreshing: bool  # some records may still be due an answer with their new entry
+
+
 class Stats(Struct):
     places: int
     records: int  # in a place
@@ -95,3 +105,4 @@ class Stats(Struct):
     method: str | None
     keys: str | None
     erased_text: ErasedText | None = None  # null once all is purged
+    register: RegisterStats | None = None

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from sameplace.core.errors import NeedsRecovery, StoreRefused
 from sameplace.core.settings import MethodName
-from sameplace.core.storage.rows import FORMAT
+from sameplace.core.storage.rows import FORMAT, RegisterStamp
 from sameplace.core.storage.setup import Setup, setup_of, with_new_epoch, with_setup
 from sameplace.core.storage.store import Head, Store
 from sameplace.core.storage.transaction import Transaction, transact
@@ -19,6 +19,7 @@ class StoreChecks:
     def __init__(self, store: Store, method: MethodName, keys: Callable[[], str], is_worker: bool) -> None:
         self._store, self._method, self._keys, self._is_worker = store, method, keys, is_worker
         self._accepted: Setup | None = None
+        self.latest_register = RegisterStamp()  # that this process has seen the store hold
 
     def for_matching(self) -> Head:
         """These settings can use its keys. Nothing is written."""
@@ -26,6 +27,7 @@ class StoreChecks:
         if (setup := setup_of(head)) and setup != self._accepted:
             self._check(setup)
             self._accepted = setup
+            self.latest_register = max(self.latest_register, setup.stamp, key=lambda stamp: stamp.time)
         return head
 
     def for_recovery(self) -> Head:
@@ -79,6 +81,8 @@ class StoreChecks:
             raise StoreRefused("the store was emptied while it was in use: restore it before going on")
         # A worker's store starts without an epoch, as its output topic may hold answers that it lacks.
         setup = Setup(FORMAT, self._method, self._keys(), announces=self._is_worker)
+        if old := setup_of(tx.head):
+            setup = replace(setup, stamp=old.stamp, held=old.held)
         tx.new_head = replace(with_setup(tx.head, setup), epoch_id=None)
 
 

@@ -1,7 +1,7 @@
 """A pandas or polars frame as a table."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import narwhals as nw
@@ -12,11 +12,11 @@ from sameplace.core.errors import SameplaceError
 from sameplace.core.events import Event
 from sameplace.core.field_names import POINT_FIELDS
 from sameplace.engine.engine import IdTaken
-from sameplace.files.batches import IdSettings, RowBlock, Table
+from sameplace.files.batches import Batch, IdSettings, RowBlock, Table
 from sameplace.files.columns.cells import cell_text
 from sameplace.files.columns.recognition import Chosen, Layout, UnclearColumns
 from sameplace.files.columns.table_events import table_batches, table_layout
-from sameplace.files.output.added_columns import CLUSTER_COLUMNS
+from sameplace.files.output.added_columns import CLUSTER_COLUMNS, Added
 
 _log = logging.getLogger("sameplace")
 
@@ -37,35 +37,57 @@ class _FrameColumns(Sequence[Sequence[Any]]):
 
 
 def with_clusters(native: Any, chosen: Chosen, ids: IdSettings, assign: Assign, batch_size: int) -> Any:
+    def answers(batch: Batch) -> Sequence[EventAnswer]:
+        try:
+            return assign(ids.applied(batch).events)
+        except IdTaken as taken:
+            raise SameplaceError(
+                f"row {batch.number_of(taken.id):,} has the id {taken.id!r}, and {taken}. Give corrections=True to "
+                'replace such records, or source="NAME" to keep both'
+            ) from None
+
+    return with_columns(native, chosen, CLUSTER_COLUMNS, answers, batch_size)
+
+
+def with_columns(
+    native: Any, chosen: Chosen, ours: Added, answers: Callable[[Batch], Sequence[object]], batch_size: int
+) -> Any:
     """A new frame of the same kind, with our columns added."""
+    frame = _frame(native)
+    added: list[list[Any]] = [[] for _ in ours.types]
+    for batch in frame_batches(native, chosen, batch_size):
+        for column, values in zip(added, ours.columns(answers(batch)), strict=True):
+            column += values
+    types = [nw.Float64 if kind is float else nw.String for kind in ours.types.values()]
+    columns = zip(ours.names_beside(frame.columns), added, types, strict=True)
+    return frame.with_columns(nw.new_series(*column, backend=frame.implementation) for column in columns).to_native()
+
+
+def frame_header(native: Any) -> list[str]:
+    return list(map(str, _frame(native).columns))
+
+
+def frame_batches(native: Any, chosen: Chosen, batch_size: int) -> Iterator[Batch]:
+    frame = _frame(native)
+    spans = [range(start, min(start + batch_size, len(frame))) for start in range(0, len(frame), batch_size)]
+    blocks = [RowBlock(range(s.start + 1, s.stop + 1), _FrameColumns(frame[s.start : s.stop])) for s in spans]
+    table, notes = Table(frame_header(native), iter(blocks)), list[str]()
+    try:
+        layout = table_layout(table, chosen, notes)
+    except UnclearColumns as error:
+        raise UnclearColumns(f'{error}. In Python, --column FIELD=NAME is columns={{"FIELD": "NAME"}}') from None
+    yield from table_batches(table, layout, _fingerprint(blocks, layout.columns), notes)
+    _log.info(" ".join(notes))
+
+
+def _frame(native: Any) -> nw.DataFrame[Any]:
     try:
         frame = nw.from_native(native, eager_only=True, pass_through=True)
     except nw.exceptions.DuplicateError:
         raise SameplaceError("several columns of the frame have one name: rename them") from None
     if not isinstance(frame, nw.DataFrame):
         raise TypeError(f"expected a pandas or polars DataFrame, got {type(native).__name__}")
-    spans = [range(start, min(start + batch_size, len(frame))) for start in range(0, len(frame), batch_size)]
-    blocks = [RowBlock(range(s.start + 1, s.stop + 1), _FrameColumns(frame[s.start : s.stop])) for s in spans]
-    table, notes = Table(list(map(str, frame.columns)), iter(blocks)), list[str]()
-    try:
-        layout = table_layout(table, chosen, notes)
-    except UnclearColumns as error:
-        raise UnclearColumns(f'{error}. In Python, --column FIELD=NAME is columns={{"FIELD": "NAME"}}') from None
-    added: list[list[Any]] = [[] for _ in CLUSTER_COLUMNS.types]
-    for batch in map(ids.applied, table_batches(table, layout, _fingerprint(blocks, layout.columns), notes)):
-        try:
-            answers = assign(batch.events)
-        except IdTaken as taken:
-            raise SameplaceError(
-                f"row {batch.number_of(taken.id):,} has the id {taken.id!r}, and {taken}. Give corrections=True to "
-                'replace such records, or source="NAME" to keep both'
-            ) from None
-        for column, values in zip(added, CLUSTER_COLUMNS.columns(answers), strict=True):
-            column += values
-    _log.info(" ".join(notes))
-    types = [nw.Float64 if kind is float else nw.String for kind in CLUSTER_COLUMNS.types.values()]
-    columns = zip(CLUSTER_COLUMNS.names_beside(frame.columns), added, types, strict=True)
-    return frame.with_columns(nw.new_series(*column, backend=frame.implementation) for column in columns).to_native()
+    return frame
 
 
 def _fingerprint(blocks: list[RowBlock], layout: Layout) -> str:

@@ -48,7 +48,10 @@ def match_columns(kept: Sequence[str]) -> Added:
             column("register_id"),
             [answer.__struct_config__.tag for answer in answers],
             *map(column, ("score", "reason", "address", "lat", "lon")),
-            *([answer.columns[name] if isinstance(answer, Matched) else None for answer in answers] for name in kept),
+            *(
+                [answer.columns.get(name) if isinstance(answer, Matched) else None for answer in answers]
+                for name in kept
+            ),
             *([getattr(other, field, None) for other in others] for field in ("register_id", "address", "score")),
         ]
 

@@ -78,7 +78,9 @@ def messages_of(
         if not isinstance(answer, Rejected):
             before = delivered_before.get(position[0], 0) if position else 0
             header = pack_header(
-                RecoveryHeader(FORMAT, lineage, answer.version, notice.record, position, before, notice.out_of)
+                RecoveryHeader(
+                    FORMAT, lineage, answer.version, notice.record, position, before, notice.out_of, notice.register
+                )
             )
             answers.append((answer.id.encode(), serialization.encode_answer(answer), [(RECOVERY_HEADER, header)]))
         elif position:  # a reject from a file or the HTTP API was told to its sender

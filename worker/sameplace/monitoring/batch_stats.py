@@ -8,10 +8,12 @@ from typing import Literal, TypeVar
 
 from msgspec import Struct, field
 
-from sameplace.core.answers import Answer, Assigned, Rejected, Removed, Unplaced
+from sameplace.core.answers import Answer, Assigned, Matched, Rejected, Removed, Unmatched, Unplaced
 
 K = TypeVar("K")
-Outcome = Literal["created", "joined", "unplaced", "removed", "rejected"]
+Outcome = Literal["created", "joined", "unplaced", "removed", "rejected", "matched", "unmatched"]
+
+_MATCHES: tuple[tuple[type, Outcome], ...] = ((Matched, "matched"), (Unmatched, "unmatched"))
 
 SCORE_BOUNDS = (0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 0.999, 1.0)
 # From 5 ms to nine days, each at most a third above the last. 3,600 is for queries that ask about an hour.
@@ -73,6 +75,9 @@ class BatchStats(Struct):
             "removed": sum(isinstance(answer, Removed) for answer in others),
             "rejected": rejects.total(),
         }
+        for kind, outcome in _MATCHES:  # only a worker that matches has these
+            if count := sum(isinstance(answer, kind) for answer in others):
+                outcomes[outcome] = count
         # A message without a time has -1, and a producer's clock may run ahead.
         waits = [(max(0, now - ms / 1000), times) for ms, times in Counter(published_ms).items() if ms > 0]
         return cls(

@@ -1,6 +1,7 @@
 """Exports: a store's records, ids and decisions as JSON Lines, free of keys and of either store's layout."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from itertools import islice
 from typing import Annotated
 
@@ -16,18 +17,22 @@ from sameplace.core.errors import SameplaceError, StoreRefused
 from sameplace.core.events import Source, text_of
 from sameplace.core.field_names import POINT_FIELDS
 from sameplace.core.ids import ID_BYTES, public_id, stored_id
+from sameplace.core.register.rows import Entry
 from sameplace.core.settings import MethodName
 from sameplace.core.storage.notices import decode_notices, encode_notices, shift_versions
-from sameplace.core.storage.rows import FORMAT, DoubtKind, Record
+from sameplace.core.storage.rows import FORMAT, DoubtKind, Record, RegisterStamp
 from sameplace.core.storage.setup import Setup, setup_of, with_setup
 from sameplace.core.storage.store import KEY_TYPES, Change
 from sameplace.core.storage.transaction import Transaction, transact, unpack_doubt, unpack_record
 from sameplace.engine.engine import BATCH_SIZE, Engine
 from sameplace.engine.housekeeping import rebuild_figures
 from sameplace.engine.redaction import redacted_records
+from sameplace.engine.register import loading, refresh
+from sameplace.engine.register.stored import doors_in
 from sameplace.engine.reindex import PROGRESS_NOTE
 from sameplace.engine.review_list import upgrade_list
 from sameplace.recovery.checkpoint import renew_instance_id
+from sameplace.stores.register_index import RegisterIndex
 
 
 class _Header(Struct, tag="header"):
@@ -47,8 +52,26 @@ class _Record(Struct, tag="record", omit_defaults=True):
     pinned: bool = False
     part_of: str = ""
     takes_text: bool = False
+    register_id: str = ""
     lat: float | None = None
     lon: float | None = None
+
+
+class _Register(Struct, tag="register"):
+    """Its entries follow, unless the store had lost them."""
+
+    loaded: int
+    digest: str
+    columns: tuple[str, ...]
+
+
+class _Entry(Struct, tag="entry", omit_defaults=True):
+    id: str
+    row: int
+    source: dict[str, str]
+    lat: float | None = None
+    lon: float | None = None
+    columns: tuple[str, ...] = ()
 
 
 class _Pair(Struct, tag="pair", omit_defaults=True):
@@ -79,7 +102,8 @@ class _End(Struct, tag="end"):
     records: int
 
 
-_Line = _Header | _Record | _Redirect | _Pair | _Note | _Undelivered | _End
+_Line = _Header | _Register | _Entry | _Record | _Redirect | _Pair | _Note | _Undelivered | _End
+_OWN_NOTES = (PROGRESS_NOTE, loading.LOAD_NOTE, refresh.REFRESH_NOTE)  # they mean nothing in another store
 _encode_lines = msgspec.json.Encoder().encode_lines
 _decode_line = msgspec.json.Decoder(_Line).decode
 
@@ -89,13 +113,14 @@ def export(engine: Engine) -> Iterator[bytes]:
     store = engine.store
     # Progress is read before the version, and both before the records, so that neither runs ahead of what follows.
     notes = [
-        _Note(name, value) for rows in store.scan("notes") for name, value in rows.items() if name != PROGRESS_NOTE
+        _Note(name, value) for rows in store.scan("notes") for name, value in rows.items() if name not in _OWN_NOTES
     ]
     head = store.head()
     setup = setup_of(head)
     if setup is None or setup.restoring:
         raise StoreRefused("the store is empty or half restored: there is nothing to export")
     yield _encode_lines([_Header(FORMAT, setup.method, head.version, setup.announces), *notes])
+    yield from _exported_register(engine, setup)
     for key in store.outbox_keys():
         if entry := store.read_outbox(key):
             yield _encode_lines([_Undelivered(key, *entry)])
@@ -129,19 +154,47 @@ def restore(engine: Engine, lines: Iterable[bytes]) -> int:
     if header.method != engine.settings.method:
         raise SameplaceError(f"the export was made with --method {header.method}: restore it with that method")
     _begin_restore(engine, header)
-    count, end = 0, None
-    while batch := list(islice(entries, BATCH_SIZE)):
-        count += _restore_batch(engine, batch)
-        end = batch[-1]
-    if end != _End(count):
-        raise SameplaceError("the export is cut short: its last line is missing. Run restore again with a whole one")
+    count, end, register = 0, None, _Register(0, "", ())
+    with closing(RegisterIndex()) as index:
+        while batch := list(islice(entries, BATCH_SIZE)):
+            count += _restore_batch(engine, batch)
+            register = next((line for line in batch if isinstance(line, _Register)), register)
+            loading.add_entries(index, [_entry(line) for line in batch if isinstance(line, _Entry)], engine.read)
+            end = batch[-1]
+        if end != _End(count):
+            raise SameplaceError(
+                "the export is cut short: its last line is missing. Run restore again with a whole one"
+            )
+        stamp = RegisterStamp(register.loaded, register.digest)
+        if index.spellings:
+            loading.put_back(engine.store, index, stamp, register.columns)
+        elif stamp.time:
+            transact(engine.store, refresh.ask_for_refresh)
     transact(engine.store, renew_instance_id)
     transact(engine.store, lambda tx: upgrade_list(engine.method, tx))
     rebuild_figures(engine.store)
     head = engine.store.head()
-    done = with_setup(head, Setup(FORMAT, header.method, engine.keys_version, header.announces))
+    held = setup.held if (setup := setup_of(head)) else None
+    done = with_setup(head, Setup(FORMAT, header.method, engine.keys_version, header.announces, stamp=stamp, held=held))
     engine.store.commit(Change(head, new_head=replace(done, epoch_id=None, version=header.version)))
+    refresh.finish_unless_announced(engine)
     return count
+
+
+def _exported_register(engine: Engine, setup: Setup) -> Iterator[bytes]:
+    held = setup.register
+    if setup.stamp.time:
+        yield _encode_lines([_Register(setup.stamp.time, setup.stamp.digest, held.columns if held else ())])
+    if held:
+        for doors in doors_in(engine.store, held):
+            entries = ((door.row, door.entry, door.entry.source) for door in doors)
+            yield _encode_lines([_Entry(e.id, row, text_of(s), s.lat, s.lon, e.columns) for row, e, s in entries])
+        if not (now := setup_of(engine.store.head())) or (now.stamp, now.held) != (setup.stamp, held):
+            raise StoreRefused("the register was refreshed during the export: run it again")
+
+
+def _entry(line: _Entry) -> tuple[int, Entry]:
+    return line.row, Entry(line.id, _source(line), line.columns)
 
 
 def _exported(engine: Engine, records: dict[str, Record]) -> list[_Record]:
@@ -158,6 +211,7 @@ def _exported(engine: Engine, records: dict[str, Record]) -> list[_Record]:
             record.pinned,
             record.parent,
             record.takes_text,
+            record.register_id,
             record.source.lat,
             record.source.lon,
         )
@@ -180,6 +234,10 @@ def _begin_restore(engine: Engine, header: _Header) -> None:
     cut_short = setup is not None and setup.restoring
     if not cut_short and any(counts.values()):
         raise StoreRefused("the store already holds records: restore into an empty one")
+    if not cut_short and setup and setup.register:
+        raise StoreRefused(
+            "the store holds a register: restore into an empty one, or run `sameplace register --remove`"
+        )
     locked = with_setup(head, Setup(FORMAT, header.method, engine.keys_version, restoring=True))
     store.commit(Change(head, counts={name: -count for name, count in counts.items()}, new_head=locked))
     if setup:
@@ -224,10 +282,15 @@ def _restore_pairs(tx: Transaction, lines: Sequence[_Pair]) -> None:
     review.tidy(tx, list(tx.doubts.appends))
 
 
-def _stored(line: _Record) -> Record:
+def _source(line: _Record | _Entry) -> Source:
     if unknown := line.source.keys() - (set(Source.__struct_fields__) - set(POINT_FIELDS)):
         raise SameplaceError(f"a record of the export has the unknown field {min(unknown)!r}")
+    return Source(**line.source, lat=line.lat, lon=line.lon)
+
+
+def _stored(line: _Record) -> Record:
     cluster = stored_id(line.cluster_id) if line.cluster_id else b""
     leader, merged_into = (stored_id(line.merged_from), cluster) if line.merged_from else (cluster, b"")
-    source = Source(**line.source, lat=line.lat, lon=line.lon)
-    return Record(leader, source, line.unit, merged_into, line.pinned, line.part_of, line.takes_text)
+    return Record(
+        leader, _source(line), line.unit, merged_into, line.pinned, line.part_of, line.takes_text, line.register_id
+    )

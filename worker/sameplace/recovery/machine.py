@@ -13,12 +13,14 @@ from msgspec.structs import replace
 
 from sameplace.core.clusters.replay import apply_notices
 from sameplace.core.storage.notices import Notice, Position, version_of
+from sameplace.core.storage.rows import RegisterStamp
 from sameplace.core.storage.setup import with_new_epoch
 from sameplace.core.storage.store import SEQUENCE_BITS
 from sameplace.core.storage.transaction import Transaction, transact
 from sameplace.engine.engine import Engine
 from sameplace.engine.progress import is_decided, mark_decided_before, progress_of
 from sameplace.engine.redaction import redacted_records
+from sameplace.engine.register.refresh import expect_register
 from sameplace.recovery.answer_log import AnswerLog, Lineage
 from sameplace.recovery.checkpoint import CHECKPOINT, Checkpoint, advance_checkpoint, recall_sources
 from sameplace.recovery.lease import LEASE, RecoveryLease
@@ -141,6 +143,8 @@ class Recovery:
         mark_replayed(tx, missing, whole, self._scan.delivered_before if self.may_lack_commits else {})
         if missing and version_of(missing[-1]) > tx.head.version:
             tx.new_head = replace(tx.head, epoch_id=None, version=version_of(missing[-1]))
+        for stamp in {notice.register or RegisterStamp() for notice in missing}:
+            expect_register(tx, stamp)
         return True
 
     def _finish(self) -> State:
@@ -156,6 +160,8 @@ class Recovery:
             LEASE.put(tx, None)
             unknown = EPOCHS_SKIPPED_AFTER_LOSS << SEQUENCE_BITS if self._scan.has_hole else 0
             tx.new_head = with_new_epoch(tx.head, max(self._reached, self.checkpoint.lineage.base) + unknown)
+            if (seen := self._engine.checks.latest_register).time:  # no answer may have been given under it yet
+                expect_register(tx, seen)
 
     def _transact(self, work: Callable[[Transaction], T]) -> T:
         return transact(self._engine.store, work, self._engine.checks.for_recovery)

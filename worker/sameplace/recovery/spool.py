@@ -37,7 +37,9 @@ class Spool:
         with _disk_errors():
             for version, answer, packed in self._database.execute(query, (self.version, NOTICES_AT_ONCE)):
                 header, self.version = unpack_header(packed), version
-                notices.append(Notice(_decode_answer(answer), header.record, header.position, out_of=header.out_of))
+                notices.append(
+                    Notice(_decode_answer(answer), header.record, header.position, b"", header.out_of, header.register)
+                )
                 if (size := size + len(answer)) >= BYTES_AT_ONCE:
                     break
         return notices

@@ -30,6 +30,8 @@ _BUCKETS: dict[TableName, int] = {
     "unit_counts": 2**12,
     "review": 2**12,
     "doubts": 2**12,
+    "register_a": 2**17,
+    "register_b": 2**17,
 }
 _ROWS_A_CHUNK, _MOST_BUCKETS_A_CHUNK = 2000, 512
 REPLICA_WAIT_MS = 10_000

@@ -72,7 +72,7 @@ class RegisterIndex:
                         streets.add(street)
                         item = keys.pack_item(keys.street_form(place), street)
                         items += [(key, item) for key in keys.street_keys(place)]
-            door = pack(Door(entry, place.unit, place.components.get("postcode", "")))
+            door = pack(Door(entry, place.unit, place.components.get("postcode", ""), number))
             doors.append((site, place.unit, entry.id, number, leader, door))
             self.checksum += xxh3_64_intdigest(pack(entry))
         self.spellings += len(rows)

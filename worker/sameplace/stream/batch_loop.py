@@ -15,6 +15,7 @@ from sameplace.core.storage.notices import Dispatch
 from sameplace.core.storage.transaction import Transaction
 from sameplace.engine.engine import Engine
 from sameplace.engine.progress import mark_decided_before, next_offsets
+from sameplace.engine.register.stored import register_in
 from sameplace.engine.thread import EngineThread
 from sameplace.kafka.codec import Run, input_events, most_event_bytes, reader_for
 from sameplace.kafka.consumer import Fetched, fetch
@@ -197,7 +198,10 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
 
     async def _upkeep(self, epoch_id: str) -> None:
         self._upkeep_due = time.monotonic() + UPKEEP_SECONDS
-        await self._thread(lambda engine: engine.checks.for_writing(epoch_id))  # an idle worker notices a loss here
+        # An idle worker notices a loss here.
+        await self._thread(
+            lambda engine: register_in(engine.store, engine.checks.for_writing(epoch_id), engine.settings)
+        )
         if self._first_partition in self._delivered:  # several workers would send everything several times
             await self._outbox.sweep(epoch_id)
         if time.monotonic() >= self._checkpoint_due:

@@ -1,11 +1,12 @@
 """Delivers committed answers. Any worker may deliver any entry, since a repeat is identical."""
 
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from sameplace.core.storage.notices import Dispatch
 from sameplace.engine.engine import Engine
 from sameplace.engine.operations import finish_merges
+from sameplace.engine.register.refresh import announce_changes, is_abandoned
 from sameplace.engine.thread import EngineThread
 from sameplace.kafka.codec import messages_of
 from sameplace.kafka.dead_letters import MOST_LETTER_BYTES
@@ -14,6 +15,7 @@ from sameplace.recovery.answer_log import Lineage
 from sameplace.stream.worker_settings import WorkerSettings
 
 OWNER_SECONDS = 60  # how long a batch is left to its partitions' owners
+_REFRESH_SECONDS = 0.2
 
 
 class Outbox:
@@ -22,6 +24,7 @@ class Outbox:
         self.letter_limit = MOST_LETTER_BYTES
         self._due: dict[str, float] = {}
         self._put_off: set[str] = set()
+        self._refresh: Iterator[object] | None = None
 
     async def deliver(self, dispatches: Sequence[Dispatch], delivered_before: Mapping[str, int]) -> None:
         notices = (notice for dispatch in dispatches for notice in dispatch.notices)
@@ -45,6 +48,7 @@ class Outbox:
     async def sweep(self, epoch_id: str) -> None:
         """Deliver the changes of operators, files and the HTTP API, and any batch that no worker has come back for."""
         await self._thread(finish_merges)
+        await self._thread(self._go_on_refreshing)
         keys, now = await self._thread(lambda engine: engine.store.outbox_keys()), time.monotonic()
         seen_before, self._due = self._due, {key: self._due.get(key, now) for key in keys}
         # Most entries are other workers' batches, which are gone by the next sweep and need not even be read.
@@ -57,3 +61,14 @@ class Outbox:
             else:
                 await self.deliver([dispatch], {})
         self._put_off &= self._due.keys()
+
+    def _go_on_refreshing(self, engine: Engine) -> None:
+        """A little at a time, where no command is left to announce a changed register."""
+        steps, self._refresh = self._refresh, None
+        if steps is None and is_abandoned(engine):
+            steps = announce_changes(engine, insists=False)
+        until = time.monotonic() + _REFRESH_SECONDS
+        for _ in steps or ():
+            if time.monotonic() >= until:
+                self._refresh = steps
+                return

@@ -102,6 +102,7 @@ class Decider:
             0,
             self._model,
             address_of(shown),
+            register_id=record.register_id or None,
         )
 
     def _insert(self, record_id: str, source: Source, reading: Reading) -> Assigned | Unplaced:

@@ -26,7 +26,7 @@ def answer_of(record_id: str, outcome: Outcome, columns: Sequence[str]) -> Match
         address=line_of(entry.source),
         lat=lat,
         lon=lon,
-        columns=dict(zip(columns, entry.columns, strict=True)),
+        columns=dict(zip(columns, entry.columns, strict=False)),
         runners_up=others,
     )
 

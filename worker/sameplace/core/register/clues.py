@@ -33,6 +33,7 @@ class Clue(Enum):
 
     STREET_IN_LINE = "street", "doubt", "the entry's street among the address's words"
     STREET_OF_NAME = "street", "doubt", "another street for the same house name and postcode"
+    ROUTE_NAMED = "street", "doubt", "a road's number for its name"
     STREET_SHORTENED = "street", "doubt", "part of the street's name left out"
     STREET_ALIKE = "street", "doubt", "a similar street, where the register lacks the address's"
     STREET_LEFT_OUT = "street", "doubt", "no street, and the same number"
@@ -47,6 +48,7 @@ class Clue(Enum):
     DISTRICT_DIFFERS = "district", "doubt", "another district"
     PROVINCE_DIFFERS = "province", "doubt", "another province with the same postcode"
     POSTCODE_DIFFERS = "postcode", "doubt", "another postcode"
+    NAMESAKE = "postcode", "veto", "another street of that name"
 
     SAME_UNIT = "unit", "agrees", "same unit"
     SAME_DOOR = "unit", "doubt", "same unit, with more detail on one side"

@@ -12,7 +12,7 @@ from sameplace.core.addresses.houses import HIDDEN, read_house
 from sameplace.core.addresses.numbers import offered_numbers
 from sameplace.core.addresses.place import Place
 from sameplace.core.addresses.vocabulary import standard_vocabulary
-from sameplace.core.matching.area_levels import SAME_POSTCODES
+from sameplace.core.matching.area_levels import MISSING_POSTCODES, SAME_POSTCODES
 from sameplace.core.matching.comparison import compare
 from sameplace.core.matching.levels import Level
 from sameplace.core.matching.rarity import commonness, town_key, word_key
@@ -25,6 +25,9 @@ from sameplace.core.storage.rows import Leader
 _ALIKE = 0.7  # the share of two streets' letters that are in common
 _RARE_WORD = 3
 _CLOSE_POSTCODES = (Level.NEXT_POSTCODE, Level.MISTYPED_POSTCODE, Level.NEAR_POSTCODE)
+_HARMLESS_POSTCODES = (*SAME_POSTCODES, *MISSING_POSTCODES)
+_KINDS_OF_ROUTES = ("", "highway", "route")
+_STREETS_FOUND_OTHERWISE = (Clue.STREET_IN_LINE, Clue.STREET_OF_NAME, Clue.ROUTE_NAMED)
 _UNIT_VETOES = (Clue.UNIT_MISSING, Clue.OTHER_UNIT)
 _SAME_NAMES = (Level.SAME_STREET, Level.STREET_SPACED, Level.STREET_REORDERED, Level.BOTH_BOXES, Level.NO_STREET)
 
@@ -35,6 +38,7 @@ class Address(Struct, gc=False):
     place: Place
     text: str
     has_known_street: bool = False  # the register has this very street in its area
+    has_known_postcode: bool = False  # and with its postcode
 
     def __post_init__(self) -> None:
         self.place = with_house_name(self.place)
@@ -72,6 +76,10 @@ def with_house_name(place: Place) -> Place:
     return replace(place, house=read_house(place.components.get("name", ""), vocabulary).name or place.house)
 
 
+def _unread(line: Line, other: Line, compared: str) -> list[str]:
+    return [number for number in line.numbers if number not in other.numbers and number not in compared]
+
+
 def _is_latin(text: str) -> bool:
     return not any(letter.isalpha() and letter >= "\u0370" and not "\u1e00" <= letter <= "\u1eff" for letter in text)
 
@@ -103,15 +111,27 @@ class _Pair:
                 found[position] = softened
             elif level is Level.OTHER_BUILDING:
                 found[position] = Clue.NAME_DIFFERS
-        if (
-            Clue.STREET_IN_LINE in found or Clue.STREET_OF_NAME in found
-        ):  # its type and direction were then compared with the wrong words
+        if any(one in found for one in _STREETS_FOUND_OTHERWISE):  # the type and direction are another name's
             found = [one for one in found if one.part not in ("type", "direction")]
         if self._address.has_known_street and any(map(_names_other_street, found)):
             found.append(Clue.STREET_KNOWN)
+        if self._is_namesake(found):
+            found.append(Clue.NAMESAKE)
         if unit is not Clue.SILENT:
             found.append(self._unit(unit))
         return (*found, *self._left_over(found))
+
+    def _is_namesake(self, found: list[Level | Clue]) -> bool:
+        """Whether the entry is on another street of that name. A postcode alone is too often wrong to show it."""
+        if not any(
+            one.part == "postcode" and one not in _HARMLESS_POSTCODES and one.effect == "doubt" for one in found
+        ):
+            return False
+        if Clue.DISTRICT_DIFFERS in found:
+            return True
+        is_exact = rules_of(self._place.country).postcode_covers == "street"
+        is_slip = Level.NEXT_POSTCODE in found or Level.MISTYPED_POSTCODE in found
+        return is_exact and self._address.has_known_postcode and (not is_slip or Clue.STREET_KNOWN in found)
 
     def _unit(self, unit: Clue) -> Clue:
         place, number = self._place, "".join(self._leader.numbers)
@@ -168,6 +188,8 @@ class _Pair:
         ours, theirs = set(place.street.split()), set(street.split())
         if not place.kind and all(word in vocabulary.kinds or word in vocabulary.directions for word in ours):
             return Clue.STREET_LEFT_OUT
+        if place.street == place.town and not place.kind:  # the village stands in for the street
+            return Clue.STREET_LEFT_OUT
         if ours < theirs:
             return Clue.STREET_SHORTENED
         if level is not Level.STREET_QUALIFIED and self._has_their_street():
@@ -177,6 +199,8 @@ class _Pair:
         our_digits, their_digits = ({word for word in words if word.isdigit()} for words in (ours, theirs))
         if our_digits and our_digits == their_digits and level is Level.OTHER_STREET:  # one road: CO-92, Highway 92
             return Clue.STREET_ALIKE
+        if self._is_named_route(our_digits, their_digits):
+            return Clue.ROUTE_NAMED
         if level is not Level.OTHER_STREET or rules_of(place.country).exact_names:
             return None
         short, long = sorted((place.street, street), key=len)
@@ -187,15 +211,19 @@ class _Pair:
         )
         return Clue.STREET_ALIKE if is_alike and vocabulary.contrasts.isdisjoint(ours ^ theirs) else None
 
+    def _is_named_route(self, our_digits: set[str], their_digits: set[str]) -> bool:
+        """A long road has a number and a name, and its high house numbers seldom recur in one postcode."""
+        kind = self._place.kind if our_digits else self._leader.kind
+        is_route = bool(our_digits) != bool(their_digits) and kind in _KINDS_OF_ROUTES
+        return is_route and len(self._place.stems[0]) > 3 and any(one in SAME_POSTCODES for one in self._levels)
+
     def _town(self) -> Clue | None:
         place, town = self._place, "".join(self._leader.towns[:1])
         if self._address.line.has(town) or self._theirs.has(place.town):
             return Clue.TOWN_IN_LINE
         if any(level in self._levels for level in _CLOSE_POSTCODES):
             return Clue.TOWN_NEARBY
-        if Level.OTHER_POSTCODE in self._levels or all(
-            commonness(town_key(place.country, t)) for t in (place.town, town)
-        ):
+        if Level.OTHER_POSTCODE in self._levels or commonness(town_key(place.country, place.town)):
             return None
         is_foreign = _is_latin(place.components.get("street", "")) and not _is_latin(place.components.get("city", ""))
         return Clue.TOWN_FOREIGN if is_foreign else Clue.TOWN_UNKNOWN
@@ -229,7 +257,9 @@ class _Pair:
         if not doubted.isdisjoint(("number", "unit", "street", "words")):
             return []
         ours, theirs, clues = self._address.line, self._theirs, []
-        more, fewer = set(ours.numbers).difference(theirs.numbers), set(theirs.numbers).difference(ours.numbers)
+        place, leader = self._place, self._leader
+        more = _unread(ours, theirs, f"{place.number} {place.district} {place.town}")
+        fewer = _unread(theirs, ours, " ".join(leader.numbers + leader.districts + leader.towns))
         if more or fewer:
             clues.append(Clue.OTHER_NUMBERS if more and fewer else Clue.MORE_NUMBERS if more else Clue.FEWER_NUMBERS)
         if ours.letters - theirs.letters and theirs.letters - ours.letters:
@@ -244,4 +274,4 @@ class _Pair:
 def _names_other_street(level: Level | Clue) -> bool:
     if level.part == "street":
         return level not in _SAME_NAMES
-    return level.part == "words" or (level.part in ("type", "direction") and isinstance(level, Clue))
+    return level.part in ("words", "direction") or level is Clue.TYPE_DIFFERS

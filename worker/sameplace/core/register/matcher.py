@@ -146,8 +146,10 @@ class Search:
         found = []
         for address, own in zip(addresses, street_keys, strict=True):
             form = keys.street_form(address.place)
-            found.append([key for one in own for text, key in self._blocks[one] or () if _fits(form, text)])
+            by_area = [[key for text, key in self._blocks[one] or () if _fits(form, text)] for one in own]
+            found.append(list(chain.from_iterable(by_area)))
             address.has_known_street = bool(found[-1])
+            address.has_known_postcode = bool(address.place.postcode and by_area and by_area[0])
         return found
 
     def _add_neighbours(

@@ -25,6 +25,7 @@ class Door(Struct, gc=False, frozen=True, array_like=True):
     entry: Entry
     unit: str
     postcode: str  # as typed
+    row: int  # in the user's file
 
 
 class Site(Struct, gc=False, frozen=True, array_like=True):

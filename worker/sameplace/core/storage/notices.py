@@ -5,7 +5,7 @@ from msgspec import Struct
 
 from sameplace.core.answers import Answer, Rejected
 from sameplace.core.events import Event
-from sameplace.core.storage.rows import Record
+from sameplace.core.storage.rows import Record, RegisterStamp
 from sameplace.core.updates import Update
 
 Position = tuple[str, int]  # the input partition's name, and the event's offset in it
@@ -34,6 +34,7 @@ class Notice(Struct, gc=False, array_like=True, omit_defaults=True):
     position: Position | None = None
     original: bytes = b""  # a rejected event's `Original`, packed
     out_of: int = 1  # the answers to the message at this position. They have consecutive versions
+    register: RegisterStamp | None = None
 
 
 class Dispatch(Struct):

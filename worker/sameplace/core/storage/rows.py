@@ -17,6 +17,7 @@ class Record(Struct, gc=False, frozen=True, array_like=True, omit_defaults=True)
     pinned: bool = False  # an operator split it off
     parent: str = ""  # the id that it shares with other records, and is erased with
     takes_text: bool = False  # it was split off with all copies of its text, so later ones follow it
+    register_id: str = ""  # as last announced
 
     @property
     def cluster(self) -> bytes:
@@ -83,6 +84,13 @@ class Doubt(Struct, gc=False, frozen=True, array_like=True, omit_defaults=True):
 
     kind: DoubtKind
     record_id: str = ""
+
+
+class RegisterStamp(Struct, gc=False, frozen=True, array_like=True):
+    """Names the register that answers are given under. Of two, the later one holds."""
+
+    time: int = 0  # of its load, in milliseconds; 0 where there never was one
+    digest: str = ""  # of its entries; empty where it was removed
 
 
 class Progress(Struct, frozen=True, array_like=True, omit_defaults=True):

@@ -9,12 +9,19 @@ from msgspec.structs import replace
 
 from sameplace.core.errors import StoreRefused
 from sameplace.core.settings import MethodName
-from sameplace.core.storage.rows import FORMAT
-from sameplace.core.storage.store import SEQUENCE_BITS, Head
+from sameplace.core.storage.rows import FORMAT, RegisterStamp
+from sameplace.core.storage.store import SEQUENCE_BITS, Head, RegisterTable
 
 
 class _Format(Struct, frozen=True):
     format: int
+
+
+class HeldRegister(Struct, frozen=True):
+    table: RegisterTable
+    digest: str
+    entries: int
+    columns: tuple[str, ...]
 
 
 class Setup(_Format, frozen=True):
@@ -25,6 +32,12 @@ class Setup(_Format, frozen=True):
     announces: bool = False  # a worker has used the store, so every answer goes through the outbox
     restoring: bool = False
     reindexing: bool = False
+    stamp: RegisterStamp = RegisterStamp()  # the register that the store should hold
+    held: HeldRegister | None = None  # the one that it does hold; after a loss, that can be an older one
+
+    @property
+    def register(self) -> HeldRegister | None:
+        return self.held if self.held and self.held.digest == self.stamp.digest else None
 
 
 def setup_of(head: Head) -> Setup | None:

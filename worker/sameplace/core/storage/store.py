@@ -5,7 +5,9 @@ from typing import Any, Literal, Protocol, get_args
 
 from msgspec import Struct
 
+RegisterTable = Literal["register_a", "register_b"]
 TableName = Literal[
+    RegisterTable,
     "records",
     "leaders",
     "members",
@@ -20,7 +22,8 @@ TableName = Literal[
     "doubts",
 ]
 
-KEY_TYPES: dict[TableName, type] = {
+# The tables of a `Transaction`.
+CLUSTER_TABLES: dict[TableName, type] = {
     "records": str,
     "leaders": bytes,
     "members": bytes,
@@ -34,6 +37,8 @@ KEY_TYPES: dict[TableName, type] = {
     "review": bytes,
     "doubts": bytes,
 }
+REGISTER_TABLES: tuple[RegisterTable, ...] = get_args(RegisterTable)
+KEY_TYPES: dict[TableName, type] = CLUSTER_TABLES | dict.fromkeys(REGISTER_TABLES, int)
 
 # Small tables beside the system of record: the dashboard's figures, and the state of purging. They are no part of a
 # commit, of the head's counts or of an export.

@@ -14,7 +14,7 @@ from sameplace.core.events import Source
 from sameplace.core.storage.notices import Notice, encode_notices, number_from_one, shift_versions
 from sameplace.core.storage.rows import Block, Doubt, Home, Leader, Record, Unit
 from sameplace.core.storage.setup import setup_of
-from sameplace.core.storage.store import KEY_TYPES, Change, Head, Store, TableName
+from sameplace.core.storage.store import CLUSTER_TABLES, Change, Head, Store, TableName
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -168,11 +168,14 @@ class Transaction:
     def commit(self) -> None:
         """All or nothing: raises `Conflict` if the store has changed what was read."""
         change = Change(self.head, counts=self.counts, erases=self.erases, new_head=self.new_head)
-        for table in KEY_TYPES:
+        for table in CLUSTER_TABLES:
             getattr(self, table).add_to(change)
         change.answers = number_from_one(self.notices)
         change.is_only_copy = bool(self.notices) and self.notices[0].position is None
         if self.notices and self.announces:
+            if (setup := setup_of(self.head)) and setup.stamp.time:
+                for notice in self.notices:
+                    notice.register = setup.stamp
             self.outbox_key = secrets.token_hex(12)
             change.outbox = self.outbox_key, encode_notices(self.notices)
         changed = (change.writes, change.deletes, change.appends, change.increments)

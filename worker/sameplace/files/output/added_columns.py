@@ -41,7 +41,7 @@ def _cluster_columns(answers: Sequence[EventAnswer]) -> Columns:
         column("unit_id"),
         [answer.__struct_config__.tag for answer in answers],
         [score if score is None else float(score) for score in column("score")],
-        *map(column, ("level", "leader", "reason", "id")),
+        *map(column, ("level", "leader", "reason", "id", "register_id")),
     ]
 
 
@@ -55,6 +55,7 @@ CLUSTER_COLUMNS = Added(
         "leader": str,
         "reason": str,
         "record_id": str,
+        "register_id": str,
     },
     _cluster_columns,
 )

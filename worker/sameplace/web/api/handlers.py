@@ -6,11 +6,12 @@ from typing import Annotated, TypeVar, cast
 
 from msgspec import Meta, Raw, Struct
 
-from sameplace.core.answers import Answer, EventAnswer, Rejected, Removed
+from sameplace.core.answers import Answer, EventAnswer, MatchAnswer, Rejected, Removed
 from sameplace.core.errors import NotFound
 from sameplace.core.events import Event, Text, convert_event
 from sameplace.engine import operations, queries
 from sameplace.engine.engine import Engine
+from sameplace.engine.register import questions
 from sameplace.engine.results import ClusterInfo, Explanation, Lookup, RecordInfo, ReviewPair, Stats
 from sameplace.files.parsing import EventParser, Parsed
 from sameplace.monitoring import history
@@ -90,6 +91,11 @@ async def parse(backend: Backend, asked: PostedEvents) -> list[Parsed | Rejected
 async def lookup(backend: Backend, asked: PostedEvents) -> list[Lookup | Rejected]:
     """Say which cluster each address would join, with the evidence for each candidate. Changes nothing."""
     return await _for_valid(asked, lambda events: backend.ask(queries.lookup, events))
+
+
+async def match(backend: Backend, asked: PostedEvents) -> list[MatchAnswer]:
+    """Find each address in the store's register. Changes nothing."""
+    return await backend.ask(questions.match, asked)
 
 
 async def assign(backend: Backend, asked: PostedEvents) -> list[EventAnswer]:
@@ -177,6 +183,7 @@ async def me(backend: Backend, asked: Nothing) -> Caller:
 ENDPOINTS = (
     Endpoint("POST", "/v1/parse", parse, "read"),
     Endpoint("POST", "/v1/lookup", lookup, "read"),
+    Endpoint("POST", "/v1/match", match, "read"),
     Endpoint("POST", "/v1/assign", assign, "assign"),
     Endpoint("POST", "/v1/explain", explain, "read"),
     Endpoint("POST", "/v1/find", find, "read"),

@@ -1,0 +1,1 @@
+from tests.engine.conftest import engine, memory, state, store  # noqa: F401

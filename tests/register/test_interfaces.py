@@ -1,0 +1,99 @@
+"""`match`, `register`, `lookup` and Python, as a user runs them."""
+
+import json
+
+import pandas as pd
+import polars as pl
+import pytest
+
+import sameplace as api
+from tests.files.running import sameplace
+
+POINTS = """Point ID;Address;Lat;Lon;Route
+p1;12 Alder Street, Dover, DE 19901;39,1581;-75,5244;R7
+p2;16 Alder Street, Dover, DE 19901;;;R8
+"""
+ORDERS = 'order,address\n1,"12 Alder St, Dover"\n2,"15 Alder St, Dover"\n3,\n'
+
+
+@pytest.fixture
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SAMEPLACE_COUNTRY", "US")
+    (tmp_path / "points.csv").write_text(POINTS.replace("Point ID", "id"))
+    (tmp_path / "orders.csv").write_text(ORDERS)
+    return tmp_path
+
+
+def test_a_table_comes_back_with_its_entries(files):
+    result = sameplace("match", "orders.csv", "--register", "points.csv", "--keep", "route")
+    found, missed, empty = result.rows
+    assert [found[f"register_{name}"] for name in ("id", "lat", "route")] == ["p1", "39.1581", "R7"]
+    assert (missed["status"], missed["register_id"], missed["next_id"]) == ("unmatched", "", "p2")
+    assert (empty["order"], empty["register_id"]) == ("3", "")
+    assert "1 matched" in result.err
+
+
+def test_a_store_gives_the_same_answers_and_cluster_adds_the_entry(files):
+    assert sameplace("register", "points.csv", "--state", "s.db", "--keep", "route").code == 0
+    from_file = sameplace("match", "orders.csv", "--register", "points.csv", "--keep", "route")
+    assert sameplace("match", "orders.csv", "--state", "s.db").rows == from_file.rows
+    assert json.loads(sameplace("stats", "--state", "s.db").out)["records"] == 0
+    assert [row["register_id"] for row in sameplace("cluster", "orders.csv", "--state", "s.db").rows] == ["p1", "", ""]
+    for source in (("--state", "s.db"), ("--register", "points.csv")):
+        assert json.loads(sameplace("lookup", "16 Alder St, Dover", *source).out)["register_id"] == "p2"
+    (files / "new.jsonl").write_text('{"id": "p3", "address": "15 Alder St, Dover", "route": 4}\n')
+    changed = sameplace("register", "new.jsonl", "--state", "s.db", "--keep", "route").answers
+    assert {answer["register_id"] for answer in changed} == {"p3", None}
+    assert sameplace("match", "orders.csv", "--state", "s.db").rows[1]["register_route"] == "4"
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "words"),
+    [
+        ("id,address\n", (), "no entries"),
+        ("id,address\n1,call first\n", (), "names no street"),
+        ('address\n"1 Elm St, Dover"\n', (), "needs an id"),
+        ('id,address\n1,"1 Elm St, Dover"\n', ("--keep", "zone"), "no column 'zone'"),
+        ('id,address\n1,"1 Elm St, Dover"\n1,"2 Elm St, Dover"\n', ("--strict",), "lines 2, 3 (id '1'): a duplicate"),
+        (
+            'id,address\n1,"1 Elm St, Dover"\n2,"1 ELM STREET, Dover"\n',
+            ("--strict",),
+            "lines 2, 3 (id '1', '2'): twins",
+        ),
+        ('id,address\n1,"1 Elm St, Dover"\n,"2 Elm St, Dover"\n', ("--strict",), "line 3 (id ''): left out"),
+    ],
+)
+def test_a_refused_load_names_its_cause_and_leaves_the_old_register(files, content, flags, words):
+    sameplace("register", "points.csv", "--state", "s.db")
+    (files / "bad.csv").write_text(content)
+    sameplace("register", "bad.csv", "--state", "s.db", *flags).fails_with(words)
+    assert sameplace("match", "orders.csv", "--state", "s.db").rows[0]["register_id"] == "p1"
+
+
+def test_a_missing_register_is_an_error(files):
+    sameplace("match", "orders.csv").fails_with("--register")
+    sameplace("cluster", "orders.csv", "--state", "s.db")
+    sameplace("match", "orders.csv", "--state", "s.db").fails_with("holds no register")
+    sameplace("match", "orders.csv", "--register", "points.csv", "-o", "points.csv").fails_with("overwrite")
+
+
+def test_a_register_with_no_ids_is_numbered_and_its_columns_can_be_named(files):
+    (files / "plain.txt").write_text("1 Elm St, Dover\n12 Alder Street, Dover\n")
+    assert sameplace("match", "orders.csv", "--register", "plain.txt").rows[0]["register_id"] == "2"
+    (files / "named.csv").write_text(POINTS)
+    named = sameplace("match", "orders.csv", "--register", "named.csv", "--register-column", "id=Point ID")
+    assert named.rows[0]["register_id"] == "p1"
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_frames_and_python(files, frame):
+    points = frame({"id": [7, 8], "address": ["12 Alder St, Dover, DE", "16 Alder St, Dover, DE"], "zone": ["x", "y"]})
+    orders = frame({"address": ["16 Alder Street, Dover, DE", "12 Alder Street, Dover, DE"]})
+    matched = api.match(orders, points, keep=["zone"])
+    assert (list(matched["register_id"]), list(matched["register_zone"])) == (["8", "7"], ["y", "x"])
+    with api.open_store() as places:
+        places.cluster(orders)
+        assert places.load_register("points.csv").changed == 2
+        assert list(places.match_frame(orders)["register_id"]) == ["p2", "p1"]
+        assert places.match("12 Alder St, Dover, DE").register_id == "p1"
