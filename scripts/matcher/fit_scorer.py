@@ -1,4 +1,4 @@
-"""Fit the scorer that ships, and one for each source that leaves that source out.
+"""Fit the scorer that ships, and one for each source that leaves that source out, with their calibration.
 
 python -m scripts.matcher.fit_scorer DATA [--left-out FOLDER]
 
@@ -22,6 +22,7 @@ from sameplace.core.settings import Settings
 from sameplace.engine.address_reader import AddressReader
 from sameplace.evaluation.fitting import Comparisons, fit, save
 from scripts.matcher import generated_pairs
+from scripts.matcher.calibration import calibration_table
 
 SEED = 16
 # Each source's labelled set, and the registers whose neighbouring entries are near misses.
@@ -37,7 +38,15 @@ SOURCES = {
     "us_nyc": ("us_manhattan",),
     "web_multi": (),
 }
-_GENERATED = {"US": 40_000, "GB": 25_000, "DE": 25_000, "FR": 12_000, "IT": 12_000, "CZ": 12_000}  # others: fewer
+_GENERATED = {
+    "US": 40_000,
+    "GB": 25_000,
+    "DE": 25_000,
+    "FR": 12_000,
+    "IT": 12_000,
+    "CZ": 12_000,
+    "RU": 12_000,
+}  # others: fewer
 _WEIGHT_OF_GENERATED = 18_000  # beside the real comparisons, which count as one each
 _MOST_OF_A_SOURCE = 10_000
 _FIRMNESS = 0.3
@@ -108,8 +117,11 @@ def main() -> None:
         generated.add_all(generated_comparisons(options.data, path.name[:2].upper()))
     real = {source: real_comparisons(options.data, source, read) for source in SOURCES}
     save(fitted(generated, list(real.values())), Path(scorer.__file__).with_name("data"))
-    for source in SOURCES if options.left_out else ():
-        save(fitted(generated, [found for name, found in real.items() if name != source]), options.left_out / source)
+    if options.left_out:
+        blind = {source: fitted(generated, [real[name] for name in real if name != source]) for source in real}
+        for source, weights in blind.items():
+            save(weights, options.left_out / source)
+        print(calibration_table((blind[source], real[source]) for source in real))
 
 
 if __name__ == "__main__":

@@ -84,6 +84,10 @@ class Country:
             self.postcode_of_town: 1.5,
             self.hamlet_with_postcode: 0.3,
             self.in_range: 2,
+            self.in_list: 0.5,
+            self.with_building_part: 30,
+            self.with_one_number: 25,
+            self.with_usual_type: 1,
             self.with_other_street: 8,
         }
 
@@ -96,6 +100,9 @@ class Country:
             self.in_same_town(self.without_type): 1.2 if self.rules.types_required else 0.15,
             self.next_door(self.near_street): 9,
             self.in_same_town(self.with_other_street): 2,
+            self.next_door(self.with_building_part): 1,
+            self.next_door(self.with_one_number): 0.3,
+            self.next_door(self.with_usual_type): 0.1,
             self.in_same_town(self.in_range): 0.3,
             self.if_street_recurs(self.other_town): 1,
             self.if_street_recurs(self.near_town, least=0.4): 14,
@@ -168,6 +175,33 @@ class Country:
         if not (number.isdecimal() and (first := int(number) - self.rng.choice((0, 0, 2))) > 0):
             return None
         return address | {"number": f"{first}-{first + 2}"}
+
+    def in_list(self, address: Address) -> Address | None:
+        number = address["number"]
+        return address | {"number": f"{number};{int(number) + 2};{int(number) + 4}"} if number.isdecimal() else None
+
+    def with_building_part(self, address: Address) -> Address | None:
+        """One of those that are as often left out."""
+        field, part = self.rng.choice(
+            [*[("number", " литера А")] * 5, ("number", " корпус 1"), ("number", "/24"), ("street", " В.О.")]
+        )
+        return (
+            address | {field: address[field] + part}
+            if self.rules.building_parts and address["number"].isdecimal()
+            else None
+        )
+
+    def with_one_number(self, address: Address) -> Address | None:
+        numbers = address["number"].split("/")
+        return address | {"number": self.rng.choice(numbers)} if self.rules.dual_numbers and len(numbers) == 2 else None
+
+    def with_usual_type(self, address: Address) -> Address | None:
+        street = self.fields.street(address["street"].lower(), self.code)
+        return (
+            address | {"street": f"{street.direction} {street.name} St"}
+            if street.direction and self.rules.optional_directions
+            else None
+        )
 
     def with_district(self, address: Address) -> Address:
         return address | {"district": self._made_up_name()}

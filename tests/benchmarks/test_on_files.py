@@ -9,7 +9,7 @@ def test_accuracy(table, sets):
     rows, ours, _, _, *others, spread, ceiling = table("accuracy", sets, "--shuffles", 1)["tiny"]
     assert rows == "200"
     assert 0.9 < float(ours.strip("*").split()[0]) <= 1
-    assert len(others) == 3 and float(spread) < 0.1 and 0.9 < float(ceiling) <= 1
+    assert len(others) == 4 and float(spread) < 0.1 and 0.9 < float(ceiling) <= 1
 
 
 def test_accuracy_names_a_folder_with_no_sets(run, tmp_path):
