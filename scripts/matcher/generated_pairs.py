@@ -341,7 +341,12 @@ def _neighbours(names: dict[str, str]) -> Callable[[str], list[str]]:
     @cache
     def near(text: str) -> list[str]:
         name = names.get(text, "")
-        found = ((key, other) for key in _shortenings(name) for other in by_key[key][:_SOME] if names[other] != name)
+        found = (
+            (key, other)
+            for key in _shortenings(name)
+            for other in by_key[key][:_SOME]
+            if names[other].replace(" ", "") != name.replace(" ", "")
+        )
         return sorted({other for key, other in found if key in (name, names[other]) or len(key) == len(name) - 1})
 
     return near

@@ -44,8 +44,8 @@ _OPTIONAL_PARTS = (
     (re.compile(r" (?:stroenie|str|s|c) 1\b"), "~s1"),
     (re.compile(r" (?:litera|liter|lit|stroenie) ?a$"), "~a"),
 )
-# 20/24 stands on a corner, and the first number is enough; 20/1 is more often a корпус. 50-52 stands on two plots.
-_FURTHER_NUMBERS = re.compile(r"(\d+)(?:/(\d\d+|[5-9])|((?:-\d+)+))?(.*)").fullmatch
+# 20/24 stands on a corner and 50-52 on two plots; the first number is enough. 20/1 is more often a корпус.
+_FURTHER_NUMBERS = re.compile(r"(\d+)(/(?:\d\d+|[5-9])|(?:-\d+)+)?(.*)").fullmatch
 _FLOORS = {"i": "1", "ii": "2", "iii": "3", "iv": "4"}
 _LATIN_SUFFIXES = {"b": "bis", "t": "ter", "q": "quater"}
 _SHORT_SUFFIXES = {"rosso": "r"}  # the red numbers of Italian shops
@@ -151,18 +151,15 @@ def _plot(tokens: list[str], vocabulary: Vocabulary) -> str:
 def _with_building_parts(written: str) -> str:
     if not (found := _FURTHER_NUMBERS(written)):
         return _form(written, Rules())
-    first, corner, plots, parts = found.groups("")
-    optional = f"~.{corner}" if corner else ""
+    first, further, parts = found.groups("")
+    optional = "~" + re.sub("[/-]", ".", further) if further else ""
     for pattern, mark in _OPTIONAL_PARTS:
         parts, count = pattern.subn("", parts, count=1)
         optional += mark * count
     for pattern, mark in _BUILDING_PARTS:
         parts = pattern.sub(mark, parts)
     parts = re.sub(r"[ /-]+", ".", re.sub(r"(?<=[a-z]) |[ /-]+(?=[a-z])", "", parts))
-    numbers = [first, *plots.split("-")[1:]]
-    if plots and not _range_end(first, numbers[-1]):  # 12-3 is a корпус or a flat
-        return f"{first}{plots.replace('-', '.')}{parts}{optional}"
-    return "-".join(number + parts for number in numbers) + optional
+    return first + parts + optional
 
 
 def _without_unit(written: str, rules: Rules) -> tuple[str, str]:

@@ -130,10 +130,7 @@ def _compare_town(place: Place, leader: Leader, postcode: Level, rules: Rules) -
     ):
         return level
     if (trusts_all or len(leader.towns) == 1) and _has_moved(place, leader, rules):
-        # Richmond in Christchurch is not Richmond in Tasman.
-        is_open = postcode in (Level.NO_POSTCODE, Level.POSTCODE_MISSING) and bool(place.province) != bool(
-            leader.province
-        )
+        is_open = postcode in (Level.NO_POSTCODE, Level.POSTCODE_MISSING) and _lie_in_other_areas(place, leader)
         return Level.OTHER_TOWN if is_open else Level.TOWN_IS_DISTRICT
     if (
         level is Level.TOWN_EXTENDED
@@ -163,6 +160,12 @@ def _other_town(place: Place, level: Level, postcode: Level, rules: Rules) -> Le
         is_open = postcode is Level.POSTCODE_MISSING and level is Level.OTHER_LOCALITY and is_rare
         return Level.TOWN_UNKNOWN if is_open else Level.OTHER_TOWN
     return level if fits else Level.OTHER_TOWN
+
+
+def _lie_in_other_areas(place: Place, leader: Leader) -> bool:
+    """Of two that share a name as town and as district: Richmond in Christchurch is not Richmond in Tasman."""
+    is_swapped = place.town in leader.districts and place.district in leader.towns
+    return bool(place.province) != bool(leader.province) or bool(place.district and leader.districts and not is_swapped)
 
 
 def _adds_landmark(ours: str, theirs: str) -> bool:
