@@ -86,6 +86,30 @@ def test_a_register_with_no_ids_is_numbered_and_its_columns_can_be_named(files):
     assert named.rows[0]["register_id"] == "p1"
 
 
+def test_places_and_answers_take_the_spelling_of_the_register(files):
+    (files / "one.jsonl").write_text('{"id": "o", "address": "12 Adler St, Dover"}')
+    sameplace("register", "points.csv", "--state", "s.db")
+    [answer] = sameplace("cluster", "one.jsonl", "--state", "s.db").answers
+    [place] = sameplace("places", "--state", "s.db", "--to", "jsonl").answers
+    assert answer["address"] == place["address"]
+    assert place["address"].startswith("12 Alder St") and "19901" in place["address"]
+    assert (place["register_id"], place["lat"]) == ("p1", 39.1581)
+
+
+def test_evaluate_and_tune_count_right_wrong_and_missed_matches(files):
+    numbers = range(1, 41)
+    (files / "all.csv").write_text("id,address\n" + "".join(f'e{n},"{n} Alder St, Dover"\n' for n in numbers))
+    rows = "address,truth\n" + "".join(f'"{n} Alder Street, Dover",e{n}\n' for n in numbers)
+    (files / "clean.csv").write_text(rows)
+    (files / "noisy.csv").write_text(rows + '"1 Alder St, Dover",\n"1 Oak St, Dover",e1\n"77 Alder St, Dover",\n')
+    report = json.loads(sameplace("evaluate", "noisy.csv", "--register", "all.csv", "--json").out)
+    assert [report["figures"][name] for name in ("rows", "matches", "wrong", "recall")] == [43, 41, 1, 0.9756]
+    assert ([one["row"] for one in report["wrong"]], [one["row"] for one in report["missed"]]) == ([42], [43])
+    assert sameplace("tune", "clean.csv", "--register", "all.csv").code == 0
+    assert "match_threshold" in (files / "tuned.toml").read_text()
+    assert b"F1 1.000" in sameplace("evaluate", "clean.csv", "--register", "all.csv", "--config", "tuned.toml").out
+
+
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
 def test_frames_and_python(files, frame):
     points = frame({"id": [7, 8], "address": ["12 Alder St, Dover, DE", "16 Alder St, Dover, DE"], "zone": ["x", "y"]})

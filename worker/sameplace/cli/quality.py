@@ -8,10 +8,12 @@ import typer
 from msgspec.structs import replace
 
 from sameplace.cli.input_options import InputOptions, InputPath
+from sameplace.cli.match_quality import match_trials, tune_matches
 from sameplace.cli.options import EngineOptions, MatchingOptions, setting
 from sameplace.cli.printing import print_json, say
+from sameplace.cli.registers import RegisterOptions
 from sameplace.core.errors import SameplaceError
-from sameplace.evaluation import config_file, fitting, report, report_text, tuning
+from sameplace.evaluation import config_file, fitting, matches, report, report_text, tuning
 from sameplace.evaluation.decisions import decisions_in
 from sameplace.evaluation.labelled import read_labelled
 from sameplace.evaluation.plot import trade_off
@@ -43,12 +45,21 @@ def evaluate(
     labels: LabelOptions,
     options: MatchingOptions,
     reading: InputOptions,
+    against: RegisterOptions,
     worst: Annotated[int, typer.Option(min=0, help="How many errors of each kind to show.")] = 5,
 ) -> None:
     """Measure the matching against labelled places or pairs, and show the worst errors. No store is touched.
 
     Example: sameplace evaluate labelled.csv --label place
     """
+    if against.register:
+        trials = match_trials(file, labels.label, reading, against, options)
+        matched = matches.evaluate(trials, options.match_threshold, worst)
+        if labels.as_json:
+            print_json(matched)
+        else:
+            print(matched.text())
+        return
     found = report.evaluate(labels.trials(file, reading, options), worst)
     if labels.as_json:
         print_json(found)
@@ -60,6 +71,7 @@ def tune(
     labels: LabelOptions,
     options: EngineOptions,
     reading: InputOptions,
+    against: RegisterOptions,
     file: Annotated[
         str | None, typer.Argument(help="Labelled places or pairs. Without it, the operators' decisions in --state.")
     ] = None,
@@ -80,6 +92,12 @@ def tune(
         raise SameplaceError("the config file's name must end in .toml, and the plot's in .svg")
     plot = plot or output.with_suffix(".svg")
     config_file.check_replaceable(output)
+    if against.register:
+        if refit or not file:
+            raise SameplaceError("with --register, give a labelled file and no --refit: only the threshold is tuned")
+        matched = match_trials(file, labels.label, reading, against, options)
+        tune_matches(matched, options, max_wrong, output, as_json=labels.as_json)
+        return
     if refit and options.method != "evidence":
         raise SameplaceError(f"--method {options.method} has no scorer to refit")
     if refit and refit.exists() and not refit.is_dir():

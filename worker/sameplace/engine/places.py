@@ -7,6 +7,7 @@ from itertools import islice
 
 from msgspec import Struct
 
+from sameplace.core.addresses.place import Place
 from sameplace.core.answers import Level
 from sameplace.core.clusters.members import members_of
 from sameplace.core.display.parts import Parts, best_parts, parts_of
@@ -16,6 +17,8 @@ from sameplace.core.matching.point_keys import is_stand_in, point_key
 from sameplace.core.points import Point, centre_of
 from sameplace.core.storage.transaction import Transaction
 from sameplace.engine.engine import Engine
+from sameplace.engine.register import questions
+from sameplace.engine.register.spelling import places_of, registered_parts
 
 _PLACES_A_STEP = 1000
 _RECORDS_A_READ = 5000
@@ -40,14 +43,19 @@ class PlaceRow(Struct, gc=False):
     units: int
     lat: float | None
     lon: float | None
+    register_id: str | None  # the entry of the place itself, and not of a flat in it
     label: list[str]  # the lines of an envelope
 
 
-def place_row(cluster_id: str, records: int, units: int, parts: Parts | None, centre: Point | None) -> PlaceRow:
+def place_row(
+    cluster_id: str, records: int, units: int, parts: Parts | None, centre: Point | None, register_id: str | None = None
+) -> PlaceRow:
     """There are no `parts` where only older rules found a place in the records."""
     lat, lon = centre or (None, None)
     if not parts:
-        return PlaceRow(cluster_id, records, "", None, None, None, None, None, None, None, None, units, lat, lon, [])
+        return PlaceRow(
+            cluster_id, records, "", None, None, None, None, None, None, None, None, units, lat, lon, None, []
+        )
     address = parts.address()
     return PlaceRow(
         cluster_id,
@@ -64,6 +72,7 @@ def place_row(cluster_id: str, records: int, units: int, parts: Parts | None, ce
         units,
         lat,
         lon,
+        register_id,
         address.label_lines(),
     )
 
@@ -74,6 +83,7 @@ class _Members:
     units: set[str] = field(default_factory=set)
     texts: Counter[Source] = field(default_factory=Counter)
     points: list[Point] = field(default_factory=list)
+    entries: dict[str, int] = field(default_factory=dict)  # how many have each entry of the register
 
 
 def places(engine: Engine) -> Iterator[list[PlaceRow]]:
@@ -100,6 +110,8 @@ def _members(engine: Engine, leader_ids: Sequence[bytes]) -> dict[bytes, _Member
         for record_id, record in Transaction(engine.store, tx.head).records.existing(list(some)).items():
             members, text = some[record_id], record.source.without_point()
             members.count += 1
+            if id := record.register_id:
+                members.entries[id] = members.entries.get(id, 0) + 1
             if record.unit:
                 members.units.add(record.unit)
             if len(members.texts) < _MOST_TEXTS or text in members.texts:
@@ -114,7 +126,7 @@ def _rows(engine: Engine, found: Mapping[bytes, _Members]) -> list[PlaceRow]:
     tx.blocks.fetch({point_key(point) for members in found.values() for point in members.points})
     texts = (text for members in found.values() for text in members.texts)
     readings = (one for some in iter(lambda: list(islice(texts, _RECORDS_A_READ)), []) for one in engine.read(some))
-    rows = []
+    rows, registered = [], _registered(engine, found)
     for cluster, members in found.items():
         votes: Counter[Parts] = Counter()
         for times, reading in zip(members.texts.values(), readings, strict=False):
@@ -122,5 +134,19 @@ def _rows(engine: Engine, found: Mapping[bytes, _Members]) -> list[PlaceRow]:
                 votes[parts_of(reading.place)] += times
         centre = centre_of([point for point in members.points if not is_stand_in(tx, point)])
         parts = best_parts(votes) if votes else None
-        rows.append(place_row(public_id(cluster), members.count, len(members.units), parts, centre))
+        register_id = None
+        if ids := [id for id in members.entries if id in registered]:
+            best = min(ids, key=lambda id: (bool(registered[id].unit), -members.entries[id], id))
+            entry = registered[best]
+            parts, centre = registered_parts(entry, parts), centre or entry.point
+            register_id = None if entry.unit else best
+        rows.append(place_row(public_id(cluster), members.count, len(members.units), parts, centre, register_id))
     return rows
+
+
+def _registered(engine: Engine, found: Mapping[bytes, _Members]) -> dict[str, Place]:
+    """The members' entries."""
+    ids = [id for members in found.values() for id in members.entries]
+    entries = questions.entries(engine, ids) if ids else {}
+    read = places_of(entries.values(), engine.read)
+    return {id: read[entry] for id, entry in entries.items() if entry in read}

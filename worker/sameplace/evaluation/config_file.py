@@ -8,13 +8,25 @@ import msgspec
 from sameplace.core.errors import SameplaceError
 from sameplace.core.settings import Settings
 
-_KEYS = {"threshold", "method", "country", "model", "scorer", "town_letters", "weight", "abbreviation", "town_alias"}
+_KEYS = {
+    "threshold",
+    "match_threshold",
+    "method",
+    "country",
+    "model",
+    "scorer",
+    "town_letters",
+    "weight",
+    "abbreviation",
+    "town_alias",
+}
 
 
 def config_text(settings: Settings, limit_percent: float) -> str:
     """The threshold, with every setting that it was tuned under."""
     values = {
         "threshold": settings.least_score,
+        "match_threshold": settings.match_threshold if settings.match_threshold != Settings().match_threshold else None,
         "method": settings.method,
         "country": settings.country,
         "model": settings.model and str(settings.model.resolve()),

@@ -22,7 +22,7 @@ from sameplace.files.output.summary import Summary
 from sameplace.files.reader import open_input
 from sameplace.wording import counted
 
-_IS_USUAL_NAME = re.compile("(place|group)(id)?|true(place|cluster|id)|label|truth|entityid").fullmatch
+_IS_USUAL_NAME = re.compile("(place|group)(id)?|true(place|cluster|id)|label|truth|entityid|registerid").fullmatch
 
 
 @dataclass

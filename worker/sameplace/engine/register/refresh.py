@@ -6,19 +6,22 @@ A note says how far that has got, so a worker can finish what a command or a los
 import time
 from collections.abc import Iterator, Mapping
 from functools import partial
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sameplace.core.answers import Answer
+from sameplace.core.answers import Answer, Assigned
 from sameplace.core.clusters.membership import unit_key
 from sameplace.core.reading import Reading
+from sameplace.core.register.matcher import Outcome
 from sameplace.core.storage.notes import Note
 from sameplace.core.storage.notices import Notice
 from sameplace.core.storage.rows import Record, RegisterStamp
 from sameplace.core.storage.setup import setup_of, with_setup
 from sameplace.core.storage.transaction import Transaction, unpack_record
 from sameplace.engine.engine import Engine
+from sameplace.engine.register.spelling import addresses_of
 from sameplace.engine.register.stored import register_in
 
 REFRESH_NOTE = "register-refresh"
@@ -31,7 +34,16 @@ class _Progress(Struct, frozen=True):
 
 
 _PROGRESS: Note[_Progress | None] = Note(REFRESH_NOTE, _Progress | None, None)
-_Changed = dict[str, tuple[Record, Reading, str]]
+
+
+class _Change(NamedTuple):
+    record: Record
+    reading: Reading
+    register_id: str
+    address: str
+
+
+_Changed = dict[str, _Change]
 
 
 class _TakenOver(Exception):
@@ -90,11 +102,16 @@ def _changed(engine: Engine, rows: Mapping[str, bytes]) -> _Changed:
     sources = [record.source for record in records.values()]
     asked = list(zip(sources, engine.read(sources), strict=True))
     register = register_in(engine.store, engine.checks.for_writing(), engine.settings)
-    ids = [one.register_id for one in register.outcomes(asked, wants_misses=False)] if register else [""] * len(asked)
+    outcomes = register.outcomes(asked, wants_misses=False) if register else [Outcome(False, "", [])] * len(asked)
+    changed = [
+        (id, record, reading, outcome)
+        for (id, record), (_, reading), outcome in zip(records.items(), asked, outcomes, strict=True)
+        if (outcome.register_id or "") != record.register_id
+    ]
+    addresses = addresses_of([one[3] for one in changed], [one[2] for one in changed], engine.read)
     return {
-        id: (record, reading, new or "")
-        for (id, record), (_, reading), new in zip(records.items(), asked, ids, strict=True)
-        if (new or "") != record.register_id
+        id: _Change(record, reading, outcome.register_id or "", address)
+        for (id, record, reading, outcome), address in zip(changed, addresses, strict=True)
     }
 
 
@@ -102,15 +119,18 @@ def _advance(
     engine: Engine, before: _Progress, after: _Progress | None, changed: _Changed, tx: Transaction
 ) -> list[Notice]:
     tx.records.expect(changed)
-    tx.leaders.expect(record.leader for record, _, _ in changed.values())
-    tx.units.expect(unit_key(record.cluster, record.unit) for record, _, _ in changed.values() if record.unit)
+    tx.leaders.expect(record.leader for record, *_ in changed.values())
+    tx.units.expect(unit_key(record.cluster, record.unit) for record, *_ in changed.values() if record.unit)
     if _PROGRESS.get(tx) != before:
         raise _TakenOver
     _PROGRESS.put(tx, after)
     decider, notices = engine.decider(tx), []
-    for id, (scanned, reading, new) in changed.items():
+    for id, (scanned, reading, new, address) in changed.items():
         # One that was corrected meanwhile got its entry from the new register.
         if (record := tx.records[id]) and record.source == scanned.source and record.register_id != new:
             tx.records.put(id, record := replace(record, register_id=new))
-            notices.append(Notice(decider.restate(id, record, reading, "the register changed", "register"), record))
+            answer = decider.restate(id, record, reading, "the register changed", "register")
+            if address and isinstance(answer, Assigned):
+                answer.address = address
+            notices.append(Notice(answer, record))
     return tx.announce(notices)

@@ -18,6 +18,7 @@ from sameplace.core.storage.setup import HeldRegister, setup_of
 from sameplace.core.storage.store import Head, Store
 from sameplace.core.storage.transaction import Transaction
 from sameplace.engine.register.matching import Register
+from sameplace.engine.register.spelling import addresses_of
 
 T = TypeVar("T")
 
@@ -61,9 +62,10 @@ def add_register_ids(register: Register, tx: Transaction, known: Mapping[Source,
     unread = [record.source for _, record in notices if record.source not in known]
     readings = {**known, **dict(zip(unread, read(unread), strict=True))} if unread else known
     outcomes = register.outcomes([(one.source, readings[one.source]) for _, one in notices], wants_misses=False)
-    for (notice, record), outcome in zip(notices, outcomes, strict=True):
+    addresses = addresses_of(outcomes, [readings[record.source] for _, record in notices], read)
+    for (notice, record), outcome, address in zip(notices, outcomes, addresses, strict=True):
         if isinstance(answer := notice.answer, Assigned):
-            answer.register_id = outcome.register_id
+            answer.register_id, answer.address = outcome.register_id, address or answer.address
             notice.record = replace(record, register_id=outcome.register_id or "")
             if notice.record != record and tx.records[answer.id] == record:
                 tx.records.put(answer.id, notice.record)

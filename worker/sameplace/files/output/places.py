@@ -33,7 +33,7 @@ UPDATE records SET lat = NULL WHERE lat NOT NULL AND (lat, lon) IN
 (SELECT lat, lon FROM records WHERE lat NOT NULL GROUP BY lat, lon HAVING count(DISTINCT cluster) >= ?)
 """
 _LARGEST_FIRST = """
-SELECT cluster, unit, parts, lat, lon FROM records WHERE cluster IS NOT NULL
+SELECT cluster, unit, parts, lat, lon, entry FROM records WHERE cluster IS NOT NULL
 WINDOW place AS (PARTITION BY cluster) ORDER BY count(*) OVER place DESC, min(rowid) OVER place, rowid
 """
 _unpack_parts = msgspec.msgpack.Decoder(Parts).decode
@@ -65,10 +65,10 @@ def open_places(target: Target, source: Input) -> Iterator[Write]:
         def remember(batch: Batch, answers: Sequence[EventAnswer]) -> None:
             pairs = zip(answers, batch.tasks, strict=False)
             rows = (_record(answer, task) for answer, task in pairs if not isinstance(answer, Rejected))
-            db.executemany("REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?)", rows)
+            db.executemany("REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
 
         try:
-            db.execute("CREATE TABLE records (id TEXT UNIQUE, cluster TEXT, unit TEXT, parts BLOB, lat REAL, lon REAL)")
+            db.execute("CREATE TABLE records (id TEXT UNIQUE, cluster TEXT, unit TEXT, parts BLOB, lat, lon, entry)")
             yield remember
             db.execute(_WITHOUT_STAND_INS, [PLACES_OF_STAND_IN])
             places = (_place(*group) for group in groupby(db.execute(_LARGEST_FIRST), itemgetter(0)))
@@ -80,23 +80,33 @@ def open_places(target: Target, source: Input) -> Iterator[Write]:
 
 def _record(answer: EventAnswer, task: Task) -> tuple[Any, ...]:
     if not isinstance(answer, Assigned) or isinstance(task, Rejected) or not task[2]:
-        return answer.id, None, None, None, None, None
+        return answer.id, None, None, None, None, None, None
     place = task[2].place
     unit = answer.unit_id if answer.unit_id != answer.cluster_id else None
     parts = msgspec.msgpack.encode(parts_of(place)) if place else None
-    return answer.id, answer.cluster_id, unit, parts, *((place and place.point) or (None, None))
+    return answer.id, answer.cluster_id, unit, parts, *((place and place.point) or (None, None)), answer.register_id
 
 
 def _place(cluster_id: str, records: Iterable[tuple[Any, ...]]) -> PlaceRow:
     spellings, units, points = Counter[bytes | None](), set(), list[Any]()
-    for _, unit, parts, lat, lon in records:
+    entries = Counter[str]()
+    for _, unit, parts, lat, lon, entry in records:
+        if entry and not unit:
+            entries[entry] += 1
         spellings[parts] += 1
         units.add(unit)
         if lat and len(points) < MOST_POINTS:
             points.append((lat, lon))
     votes = {_unpack_parts(parts): times for parts, times in spellings.items() if parts}
     best = best_parts(votes) if votes else None
-    return place_row(cluster_id, spellings.total(), len(units - {None}), best, centre_of(points))
+    return place_row(
+        cluster_id,
+        spellings.total(),
+        len(units - {None}),
+        best,
+        centre_of(points),
+        max(entries, key=entries.__getitem__, default=None),
+    )
 
 
 def _cells(row: PlaceRow) -> tuple[Any, ...]:
