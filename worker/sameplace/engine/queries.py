@@ -241,8 +241,8 @@ def _record_infos(engine: Engine, tx: Transaction, records: dict[str, Record]) -
             units.get(id),
             stored.pinned,
             text_of(stored.source),
-            *(stored.source.point or (None, None)),
             stored.register_id or None,
+            *(stored.source.point or (None, None)),
         )
         for id, stored in records.items()
     ]

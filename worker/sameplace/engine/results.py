@@ -58,9 +58,9 @@ class RecordInfo(Struct):
     unit: str | None  # as typed
     pinned: bool
     source: dict[str, str]
+    register_id: str | None = None
     lat: float | None = None
     lon: float | None = None
-    register_id: str | None = None
 
 
 class ClusterSummary(Struct):

@@ -64,8 +64,8 @@ def trials_of(labelled: Labelled, answers: Sequence[MatchAnswer]) -> list[Trial]
     trials = []
     for row, event, label, answer in zip(labelled.numbers, labelled.events, labelled.labels, answers, strict=True):
         best = answer if isinstance(answer, Matched) else answer.nearest if isinstance(answer, Unmatched) else None
-        found = (best.register_id, best.score) if best else (None, 0.0)
-        trials.append(Trial(row, line_of(source_of(event)), label or None, *found, answer.reason))
+        best_id, score = (best.register_id, best.score) if best else (None, 0.0)
+        trials.append(Trial(row, line_of(source_of(event)), label or None, best_id, score, answer.reason))
     return trials
 
 
