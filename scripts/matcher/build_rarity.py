@@ -11,7 +11,7 @@ import gzip
 import json
 import re
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -26,6 +26,7 @@ from sameplace.core.settings import Settings
 # These lists name streets in place of towns, give one postcode of a town's many, or are far from whole.
 _UNFIT_GAZETTEERS = ("SG", "MX")
 _ONE_POSTCODE_A_TOWN = ("BR",)
+_OFTEN = 20
 _CUT_SHORT = re.compile(r"\b[^\W\d]{3,}\.(?= \w)")  # an abbreviation is no word of its own
 
 
@@ -52,24 +53,35 @@ def counts_in(data: Path) -> Counter[str]:
     counts.update(rarity.street_key(name) for _, name, _ in streets)
     counts = Counter({key: count for key, count in counts.items() if count > 1})
     counts.update(rarity.word_key(word) for _, name, _ in streets for word in name.split() if word.isalpha())
-    towns = set[tuple[str, str, str]]()
-    for source in (rows(data / "gazetteer", "*.tsv.gz"), rows(data / "addresses" / "train", "*.jsonl.gz")):
-        for country, row in source:
-            town = fields.town((row.get("city") or "").lower(), country)[0]
-            if town and country not in _UNFIT_GAZETTEERS:
-                if "source" not in row:  # people also give hamlets and districts as their town
-                    towns.add((country, town, row["postcode"]))
-                if (
-                    postcode := fields.postcode(row.get("postcode") or "", country)
-                ) and country not in _ONE_POSTCODE_A_TOWN:
-                    counts[rarity.town_key(country, town, postcode_town(postcode, rules_of(country)))] = 1
-    counts.update(rarity.town_key(country, town) for country, town, _ in towns)
+    towns = _postcodes_of_towns(data, fields)
+    for (country, town), (postcodes, is_known) in towns.items():
+        if is_known:
+            counts[rarity.town_key(country, town)] = len(postcodes)
+        if country not in _ONE_POSTCODE_A_TOWN:
+            parts = {postcode_town(postcode, rules_of(country)) for postcode in postcodes if postcode}
+            counts.update(rarity.town_key(country, town, part) for part in parts)
     # Streets are named after towns.
     with_streets = {country for country, _, _ in streets}
     counts.update(map(rarity.country_key, with_streets))
-    words = {word for country, town, _ in towns if country in with_streets for word in town.split() if word.isalpha()}
-    counts.update(map(rarity.word_key, words))
+    named_after = (town for (country, town), (_, is_known) in towns.items() if is_known and country in with_streets)
+    counts.update(map(rarity.word_key, {word for town in named_after for word in town.split() if word.isalpha()}))
     return counts
+
+
+def _postcodes_of_towns(data: Path, fields: Fields) -> dict[tuple[str, str], tuple[set[str], bool]]:
+    """With whether each is a known town: listed, or often given. People also give hamlets and districts as theirs."""
+    postcodes: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+    weights = Counter[tuple[str, str]]()
+    sources = (data / "gazetteer", "*.tsv.gz", _OFTEN), (data / "addresses" / "train", "*.jsonl.gz", 1)
+    for folder, pattern, weight in sources:
+        for country, row in rows(folder, pattern):
+            name, postcode = (row.get("city") or "").lower(), fields.postcode(row.get("postcode") or "", country)
+            if name and country not in _UNFIT_GAZETTEERS:
+                weights[country, fields.town(name, country)[0]] += weight
+                # Some lists name a city only by its parts: Brno-Židenice.
+                for text in {name, name.partition("-")[0] if rules_of(country).districts_vary else name}:
+                    postcodes[country, fields.town(text, country)[0]].add(postcode)
+    return {town: (found, weights[town] >= _OFTEN) for town, found in postcodes.items() if town[1]}
 
 
 if __name__ == "__main__":

@@ -8,14 +8,12 @@ DATA holds `clusters/`, `registers/`, `addresses/train/` and `gazetteer/`, as do
 import argparse
 import gzip
 import json
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 from sameplace.core.addresses.normaliser import Normaliser
-from sameplace.core.addresses.place import Place
 from sameplace.core.events import Source
-from sameplace.core.matching import blocks, scorer
+from sameplace.core.matching import scorer
 from sameplace.core.matching.comparison import compare
 from sameplace.core.matching.leaders import new_leader
 from sameplace.core.settings import Settings
@@ -50,7 +48,6 @@ _GENERATED = {
 _WEIGHT_OF_GENERATED = 18_000  # beside the real comparisons, which count as one each
 _MOST_OF_A_SOURCE = 10_000
 _FIRMNESS = 0.3
-_LARGEST_BLOCK = 100
 
 
 def real_comparisons(data: Path, source: str, read: AddressReader) -> Comparisons:
@@ -62,15 +59,8 @@ def real_comparisons(data: Path, source: str, read: AddressReader) -> Comparison
         with gzip.open(path, "rt", encoding="utf-8") as lines:
             rows = list(map(json.loads, lines))
         readings = read([Source(address=row["address"], country=row["country"]) for row in rows])
-        _add_blocked(
-            found,
-            [
-                (r.place, row[truth])
-                for r, row in zip(readings, rows, strict=True)
-                if r.place and r.place.level != "street"
-            ],
-            source.startswith("uk_"),
-        )
+        labelled = ((reading.place, row[truth]) for reading, row in zip(readings, rows, strict=True) if reading.place)
+        found.add_places((one for one in labelled if one[0].level != "street"), by_unit=source.startswith("uk_"))
     return found
 
 
@@ -89,22 +79,6 @@ def fitted(generated: Comparisons, sources: Sequence[Comparisons]) -> scorer.Wei
     for source in sources:
         together.add_all(source, min(1, _MOST_OF_A_SOURCE / max(source.total(), 1)))
     return fit(together, scorer.Weights(5, {}), _FIRMNESS)
-
-
-def _add_blocked(found: Comparisons, places: list[tuple[Place, str]], by_unit: bool) -> None:
-    """Each address against those before it that its keys lead to. `by_unit`: the labels name flats."""
-    by_key = defaultdict(list)
-    distinct = list({(place.identity(), place.unit, truth): (place, truth) for place, truth in places}.values())
-    leaders = [new_leader(place, "") for place, _ in distinct]
-    for index, (place, truth) in enumerate(distinct):
-        near = {}
-        for probe in blocks.probes_of(place):
-            block = by_key[probe.key, place.unit * by_unit]
-            near |= dict.fromkeys(map(int.from_bytes, blocks.entries_near(probe, tuple(block[-_LARGEST_BLOCK:]))))
-            block.append((probe.text, index.to_bytes(4)))
-        for other in near:
-            if distinct[other][0].identity() != place.identity():
-                found.add(compare(place, leaders[other]), truth == distinct[other][1])
 
 
 def main() -> None:

@@ -20,8 +20,6 @@ MAY_KEEP_THE_PLACE = {"unit", "floor", "side", "stair", "building", "suffix"}
 SAME, OTHER_UNIT, DIFFERENT = "same", "other_unit", "different"
 # Faults that are still to be mended, by part or kind of pair. They count as expected failures.
 KNOWN_FAULTS = {
-    # With no town, one other digit passes for a typo.
-    "postcode": "AD AR AZ BE CR DK FO GF GP GU KZ LI MA ME MK PH RE RO RS SI TN VI XK",
     "town": "CY",  # the parser reads the flat's number as a postcode
     "district": "MA",  # the parser reads the district as a tenant
     SAME: "AT",  # the g. of Lindeng. is not read as gasse

@@ -14,7 +14,7 @@ from sameplace.core.addresses.vocabulary import standard_vocabulary
 from sameplace.core.matching.left_overs import without_moved
 from sameplace.core.matching.levels import Level
 from sameplace.core.matching.number_levels import number_rarity
-from sameplace.core.matching.rarity import commonness, town_key
+from sameplace.core.matching.rarity import commonness, country_key, town_key
 from sameplace.core.matching.spelling import Spelling, align, edit_between
 from sameplace.core.matching.street_levels import street_rarity
 from sameplace.core.storage.rows import Leader
@@ -89,6 +89,8 @@ def _other_postcode(place: Place, leader: Leader, rules: Rules) -> Level:
     # A town's post offices each number their boxes from 1, and a street's postcodes are different stretches of it.
     if place.street == PO_BOX or not (place.number or place.house):
         return Level.OTHER_POSTCODE
+    if not (place.town or leader.towns or rules.postcode_covers == "street" or _is_unlikely_twice(place)):
+        return Level.OTHER_POSTCODE  # nothing else says where they are
     first, last_characters = leader.postcodes[0], -2 if rules.postcode_covers == "street" else -1
     if len(ours) > 4 and ours[:last_characters] == first[:last_characters]:
         return Level.NEXT_POSTCODE
@@ -97,7 +99,7 @@ def _other_postcode(place: Place, leader: Leader, rules: Rules) -> Level:
         return Level.MISTYPED_POSTCODE if is_mistyped else Level.NEAR_POSTCODE
     town = place.town or "".join(leader.towns[:1])
     in_town = _lies_in(ours, town, place.country) + _lies_in(first, town, place.country)
-    if is_mistyped and in_town < 2:
+    if is_mistyped and in_town < 2 and place.town and leader.towns:
         return Level.WRONG_POSTCODE if in_town and has_one_town else Level.MISTYPED_POSTCODE
     # Towns of one name lie far apart, so it takes the province, or a postcode of no such town, to show that it is one.
     has_one_province = place.province and place.province == leader.province
@@ -108,6 +110,10 @@ def _other_postcode(place: Place, leader: Leader, rules: Rules) -> Level:
     ):
         return Level.WRONG_POSTCODE
     return Level.FAR_POSTCODE if has_one_town and has_one_province else Level.OTHER_POSTCODE
+
+
+def _is_unlikely_twice(place: Place) -> bool:
+    return number_rarity(place.stems) is not Level.LOW_NUMBER and commonness(country_key(place.country)) > 0
 
 
 def _compare_town(place: Place, leader: Leader, postcode: Level, rules: Rules) -> Level:
