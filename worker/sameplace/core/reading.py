@@ -15,20 +15,20 @@ class Reading(Struct, gc=False):
     country: str | None
     caveat: str = ""  # added to the answer's reason
     key: bytes = b""  # in the address index
+    building_key: bytes = b""  # that of the address without its unit
 
     def __post_init__(self) -> None:
-        if self.place:
-            self.key = address_key(self.place, self.place.unit)
+        if place := self.place:
+            # A country that is only inferred may be wrong, and must not lead an address that states it into another.
+            building = f"{place.identity()}{'!' if place.sure_of_country else '?'}"
+            self.key = self.building_key = index_key(building.encode())
+            if place.unit:
+                self.key = index_key(f"{building}{place.unit}".encode())
         else:  # older rules may have found a place in it
             self.key = index_key(repr((self.components, self.country)).encode())
 
 
 Read = Callable[[Sequence[Source]], list[Reading]]
-
-
-def address_key(place: Place, unit: str) -> bytes:
-    # A country that is only inferred may be wrong, and must not lead an address that states it into another.
-    return index_key(f"{place.identity()}{'!' if place.sure_of_country else '?'}{unit}".encode())
 
 
 def index_key(name: bytes) -> bytes:

@@ -62,9 +62,12 @@ def decide(decider: Decider, tasks: Sequence[Task | UpdateTask], inputs: Sequenc
 
 
 def _prefetch(decider: Decider, tasks: Sequence[Task | UpdateTask]) -> None:
-    events = [task for task in tasks if isinstance(task, tuple)]
-    record_ids, readings = [str(event.id) for event, _, _ in events], [reading for _, _, reading in events]
-    if len(events) < len(tasks):
+    record_ids, readings = [], []
+    for task in tasks:
+        if isinstance(task, tuple):
+            record_ids.append(str(task[0].id))
+            readings.append(task[2])
+    if len(readings) < len(tasks):
         more_ids, more_readings = expect_updates(decider.tx, [task for task in tasks if isinstance(task, UpdateTask)])
         record_ids, readings = record_ids + more_ids, readings + more_readings
     decider.prefetch(record_ids, readings)

@@ -54,9 +54,10 @@ class Place(Struct, gc=False):
 
     def identity(self) -> str:
         """All that is compared, but for the unit. Two addresses with one identity are one place."""
-        street = f"{self.street}|{self.kind}|{self.direction}"
-        area = f"{self.district}|{self.town}|{self.postcode}|{self.province}|{self.country}"
-        return f"{self.house}|{self.number}|{street}|{area}" + "|" * self.is_building
+        return (
+            f"{self.house}|{self.number}|{self.street}|{self.kind}|{self.direction}|{self.district}|{self.town}|"
+            f"{self.postcode}|{self.province}|{self.country}{'|' if self.is_building else ''}"
+        )
 
     def shown(self) -> dict[str, str]:
         """Each field as typed, with no unit, note, person or tenant."""

@@ -3,6 +3,9 @@
 import gettext
 import re
 from functools import cache
+from pathlib import Path
+
+import msgspec
 
 from sameplace.core.addresses.countries import rules_of
 from sameplace.core.addresses.text import PLACEHOLDERS, characters, fold
@@ -12,6 +15,12 @@ UNLISTED = "?"
 
 _OTHER_NAMES = re.compile(r" ?[\[\](),/;] ?")
 _LOCALES = {"zh": "zh_CN", "no": "nb_NO", "sh": "hr"}
+
+
+class _Area(msgspec.Struct, gc=False):
+    code: str
+    name: str
+    parent: str = ""
 
 
 def read_province(text: str, country: str) -> str:
@@ -47,15 +56,22 @@ def _bare(name: str, country: str) -> str:
 @cache
 def _subdivisions(country: str) -> list[tuple[str, str]]:
     """Each name with its path, the smaller areas first, so that a region wins over a province of the same name."""
-    import pycountry  # slow to load, and many runs name no province
-
-    own = {area.code: area for area in pycountry.subdivisions if area.country_code == country}
+    own = {area.code.partition("-")[2]: area for area in _areas() if area.code[:2] == country}
 
     def path(code: str) -> str:
-        parent = own[code].parent_code
-        return (f"{path(parent)}/" if parent in own else "") + code.partition("-")[2].lower()
+        parent = own[code].parent.rpartition("-")[2]
+        return (f"{path(parent)}/" if parent in own else "") + code.lower()
 
     return sorted(((area.name, path(code)) for code, area in own.items()), key=lambda area: -area[1].count("/"))
+
+
+@cache
+def _areas() -> list[_Area]:
+    """From pycountry's file, as making its own objects would be a tenth of a short run."""
+    import pycountry  # slow to load, and many runs name no province
+
+    file = Path(pycountry.DATABASE_DIR, "iso3166-2.json")
+    return msgspec.json.decode(file.read_bytes(), type=dict[str, list[_Area]])["3166-2"]
 
 
 @cache

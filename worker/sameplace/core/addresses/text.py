@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
+from functools import cache
 
 from anyascii import anyascii
 
@@ -40,7 +41,9 @@ def fold(text: str) -> str:
     >>> fold("St. Mary's, Rue de l'Église, Большая")
     'st marys rue de l eglise bolshaya'
     """
-    text = to_ascii(text)
+    text = text.lower() if text.isascii() else to_ascii(text)
+    if text.isalnum():
+        return text
     if "'" in text or "`" in text:
         text = _INNER_APOSTROPHE.sub("", text)
     return " ".join(_WORDS.findall(text))
@@ -66,9 +69,9 @@ def replacer(replacements: Mapping[str, str], *, whole_words: bool = True) -> Fo
     if not replacements:
         return str
     options = "|".join(map(re.escape, sorted(replacements, key=len, reverse=True)))
-    substitute = re.compile(rf"\b(?:{options})\b" if whole_words else options).sub
+    pattern = cache(lambda: re.compile(rf"\b(?:{options})\b" if whole_words else options))  # many are never used
 
     def replacement(match: re.Match[str]) -> str:
         return replacements[match[0]]
 
-    return lambda text: substitute(replacement, text)
+    return lambda text: pattern().sub(replacement, text)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import cache
+from functools import cache, cached_property
 from itertools import permutations
 
 from sameplace.core.addresses.tables import table
@@ -26,7 +26,6 @@ class Vocabulary:
         self._tables = [table("languages")[language] for language in (*languages.split(), "all")]
         spellings = groups(self._tables[0].get("spellings", ""))
         self._respell = replacer({old: new for old, new in spellings.items() if old != new}, whole_words=False)
-        self.first_names = word_set(table("words")["first_names"], self.fold)
         self.short_names = bool(self._tables[0].get("short_names"))
         self.kind_comes_last = self._tables[0].get("kind_at") == "last"
         self.kinds, self.endings = self._groups("kinds"), Endings(self._groups("endings"))
@@ -60,16 +59,22 @@ class Vocabulary:
         # Without its first letter, an ending would be found in too many names.
         endings = {kind: kind for kind in self.endings.kinds.values()}
         self.mistyped_endings = Endings({typo: kind for typo, kind in _mistyped(endings).items() if typo != kind[1:]})
-        own, words = set(self._kinds_of(self._tables[0]).values()), table("words")
-        self.alike_kinds = {*self._pairs(words["alike_kinds"])} | {
-            pair for pair in self._pairs(words["translated_kinds"]) if not own.issuperset(pair)
-        }
 
         tables = (dict.fromkeys(self.fillers, ""), self.synonyms, self.directions, self.kinds)
         self.shorten_phrases = replacer({old: new for words in tables for old, new in words.items() if " " in old})
         self.drop_town_noise = replacer(dict.fromkeys(self._words("town_noise"), ""))
         self._drop_area_words = replacer(dict.fromkeys(self._words("areas") | self._words("town_noise"), ""))
         self.expand = replacer({self.fold(short): self.fold(full) for short, full in abbreviations.items()})
+
+    @cached_property
+    def first_names(self) -> frozenset[str]:
+        return word_set(table("words")["first_names"], self.fold)
+
+    @cached_property
+    def alike_kinds(self) -> set[tuple[str, ...]]:
+        own, words = set(self._kinds_of(self._tables[0]).values()), table("words")
+        translated = (pair for pair in self._pairs(words["translated_kinds"]) if not own.issuperset(pair))
+        return {*self._pairs(words["alike_kinds"]), *translated}
 
     def fold(self, text: str) -> str:
         # Twice, since one replacement can make another: Russian "-yj" becomes "-ii" and then "-i".

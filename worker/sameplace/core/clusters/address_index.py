@@ -13,7 +13,7 @@ from sameplace.core.addresses.place import Place
 from sameplace.core.events import Source
 from sameplace.core.matching.distances import lies_elsewhere
 from sameplace.core.matching.point_keys import without_stand_ins
-from sameplace.core.reading import Reading, address_key, index_key
+from sameplace.core.reading import Reading, index_key
 from sameplace.core.storage.rows import Home, Record
 from sameplace.core.storage.transaction import Transaction, pack
 
@@ -29,7 +29,7 @@ _RANK = attrgetter("rank")
 def keys_of(reading: Reading) -> tuple[bytes, ...]:
     """The entries that `find_home` may read, but for the rare one of the text."""
     place = reading.place
-    return (reading.key, address_key(place, "")) if place and place.unit else (reading.key,)
+    return (reading.key, reading.building_key) if place and place.unit else (reading.key,)
 
 
 def find_home(tx: Transaction, reading: Reading, source: Source, old: Record | None = None) -> Home | None:
@@ -43,7 +43,7 @@ def find_home(tx: Transaction, reading: Reading, source: Source, old: Record | N
         by_text = tx.addresses[_text_key(source)] or tx.addresses[_text_key(source.without_point())] or ()
         by_text = tuple(home for home in by_text if home in homes)
         homes = by_text or tuple(home for home in homes if home.unit is not None) or homes
-    elif place and place.unit and (homes := _within_reach(tx, place, tx.addresses[address_key(place, "")] or ())):
+    elif place and place.unit and (homes := _within_reach(tx, place, tx.addresses[reading.building_key] or ())):
         homes = tuple(Home(home.leader, None) for home in homes)
     else:
         return None
@@ -71,7 +71,7 @@ def add_address(tx: Transaction, reading: Reading, record: Record) -> list[bytes
     if not _add(tx, key, home):
         return []
     if place and place.unit:
-        building = address_key(place, "")
+        building = reading.building_key
         homes += tx.addresses[building] or ()
         _add(tx, building, _building_home(record))
     if record.pinned or not homes:
@@ -85,7 +85,7 @@ def remove_address(tx: Transaction, reading: Reading, record: Record) -> None:
     if home.rank in _BY_TEXT:
         _remove(tx, _record_key(record), home)
     if _remove(tx, key, home) and place and place.unit:
-        _remove(tx, address_key(place, ""), _building_home(record))
+        _remove(tx, reading.building_key, _building_home(record))
 
 
 def expect_removal(tx: Transaction, reading: Reading, record: Record) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import compress
+from operator import not_
 
 from msgspec.structs import replace
 
@@ -38,7 +39,7 @@ class Decider:
         if not all(readings):
             parts.expect_parts(tx, [id for id, reading in zip(record_ids, readings, strict=True) if not reading])
         placed = [reading if reading and reading.place else None for reading in readings]
-        tx.addresses.expect(reading.key for reading in readings if reading and not reading.place)
+        tx.addresses.expect(reading.key for reading in compress(readings, map(not_, placed)) if reading)
         self.clusters.prefetch(list(compress(record_ids, placed)), list(filter(None, placed)))
         olds = list(map(tx.records.__getitem__, record_ids))
         known = list(zip(filter(None, olds), compress(readings, olds), strict=True))

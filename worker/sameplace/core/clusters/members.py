@@ -4,7 +4,7 @@ In a large cluster each id is followed by the `value_hashes` of its address, so 
 found without parsing them all.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import takewhile
 from zlib import crc32
 
@@ -30,11 +30,16 @@ def add_member(tx: Transaction, leader_id: bytes, leader: Leader, record_id: str
         _double_pages(tx, leader_id, leader)
 
 
-def expect_sampled_pages(tx: Transaction, record_ids: Iterable[str], leader_ids: Iterable[Sequence[bytes]]) -> None:
-    """The pages that `add_member` will look at, should each record join one of its leaders."""
-    members = zip(map(str.encode, record_ids), leader_ids, strict=True)
-    sampled = [(member, id) for member, ids in members if crc32(member) % _SAMPLE == 0 for id in ids]
-    tx.members.expect(_key_of(id, leader.pages, member) for member, id in sampled if (leader := tx.leaders[id]))
+def sampled(record_ids: Iterable[str]) -> list[int]:
+    """The positions of the records for which `add_member` will look at a page."""
+    return [i for i, checksum in enumerate(map(crc32, map(str.encode, record_ids))) if checksum % _SAMPLE == 0]
+
+
+def expect_pages(tx: Transaction, joins: Iterable[tuple[str, bytes]]) -> None:
+    """Each record's page, should it join that leader."""
+    tx.members.expect(
+        _key_of(id, leader.pages, record_id.encode()) for record_id, id in joins if (leader := tx.leaders[id])
+    )
 
 
 def remove_member(tx: Transaction, leader_id: bytes, leader: Leader, record_id: str) -> int:

@@ -11,9 +11,10 @@ from sameplace.core.clusters.address_index import add_address, expect_removal, r
 from sameplace.core.clusters.leader_points import add_point, forget_point, gather_points, take_points
 from sameplace.core.clusters.members import (
     add_member,
-    expect_sampled_pages,
+    expect_pages,
     members_of,
     remove_member,
+    sampled,
     search_pages,
     start_members,
     write_hashes,
@@ -25,7 +26,7 @@ from sameplace.core.matching.distances import lies_elsewhere
 from sameplace.core.matching.leaders import emptied, has_keys_of, new_leader, refounded, taught, value_hashes
 from sameplace.core.matching.method import Method
 from sameplace.core.matching.point_keys import fetch_stand_ins, keys_around
-from sameplace.core.reading import Read, Reading, address_key
+from sameplace.core.reading import Read, Reading
 from sameplace.core.storage.rows import Leader, Record, Unit
 from sameplace.core.storage.transaction import Transaction
 
@@ -41,9 +42,16 @@ class Clusters:
     def prefetch(self, record_ids: Sequence[str], readings: Sequence[Reading]) -> None:
         """Read in a few round trips what placing these records will need. Each of them names a place."""
         tx, addresses = self.tx, self.tx.addresses
-        places = {reading.key: reading.place for reading in readings if reading.place}
-        buildings = {key: address_key(place, "") for key, place in places.items() if place.unit}
-        located = [place for reading in readings if (place := reading.place) and place.point]
+        places: dict[bytes, Place] = {}
+        buildings: dict[bytes, bytes] = {}
+        located = []
+        for reading in readings:  # one pass, as a batch does not fit the processor's cache
+            if place := reading.place:
+                places[reading.key] = place
+                if place.unit:
+                    buildings[reading.key] = reading.building_key
+                if place.point:
+                    located.append(place)
         tx.blocks.expect(chain.from_iterable(map(keys_around, located)))
         addresses.fetch((*places, *buildings.values()))
         likely: dict[bytes, Sequence[bytes]] = {
@@ -54,7 +62,7 @@ class Clusters:
         tx.leaders.expect(chain.from_iterable(likely.values()))
         if unknown := {key: place for key, place in places.items() if key not in likely}:
             likely.update(zip(unknown, self.method.prefetch(tx, list(unknown.values())), strict=True))
-        expect_sampled_pages(tx, record_ids, [likely[reading.key] for reading in readings])
+        expect_pages(tx, [(record_ids[i], id) for i in sampled(record_ids) for id in likely[readings[i].key]])
         in_units = [(id, places[key].unit) for key in buildings for id in likely[key]]
         tx.units.fetch(unit_key(leader.merged_into or id, unit) for id, unit in in_units if (leader := tx.leaders[id]))
         if located:

@@ -101,7 +101,7 @@ def _recased(text: str, country: str) -> str:
 @cache
 def _is_plain(country: str) -> Callable[[str], object]:
     """Whether `str.title` does as well as `_recased`, which takes ten times as long."""
-    odd = "|".join(set.union(*_lower_words(country), {_INITIALS, r"[ivx]+|(?:mc|ij)\w*"}))
+    odd = "|".join(sorted(set.union(*_lower_words(country), {_INITIALS, r"[ivx]+|(?:mc|ij)\w*"})))
     letters = "[a-hj-z]" if country in ("TR", "AZ") else r"[^\W\d_]"
     return re.compile(rf"(?i)(?:(?!(?:{odd})\b){letters}++[ .-]*+)*+").fullmatch
 

@@ -68,6 +68,8 @@ def fetch_blocks(tx: Transaction, probes: Sequence[Probe]) -> None:
     blocks.fetch(map(_KEY, probes))
     for length in _NARROWER_TEXT:
         sealed = [probe for probe in probes if (block := blocks[probe.key]) and not block[-1][1]]
+        if not sealed:
+            return
         probes = [Probe(_narrower(probe.key, probe.text, length), probe.text) for probe in sealed]
         blocks.fetch(map(_KEY, probes))
 

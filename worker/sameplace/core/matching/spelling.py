@@ -93,7 +93,7 @@ def edit_between(a: str, b: str) -> Spelling:
     distance, length = OSA.distance(a, b, score_cutoff=2), max(len(a), len(b))
     if distance > 2 or length < (4 if distance == 1 else 7) or not (a.isalpha() and b.isalpha()):
         return Spelling.DIFFERENT
-    if _REPEATED_LETTER.sub("", a) == _REPEATED_LETTER.sub("", b):
+    if set(a) == set(b) and _REPEATED_LETTER.sub("", a) == _REPEATED_LETTER.sub("", b):
         return Spelling.SLIP
     if distance == 2:  # two other letters make another word
         return Spelling.LOOSE_TYPO if len(a) != len(b) or sorted(a) == sorted(b) else Spelling.DIFFERENT
