@@ -91,7 +91,9 @@ def _personal_spans(parse: Parse, field: str, text: str, reading: Reading) -> li
             spans.append((start, end))
     # Streets bear people's names, and the sender has said that this is one.
     street = reading.components.get("street", "") if field == "street" and reading.place else ""
-    return [(start, end) for start, end in spans if text[start:end].strip(_SEPARATORS) not in street]
+    unit = reading.place.components.get("unit", "").strip() if reading.place else ""  # a note can be it: "upstairs"
+    cuts = ((start, end, text[start:end].strip(_SEPARATORS)) for start, end in spans)
+    return [(start, end) for start, end, cut in cuts if cut not in street and cut.strip("()") != unit]
 
 
 def _is_personal(name: Subpart, parse: Parse, reading: Reading, field: str) -> bool:

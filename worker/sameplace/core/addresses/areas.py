@@ -5,10 +5,11 @@ from collections.abc import Mapping
 
 from sameplace.core.addresses.countries import Rules, rules_of
 from sameplace.core.addresses.streets import ROMAN
-from sameplace.core.addresses.text import PLACEHOLDERS, groups, to_ascii
+from sameplace.core.addresses.text import PLACEHOLDERS, fold, groups, to_ascii
 from sameplace.core.addresses.vocabulary import Vocabulary
 
-_DISTRICT_NUMBER = re.compile(r"\b\d+[a-z]{0,3}\b|\d+|(?<= )[ivx]+$")
+_DISTRICT_NUMBER = re.compile(r"\b\d+[a-z]{0,3}\b|\d+")
+_ROMAN_DISTRICT = re.compile(rf"(?<=[a-z]) (i|v|x|{'|'.join(ROMAN)})( ker(?:ulet)?)?$")
 _NUMBER_IN_NAME = re.compile(r"(?<!\d)0?([1-9]\d?)(?!\d)")
 _LAST_PART = re.compile(r"(?:[(/]| - )([^(/]+)$")
 _DIGITS_AFTER_WORD = re.compile(r"(?<=[a-z]{2})(?=\d)")
@@ -29,7 +30,7 @@ def read_town(text: str, vocabulary: Vocabulary) -> str:
     folded = vocabulary.fold(text)
     if folded in PLACEHOLDERS:
         return ""
-    folded = _DISTRICT_NUMBER.sub("", folded)
+    folded = _DISTRICT_NUMBER.sub("", _ROMAN_DISTRICT.sub("", folded))
     words = vocabulary.drop_town_noise(folded).split() or folded.split()
     town = " ".join([vocabulary.synonyms.get(word, word) for word in words])
     if not text.isascii() and town.endswith(vocabulary.town_endings):
@@ -38,7 +39,9 @@ def read_town(text: str, vocabulary: Vocabulary) -> str:
 
 
 def district_number(text: str) -> str:
-    """Of Dublin 15 or Sector 7; a Cedex number is the sorting office's."""
+    """Of Dublin 15, Sector 7 or Budapest XV; a Cedex number is the sorting office's."""
+    if (roman := _ROMAN_DISTRICT.search(fold(text))) and (roman[1] in ROMAN or roman[2]):
+        return ROMAN.get(roman[1], roman[1])
     found = _NUMBER_IN_NAME.search(to_ascii(text))
     return found[1] if found and "cedex" not in text else ""
 

@@ -8,6 +8,7 @@ from sameplace.core.addresses.text import Fold, fold, groups, replacer, word_set
 
 # Spaces only group a number's digits, but a word parts two numbers: RR 1 Box 23.
 _WORDS_AND_NUMBERS = re.compile(r"([a-z ]*)(\d[\d ]*(?:[a-z]\b)?)").findall
+_LETTERED = re.compile(r"[a-z ]*\b(?:box|drawer) ([a-z]{1,2})").fullmatch
 
 
 def read_box(text: str) -> str:
@@ -16,10 +17,22 @@ def read_box(text: str) -> str:
     ['12', '101452', 'rr2.310']
     """
     usual, canonical = _tables()
+    if lettered := _LETTERED(fold(text)):
+        return lettered[1]
     return ".".join(
         "".join(word for word in words.split() if word not in usual) + number.replace(" ", "").lstrip("0")
         for words, number in _WORDS_AND_NUMBERS(canonical(fold(text)))
     )
+
+
+def read_station(text: str) -> str:
+    """The post office after a box's number, written as a numbered district is.
+
+    >>> read_station("PO Box 55 Stn Main")
+    'station.main'
+    """
+    name = _tables()[1](fold(text)).partition(" station ")[2]
+    return f"station.{name.replace(' ', '')}" if name else ""
 
 
 def read_locker(text: str) -> str:

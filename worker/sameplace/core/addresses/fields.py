@@ -56,6 +56,7 @@ class Fields:
 
     def _district(self, text: str, country: str) -> str:
         if rules_of(country).compare_characters and characters(text):
+            text = with_arabic_digits(text)
             return " ".join(filter(None, (*map(characters, text.split()), areas.district_number(text))))
         name = areas.read_district(text, self.vocabulary(country))
         return self._aliases(country).get(name, name)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 
-from sameplace.core.addresses.boxes import read_box, read_locker
+from sameplace.core.addresses.boxes import read_box, read_locker, read_station
 from sameplace.core.addresses.countries import Rules, rules_of
 from sameplace.core.addresses.fields import Fields
 from sameplace.core.addresses.houses import House, hidden, read_house
@@ -12,6 +12,7 @@ from sameplace.core.addresses.place import CROSSING, PO_BOX, Place
 from sameplace.core.addresses.provinces import UNLISTED
 from sameplace.core.addresses.repairs import repaired
 from sameplace.core.addresses.roles import Subpart, with_roles
+from sameplace.core.addresses.strays import box_as_unit, with_strays
 from sameplace.core.addresses.streets import Street, with_arabic_digits
 from sameplace.core.addresses.text import characters, fold, to_ascii
 from sameplace.core.settings import Settings
@@ -40,6 +41,8 @@ class Normaliser:
         `possible_people` are the labels whose text may be a person's name, which no leader may keep or show.
         """
         fields, rules = self._fields, rules_of(country)
+        if "note" in components or ("unit" in components and not components.get("number", "").isdigit()):
+            components = with_strays(components, fields.vocabulary(country))
         if subparts:
             components = with_roles(components, subparts, rules, number_leads)
         named = "name" in components
@@ -85,7 +88,10 @@ class Normaliser:
             place.town, place.province = f"{town} {place.province[1:]}", ""  # Tangerang Selatan
         if town in rules.boroughs:
             place.town = rules.boroughs[town].get(place.postcode[:3], town)
-        if street.name and number.form.isdigit() and not (named or subparts or place.unit or rules.block_numbers):
+        if "district" in possible_people and street.name and "district" in components:
+            place.doubtful_district = True
+        is_plain = not (named or subparts or place.unit or rules.block_numbers or "po_box" in components)
+        if is_plain and street.name and number.form.isdigit():
             return place
         found = self._with_special_cases(place, rules, number_leads)
         if place.house and ("name" in possible_people or "person" in components):
@@ -106,8 +112,13 @@ class Normaliser:
             return _as_po_box(place, code)
         if (box := typed("po_box")) and not (place.street and place.number):
             is_at_office = place.number.isdigit() and not typed("name")  # 01 BP 1340 is a box at post office 1
-            code = read_box(box)
-            return _as_po_box(place, f"{place.number}.{code}" if is_at_office else code) if code else None
+            if not (code := read_box(box)):
+                return None
+            place.district = f"{place.district} {read_station(box)}".strip()
+            # A suite is a box of its own within a firm's: Postnet Suite 114, Private Bag X9.
+            return _as_po_box(place, ".".join(filter(None, (place.number * is_at_office, code, place.unit))))
+        if box and not place.unit:
+            place.unit = self._fields.unit(box_as_unit(place.components))
         if text := typed("second_street"):
             place.second_street = self._fields.street(text.lower(), place.country).name
         if (text := typed("cross_street")) and not place.number:
@@ -116,6 +127,9 @@ class Normaliser:
         self._add_house(place, house, rules, number_leads)
         if place.number and not place.street and not (place.house and rules.named_houses):
             self._name_by_village(place, rules)
+        if (landmark := typed("landmark")) and not (place.number or place.house):
+            # It is all that tells the house. A leader keeps no note, so it is compared by its hash.
+            place.district = f"{place.district} {hidden(fold(landmark))}".strip()
         located = place.town or place.postcode
         if place.street:
             return place if place.number or place.house or place.kind or located else None

@@ -21,6 +21,7 @@ _PLAIN_NUMBER = re.compile(r"[1-9][0-9]{0,11}").fullmatch
 _ONE = r"(\d+)((?:quater|rosso|[a-z]{1,4})?)"
 _ONE_NUMBER = re.compile(_ONE).fullmatch
 _TWO_NUMBERS = re.compile(rf"{_ONE}([/ -]){_ONE}").fullmatch
+_IS_HOUSE_LETTER = re.compile(r"[a-m]").fullmatch  # later ones end "No" and "Nr"
 _SPACED_LETTER = re.compile(r"\d+ [a-z]").fullmatch
 _STAIR = re.compile(r"([1-9]\d*) ([A-Z]) ?(\d*)").fullmatch
 _HYPHENATED = re.compile(r"(\d{1,3}) ?[ -] ?(\d{2,4}) ?([a-z]?)").fullmatch
@@ -66,12 +67,18 @@ def read_number(text: str, rules: Rules, hyphenated: bool = False) -> Number:
     vocabulary = standard_vocabulary(rules.languages)
     if not rules.block_numbers and (plot := _plot(tokens, vocabulary)):
         return _number(plot.removeprefix("block") if rules.blocks_are_numbers else plot)
-    while tokens and _is_sign(tokens, vocabulary):
+    if len(tokens) == 2 and tokens[0] in vocabulary.number_signs and _IS_HOUSE_LETTER(tokens[1]):  # Villa B
+        return _number(tokens[1])
+    while tokens and (_is_sign(tokens, vocabulary) or (rules.unit_before_slash and tokens[0] == "u")):
         del tokens[0]
+    if len(tokens) == 1:  # One Commerce Plaza
+        tokens = [vocabulary.numerals.get(tokens[0], tokens[0])]
     if not any(token.isdigit() for token in tokens) or tokens == ["0"]:
         return Number()
     if rules.block_numbers:
-        return _number(".".join(filter(str.isdigit, tokens)))
+        return _number(
+            ".".join(token for token in tokens if token.isdigit() or (len(token) == 1 and token not in "/-f"))
+        )
     if not (rules.building_parts or rules.sub_numbers) and (listed := _list(plain.strip())):
         return _number(listed)
     if rules.hyphenated_numbers and (parts := _HYPHENATED(plain.strip())):
@@ -107,7 +114,7 @@ def stems_of(form: str) -> tuple[str, ...]:
     """Without a lone letter, which may be a flat's or left out. A longer suffix stays: one site can have hundreds."""
     if form.isdigit():
         return (form,)
-    numbers = (one.rstrip("a") for one in offered_numbers(form.partition("~")[0]))
+    numbers = (one.rstrip("a") or one for one in offered_numbers(form.partition("~")[0]))
     return tuple(dict.fromkeys(_LONE_LETTER.sub("", one) for one in numbers))
 
 
@@ -193,7 +200,7 @@ def _form(written: str, rules: Rules) -> str:
         # 24/26 is a range, but 24/2 and 1/2 are houses behind 24 and 1.
         if end and (sign != "/" or rules.number_first or (int(first) > 2 and int(end) - int(first) <= 4)):
             return f"{first}{first_suffix}-{end}{second_suffix}"
-    return re.sub(r"[ /-]+", ".", re.sub(r"(?<=[a-z]) (?=\d)", "", written))
+    return re.sub(r"[ /-]+", ".", re.sub(r"(?<=[a-z])[ -](?=\d)", "", written))
 
 
 def _range_end(first: str, second: str) -> str:

@@ -11,7 +11,7 @@ from sameplace.core.display.layout import street_line
 from sameplace.core.points import Point
 
 # Raise this whenever a change here or in matching gives a stored address other keys: stores then ask for a reindex.
-RULES_VERSION = 4
+RULES_VERSION = 5
 
 PO_BOX = "#"  # stands where the street would be
 CROSSING = "&"  # stands where the street's type would be
@@ -47,6 +47,7 @@ class Place(Struct, gc=False):
     second_street: str = ""  # the street's name in another language
     probes: list[Probe] | None = None  # once they have been worked out
     point: Point | None = None
+    doubtful_district: bool = False  # it may be a person's name, so it is compared but never shown
 
     @property
     def level(self) -> Level:
@@ -69,7 +70,7 @@ class Place(Struct, gc=False):
             "name": typed("name", "") if self.house and is_house else "",
             "street": "" if self.street == PO_BOX else street,
             "town": typed("city", ""),
-            "district": typed("district", ""),
+            "district": "" if self.doubtful_district else typed("district", ""),
             "province": typed("province", ""),
             "postcode": typed("postcode", ""),
             "country": self.country,

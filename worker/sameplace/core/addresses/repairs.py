@@ -6,6 +6,7 @@ from functools import cache
 
 from sameplace.core.addresses.countries import Rules
 from sameplace.core.addresses.tables import table
+from sameplace.core.addresses.text import fold, word_set
 from sameplace.core.addresses.vocabulary import Vocabulary
 
 Components = Mapping[str, str]
@@ -17,6 +18,7 @@ _TWO_NAMES = re.compile(r"(\D{6,}) [/-] (\D{6,})").fullmatch
 def street_needs_repair(text: str, rules: Rules, vocabulary: Vocabulary) -> bool:
     return bool(
         _TWO_NAMES(text)
+        or _plot_word(text, vocabulary)
         or (rules.named_houses and _house_then_street().fullmatch(text))
         or (vocabulary.motorways and _motorway(vocabulary).search(f"{text} 1"))
     )
@@ -27,13 +29,23 @@ def repaired(typed: Components, rules: Rules, vocabulary: Vocabulary, number_lea
     street, name = typed.get("street", ""), typed.get("name", "")
     if name and vocabulary.fold(street) in vocabulary.kinds:  # a type alone is the start or end of a name
         return {**typed, "street": f"{name} {street}", "name": ""}, False
+    if typed.get("number", "")[:1].isdigit() and (word := _plot_word(street, vocabulary)):
+        return {**typed, "street": street.removesuffix(word), "number": f"{word} {typed['number']}"}, number_leads
     if rules.named_houses and not name and (parts := _house_then_street().fullmatch(street)):
         return {**typed, "name": parts[1], "street": parts[2]}, True
     if "number" in typed and (names := _TWO_NAMES(street)) and vocabulary.fold(names[1]) not in vocabulary.kinds:
         return {**typed, "street": names[1], "second_street": names[2]}, number_leads
     if vocabulary.motorways:
-        return _without_motorway(typed, vocabulary), number_leads
+        typed = _without_motorway(typed, vocabulary)
+    if typed.get("name") and typed.get("number", "").isdigit() and _route().fullmatch(fold(street)):
+        return {**typed, "street": f"{street} {typed['number']}", "number": ""}, False
     return typed, number_leads
+
+
+def _plot_word(street: str, vocabulary: Vocabulary) -> str:
+    """The last word of "Ruta 5, Kilómetro" belongs to the number after it."""
+    rest, _, word = street.rpartition(" ")
+    return word if rest and not vocabulary.kind_comes_last and vocabulary.plots.get(fold(word)) == "km" else ""
 
 
 def _without_motorway(typed: Components, vocabulary: Vocabulary) -> Components:
@@ -53,6 +65,11 @@ def _without_motorway(typed: Components, vocabulary: Vocabulary) -> Components:
 def _house_then_street() -> re.Pattern[str]:
     last_words = "|".join(table("words")["houses"]["last_words"].split())
     return re.compile(rf"(.+? (?:{last_words})),? (\w+ \w.*)", re.IGNORECASE)
+
+
+@cache
+def _route() -> re.Pattern[str]:
+    return re.compile(rf"(?:{'|'.join(word_set(table('words')['routes']))}) [a-z]{{1,2}}")
 
 
 @cache

@@ -1,7 +1,8 @@
 """What the parser's sublabels change in the components that a place is made from.
 
 Beside the parser's labels, the result can hold `building` (the `name` is one), `locker`, `person` (it may be one),
-`lot`, `cross_street` and `second_street`. People are otherwise left out: they would show in other records' answers.
+`lot`, `landmark`, `cross_street` and `second_street`. People are otherwise left out: they would show in other
+records' answers.
 """
 
 from collections.abc import Mapping, Sequence
@@ -34,7 +35,7 @@ def with_roles(
         sublabel, text = subpart.sublabel, subpart.text
         if subpart.label == "street":
             _part_street(parts, sublabel, text)
-        elif sublabel == "locker" or (sublabel == "lot" and subpart.label == "number"):
+        elif sublabel in ("locker", "landmark") or (sublabel == "lot" and subpart.label == "number"):
             parts[sublabel] = text
         elif sublabel == "staircase" and text.isdigit() and "unit" in parts:  # the 2 of 70/2/11
             parts["unit"] = f"stair {text} door {parts['unit'].replace(text, '', 1)}"
@@ -59,7 +60,7 @@ def with_roles(
 def _part_street(parts: dict[str, str], sublabel: str, text: str) -> None:
     before, found, after = parts.get("street", "").rpartition(text)
     rest = f"{before} {after}".strip(" ,-/&;@")
-    if not (found and rest):
+    if not (found and rest) or (text.isdigit() and after[:1].isascii() and after[:1].isalpha()):  # the 2 of 2nd Cross
         return
     parts["street"] = rest
     if sublabel == "alley":  # the houses are numbered along the alley, and the street says where that is

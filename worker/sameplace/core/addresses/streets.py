@@ -31,7 +31,7 @@ class Street(Struct, frozen=True, gc=False):
 def read_street(text: str, vocabulary: Vocabulary) -> Street:
     folded = vocabulary.expand(vocabulary.fold(with_arabic_digits(text)))
     if _HAS_DIGIT(folded):
-        folded = _LETTER_DIGIT_BORDER.sub(" ", vocabulary.ordinal_endings.sub("", folded))
+        folded = _LETTER_DIGIT_BORDER.sub(" ", vocabulary.ordinal_endings.sub("", vocabulary.name_route(folded)))
     words = vocabulary.shorten_phrases(folded).split()
     if not words or folded in PLACEHOLDERS:
         return Street()
@@ -40,7 +40,10 @@ def read_street(text: str, vocabulary: Vocabulary) -> Street:
     words = _first_street(words, vocabulary)
     if words[-1].isdigit() and words[1:-1] in ([], ["no"]) and len(words[0]) > 1 and words[0] in vocabulary.kinds:
         return Street(words[-1].lstrip("0") or "0", vocabulary.kinds[words[0]])  # no saint in St 5, no north in No. 5
-    if len(words) > 2 and words[-1] in vocabulary.contrasts and words[-2] in vocabulary.kinds:  # Mount Street Lower
+    if len(words) == 2 and words[1].isdigit() and len(words[0]) > 2:
+        words[0] = vocabulary.sectors.get(words[0], words[0])
+    is_qualified = len(words) > 2 and vocabulary.synonyms.get(words[-1], words[-1]) in vocabulary.contrasts
+    if is_qualified and words[-2] in vocabulary.kinds:  # Mount Street Lower
         words.insert(0, words.pop())
     after = _take_direction(words, -1, vocabulary)
     kind = _take_kind(words, vocabulary)

@@ -64,12 +64,13 @@ def word_set(text: str, fold: Fold = fold) -> frozenset[str]:
     return frozenset(map(fold, text.split()))
 
 
-def replacer(replacements: Mapping[str, str], *, whole_words: bool = True) -> Fold:
-    """A function that replaces each key with its value, the longest key first."""
+def replacer(replacements: Mapping[str, str], *, whole_words: bool = True, before: str = "") -> Fold:
+    """A function that replaces each key with its value, the longest key first. The pattern `before` must follow."""
     if not replacements:
         return str
     options = "|".join(map(re.escape, sorted(replacements, key=len, reverse=True)))
-    pattern = cache(lambda: re.compile(rf"\b(?:{options})\b" if whole_words else options))  # many are never used
+    end = f"(?={before})" if before else r"\b"
+    pattern = cache(lambda: re.compile(rf"\b(?:{options}){end}" if whole_words else options))  # many are never used
 
     def replacement(match: re.Match[str]) -> str:
         return replacements[match[0]]

@@ -11,6 +11,7 @@ _ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th|ere?|i?eme|ste)\b")
 _TO_THE_RIGHT = re.compile(r"^(\d+)th$")  # Danish, and no ordinal
 _FLOOR_LETTER = re.compile(r"^(b?\d+)f\b")
 _FLOOR_SLASH = re.compile(r"(\d+) ?/ ?[Ff]\b")
+_COMPOUND = re.compile(r"(\d{1,3})-(?:(\d)-)?(\d{3,4})").fullmatch  # building, staircase and door: 3-2-501
 _TOKENS = re.compile(r"\d+|[a-z]+")
 
 
@@ -22,7 +23,9 @@ def read_unit(text: str, signs_follow: bool = False) -> str:
     """
     part_of, canonical, with_signs_first = _tables()
     folded = fold(text)
-    if signs_follow:
+    if signs_follow and (parts := _COMPOUND(text.strip())):
+        folded = f"building {parts[1]} stair {parts[2] or ''} door {parts[3]}"
+    elif signs_follow:
         folded = _FLOOR_LETTER.sub(r"floor \1", fold(with_signs_first(_FLOOR_SLASH.sub(r" floor \1 door ", text))))
     tokens = _TOKENS.findall(canonical(_ORDINAL.sub("", _TO_THE_RIGHT.sub(r"\1 th", folded))))
     # A lone letter is a name (Apt M) unless a number follows it (m. 27).

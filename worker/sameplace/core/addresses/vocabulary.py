@@ -40,6 +40,7 @@ class Vocabulary:
             ending for ending in ordinals - self.fillers if ending not in self.kinds and ending not in self.directions
         ]
         self.ordinal_endings = re.compile(rf"(?<=\d)(?:{'|'.join(ordinals)}| (?:{'|'.join(spaced)}))\b")
+        self.name_route = replacer(self._groups("routes"), before=r" ?\d")
         self.motorways = self._words("motorways")
         self.number_signs, self.plots, self.sectors = (
             self._words("signs"),
@@ -63,7 +64,8 @@ class Vocabulary:
         tables = (dict.fromkeys(self.fillers, ""), self.synonyms, self.directions, self.kinds)
         self.shorten_phrases = replacer({old: new for words in tables for old, new in words.items() if " " in old})
         self.drop_town_noise = replacer(dict.fromkeys(self._words("town_noise"), ""))
-        self._drop_area_words = replacer(dict.fromkeys(self._words("areas") | self._words("town_noise"), ""))
+        area_words = self._words("areas").difference(self.sectors) | self._words("town_noise")
+        self._drop_area_words = replacer(dict.fromkeys(area_words, ""))
         self.expand = replacer({self.fold(short): self.fold(full) for short, full in abbreviations.items()})
 
     @cached_property

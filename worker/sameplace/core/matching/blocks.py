@@ -50,7 +50,7 @@ def probes_of(place: Place) -> list[Probe]:
             place.probes[bool(place.postcode)].takes_all = _BLOCK_SIZE
         if place.house:
             place.probes += _probes(_HOUSE, place.house, place.town, place.postcode)
-        if place.second_street:
+        if place.second_street and (place.number or not place.house):
             place.probes += _probes(place.stems[0], place.second_street, place.town, place.postcode)
     return place.probes
 

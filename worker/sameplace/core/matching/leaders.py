@@ -93,7 +93,7 @@ def refounded(leader: Leader, place: Place, record_id: str) -> Leader:
 def value_hashes(leader: Leader) -> str:
     """A short hash, as one character, of each value that the leader holds."""
     country = leader.country if leader.sure_of_country else ""
-    single = [(value,) for value in (leader.kind, leader.direction, leader.province, country)]
+    single = [(value,) for value in (leader.kind, leader.direction, leader.province, country, leader.building)]
     fields = (leader.numbers, leader.streets, leader.towns, leader.postcodes, leader.districts, leader.houses, *single)
     checksums = (crc32(value.encode(), field) for field, values in enumerate(fields) for value in values if value)
     return "".join(chr(checksum % 0xD800) for checksum in checksums)  # surrogates start there

@@ -144,6 +144,8 @@ def _abbreviates(short: str, long: str, vocabulary: Vocabulary, anchored: bool) 
         return anchored and (long.startswith(short) or not _HAS_VOWEL(short, 1))
     if not _HAS_VOWEL(short, 1):  # TMPNS
         return anchored or len(short) > 3
+    if anchored and short[-1] == long[-1] and len(long) > 6 and not _HAS_VOWEL(short[1:-1]):  # Tte, Bdo
+        return True
     if not (anchored and long.startswith(short)):
         return False
     return is_first_name(long, vocabulary) or (is_known(long) and not is_known(short))

@@ -1,0 +1,83 @@
+"""Model-labelled pairs of lines as customers type them, in both orders. `{a|b}` is where the two differ."""
+
+import re
+
+import pytest
+
+from sameplace.core.events import Event, Source
+from sameplace.engine.redaction import redacted
+
+DIFFERENT_PLACES = """
+ZA Postnet Suite {114|411}, Private Bag X9, Benmore 2010
+CA PO Box 55 Stn {A|Main}, Sudbury ON
+US PO Box {A|B}, Hanover NH 03755
+AE Warehouse {7|17}, Al Quoz Industrial Area 3, Dubai
+ES Pol. Ind. Las Quemadas, Nave {4|14}, 14014 Córdoba
+RO Aleea Castanilor, Bl. {M3|M4}, Ap. 7, Ploiești
+FR Bâtiment {A|B}, rue des Lilas, 31200 Toulouse
+BR Rua das Palmeiras, Casa {A|B}, Itu SP
+US {One|Two} Commerce Plaza, Albany NY 12210
+JP 東京都港区芝浦3-1-{1A|1B}
+DE {Autohaus Krämer|Bäckerei Vogt}, An der B 27, 36088 Hünfeld
+ES {Bar Pepe|Talleres Ruiz}, Carretera N-340, 29680 Estepona
+HU Petőfi utca 3, Budapest {IV|XV}
+HU Kossuth Lajos utca 10, Budapest {V|XX}. kerület
+NG Opposite {First Bank|Central Mosque}, Market Road, Aba
+"""
+DIFFERENT_UNITS = """
+US 100 Commerce Dr, PO Box {12|98}, Tupelo MS 38801
+US 61 Vine St, Trenton NJ 08638 - {upstairs|downstairs}
+US 45 Fir St, Albany NY 12207 ({basement|attic})
+US 45 Yew St, Albany NY 12207, buzzer {4B|5C}
+US 18 Hale St, Roxbury MA 02119, please ring apt {2|3}
+DE Torstr. 19, 10119 Berlin ({links|rechts} klingeln)
+"""
+SAME = """
+US 45 Fir St, Albany NY 12207{ (back door)|}
+US 45 Fir St, Albany NY 12207{, buzzer 4471|}
+ES Calle Luna 8, 28004 Madrid{ (llamar al 612 345 678)|}
+US {One Commerce Plaza|1 Commerce Plz}, Albany, NY 12210
+US 1250 {County Road|CR} 7, Ada OK 74820
+US 331 {US Highway 9|US-9}, Freehold, NJ 07728
+IN {B-12, Sector|B 12 Sec} 18, Noida 201301
+AR {Teniente General|Tte. Gral.} Perón 1550, Buenos Aires
+CN 北京市朝阳区阳光花园{3号楼2单元501室|3-2-501}
+TW 新北市板橋區文化路{一|1}段188巷5號
+US {PO Box A|P.O. BOX A}, Hanover NH 03755
+CA PO Box 55{ Stn Main|}, Sudbury ON
+NG {Opposite First Bank, |}Market Road, Aba
+UA {вулиця Стуса 57, Львів|vul. Stusa 57, Lviv}
+IN {House No. 431, Sector 15, Faridabad, Haryana|H.NO 431 SEC-15 FARIDABAD} 121007
+VN 72 Nguyen Hue, {Quận|District} 1, Ho Chi Minh
+CO {Calle 10 # 43E-31,|CL 10 43E 31} Medellín
+AU {Unit 6, 21 Marine Parade,|U6/21 MARINE PDE} SOUTHPORT QLD
+IE 14 {Lower Baggot Street|Baggot St Lwr}, Dublin 2
+UY Ruta 5{ km|, Kilómetro} 47, Canelones
+"""
+CASES = [
+    (line, shared)
+    for lines, shared in ((DIFFERENT_PLACES, (False, False)), (DIFFERENT_UNITS, (True, False)), (SAME, (True, True)))
+    for line in lines.strip().splitlines()
+]
+
+
+@pytest.mark.parametrize("order", ["12", "21"])
+@pytest.mark.parametrize(("line", "shared"), CASES)
+def test_a_pair_shares_a_place_and_a_unit_as_labelled(memory, line, shared, order):
+    country, text = line.split(" ", 1)
+    addresses = {side: re.sub(r"\{(.*?)\|(.*?)\}", rf"\{side}", text) for side in order}
+    one, other = memory.assign([Event(id=side, address=text, country=country) for side, text in addresses.items()])
+    assert one.cluster_id and other.cluster_id
+    assert (one.cluster_id == other.cluster_id, one.unit_id == other.unit_id) == shared
+
+
+def test_a_district_that_may_be_a_person_is_not_shown(memory):
+    [reading] = memory.read([Source(address="Sokolovská 38, 323 00 Plzeň, Greta Lindqvist", country="CZ")])
+    assert "Lindqvist" not in str(reading.place.shown())
+
+
+def test_redaction_keeps_a_note_that_is_the_unit(memory):
+    line = "45 Fir St, Albany NY 12207"
+    sources = [Source(address=f"{line} ({note})", country="US") for note in ("attic", "beware of the dog")]
+    (attic, dog), (reading, _) = redacted(sources, memory.read)
+    assert ("attic" in attic.address, reading.place.unit, "dog" in dog.address) == (True, "attic", False)
