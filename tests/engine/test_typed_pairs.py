@@ -71,9 +71,13 @@ def test_a_pair_shares_a_place_and_a_unit_as_labelled(memory, line, shared, orde
     assert (one.cluster_id == other.cluster_id, one.unit_id == other.unit_id) == shared
 
 
-def test_a_district_that_may_be_a_person_is_not_shown(memory):
-    [reading] = memory.read([Source(address="Sokolovská 38, 323 00 Plzeň, Greta Lindqvist", country="CZ")])
-    assert "Lindqvist" not in str(reading.place.shown())
+@pytest.mark.parametrize(
+    ("country", "line"),
+    [("CZ", "Sokolovská 38, 323 00 Plzeň, Greta Lindqvist"), ("CA", "215 Osborne St, Winnipeg, MB, Kwame Boateng")],
+)
+def test_a_person_who_is_read_as_a_district_or_province_is_not_shown(memory, country, line):
+    [reading] = memory.read([Source(address=line, country=country)])
+    assert line.split()[-1] not in str(reading.place.shown())
 
 
 def test_redaction_keeps_a_note_that_is_the_unit(memory):

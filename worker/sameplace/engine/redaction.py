@@ -77,9 +77,15 @@ def _lines(source: Source, reading: Reading) -> Iterator[tuple[str, Source]]:
 
 def _personal_spans(parse: Parse, field: str, text: str, reading: Reading) -> list[Span]:
     spans: list[Span] = []
+    # A note can be all that names the unit: "upstairs".
+    unit = (
+        reading.place.components.get("unit", "").strip() if reading.place and "unit" not in reading.components else ""
+    )
     for start, end, label in parse.spans:
         subparts = [one for one in parse.subparts if start <= one.start < end]
-        if label == "note":
+        if label == "note" and (at := text.find(unit, start, end) if unit else -1) >= 0:
+            spans += [(start, at), (at + len(unit), end)]
+        elif label == "note":
             for kept in (one for one in subparts if one.sublabel in _NOTES_KEPT):
                 spans.append((start, kept.start))
                 start = kept.end
@@ -91,9 +97,7 @@ def _personal_spans(parse: Parse, field: str, text: str, reading: Reading) -> li
             spans.append((start, end))
     # Streets bear people's names, and the sender has said that this is one.
     street = reading.components.get("street", "") if field == "street" and reading.place else ""
-    unit = reading.place.components.get("unit", "").strip() if reading.place else ""  # a note can be it: "upstairs"
-    cuts = ((start, end, text[start:end].strip(_SEPARATORS)) for start, end in spans)
-    return [(start, end) for start, end, cut in cuts if cut not in street and cut.strip("()") != unit]
+    return [(start, end) for start, end in spans if text[start:end].strip(_SEPARATORS) not in street]
 
 
 def _is_personal(name: Subpart, parse: Parse, reading: Reading, field: str) -> bool:

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from sameplace.core.addresses.countries import rules_of
 from sameplace.core.addresses.houses import HIDDEN
+from sameplace.core.addresses.provinces import UNLISTED
 from sameplace.core.answers import Level
 from sameplace.core.display.layout import street_line
 from sameplace.core.points import Point
@@ -63,6 +64,7 @@ class Place(Struct, gc=False):
     def shown(self) -> dict[str, str]:
         """Each field as typed, with no unit, note, person or tenant."""
         typed = self.components.get
+        may_be_person = self.province[:1] == UNLISTED and " " in self.province  # a name that ends the line is read so
         is_house = (not self.number or self.is_building) and not self.house.startswith(HIDDEN)
         street = typed("street", "") + (f" & {typed('cross_street')}" if self.kind == CROSSING else "")
         return {
@@ -71,7 +73,7 @@ class Place(Struct, gc=False):
             "street": "" if self.street == PO_BOX else street,
             "town": typed("city", ""),
             "district": "" if self.doubtful_district else typed("district", ""),
-            "province": typed("province", ""),
+            "province": "" if may_be_person else typed("province", ""),
             "postcode": typed("postcode", ""),
             "country": self.country,
         }
