@@ -97,7 +97,7 @@ def test_missing_values_and_numeric_postcodes_in_a_frame(make_frame):
     frame = make_frame({"to": ["12 Maple Ave", "12 Maple Ave", None], "zip": [1103.0, 1103.0, float("nan")]})
     clustered = sameplace.cluster(frame, {"address": "to"}, sameplace.Settings(country="US"))
     assert list(clustered["status"]) == ["assigned", "assigned", "unplaced"]
-    assert "same postcode" in clustered["reason"][1] and pd.isna(clustered["cluster_id"][2])
+    assert "the same address" in clustered["reason"][1] and pd.isna(clustered["cluster_id"][2])
 
 
 def test_an_empty_frame_gets_the_columns(make_frame):

@@ -111,7 +111,7 @@ def test_a_postcode_that_became_a_number_is_the_same_postcode(save, spoilt):
     table = delimited([["address", "zip", "country"], ["12 Maple Ave", "01103", "US"], ["12 Maple Ave", spoilt, "US"]])
     first, second = sameplace("cluster", save("a.csv", table)).rows
     assert (second["cluster_id"], second["zip"].lstrip("'")) == (first["cluster_id"], spoilt)
-    assert "same postcode" in second["reason"]
+    assert "the same address" in second["reason"]
 
 
 def test_typed_numbers_are_read_without_a_decimal_point(read):
