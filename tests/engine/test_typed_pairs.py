@@ -31,6 +31,7 @@ US 45 Fir St, Albany NY 12207 ({basement|attic})
 US 45 Yew St, Albany NY 12207, buzzer {4B|5C}
 US 18 Hale St, Roxbury MA 02119, please ring apt {2|3}
 DE Torstr. 19, 10119 Berlin ({links|rechts} klingeln)
+GB {Top|The} Flat, 18 Bay Road, Hove
 """
 SAME = """
 US 45 Fir St, Albany NY 12207{ (back door)|}

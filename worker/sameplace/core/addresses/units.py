@@ -36,6 +36,8 @@ def read_unit(text: str, signs_follow: bool = False) -> str:
         else None
         for i, token in enumerate(tokens)
     ]
+    if "top" in tokens and not any(map(str.isdigit, tokens)):  # Top 4 is an Austrian door, but Top Flat is a name
+        marks[tokens.index("top")] = None
     runs: list[tuple[str, list[str]]] = [("door", [])]
     for i, (token, mark) in enumerate(zip(tokens, marks, strict=True)):
         part, names = runs[-1]
