@@ -8,7 +8,7 @@ from operator import itemgetter
 
 import msgspec
 from msgspec import Raw
-from msgspec.structs import replace
+from msgspec.structs import astuple
 from xxhash import xxh3_64_intdigest
 
 from sameplace.core.addresses.place import Place
@@ -29,8 +29,9 @@ CREATE TABLE items (key INTEGER, item TEXT);
 CREATE TABLE rows (key INTEGER PRIMARY KEY, value BLOB);
 BEGIN
 """
-_IDS = """
-SELECT id, iif(count(*) > 1, group_concat(row), NULL), site, min(row) FROM doors GROUP BY id
+_REPEATED = """
+CREATE TABLE repeated AS SELECT id, group_concat(row) AS rows, min(row) AS first, count(*) - 1 AS further
+FROM doors GROUP BY id HAVING count(*) > 1
 """
 _TWINS = """
 SELECT json_group_array(json_array(row, id)) FROM doors WHERE site IN (SELECT site FROM shared)
@@ -38,12 +39,19 @@ GROUP BY site, unit HAVING count(DISTINCT id) > 1 ORDER BY min(row)
 """
 _BLOCKS = f"""
 INSERT INTO rows SELECT key, iif(count(*) > {keys.MOST_ITEMS}, NULL, CAST(group_concat(item, char(10)) AS BLOB))
-FROM (SELECT DISTINCT key, item FROM items ORDER BY key, item) GROUP BY key
+FROM (SELECT key, item FROM items GROUP BY key, item ORDER BY key, item) GROUP BY key
 """
 _CROWDED = """
-CREATE TABLE crowded AS SELECT DISTINCT key, item FROM items WHERE key IN (SELECT key FROM rows WHERE value IS NULL)
-ORDER BY key, item
+CREATE TABLE crowded AS SELECT key, item FROM items WHERE key IN (SELECT key FROM rows WHERE value IS NULL)
+GROUP BY key, item ORDER BY key, item
 """
+
+
+class _Unlabelled(Place, gc=False):
+    """An entry is shown by its own line, and a label would cost a fifth of the indexing."""
+
+    def label(self) -> str:
+        return ""
 
 
 class RegisterIndex:
@@ -63,7 +71,7 @@ class RegisterIndex:
             site, leader = keys.site_key(place), None
             if site not in sites:
                 sites.add(site)
-                leader = pack(replace(new_leader(replace(place, point=None), ""), label="", teachers=()))
+                leader = pack(new_leader(_Unlabelled(*astuple(place)), ""))
                 end = keys.pack_item("", site)
                 items += [(key, text + end) for key, text in keys.probes_of(place, line_of(entry.source))]
                 if place.street:
@@ -83,9 +91,9 @@ class RegisterIndex:
     def finish(self) -> None:
         with _disk_errors():
             self._db.execute("CREATE TABLE shared (site INTEGER PRIMARY KEY)")
-            self._db.execute("CREATE TABLE repeated (id TEXT, rows TEXT, first INTEGER)")
+            self._db.execute(_REPEATED)
+            self.entries = self.spellings - int(self._db.execute("SELECT total(further) FROM repeated").fetchone()[0])
             self._db.executemany("INSERT INTO rows VALUES (?, ?)", self._sites())
-            self._db.executemany("INSERT INTO items VALUES (?, ?)", self._ids())
             for depth in range(keys.DEPTH + 1):
                 self._db.execute(_BLOCKS)
                 self._db.execute(_CROWDED)
@@ -111,6 +119,10 @@ class RegisterIndex:
         rows = self._db.execute("SELECT key, value FROM rows")
         while chunk := rows.fetchmany(_ROWS_A_CHUNK):
             yield dict(chunk)
+        # Only a store is asked for an entry by its id. Each leads to the site of its first row.
+        rows = self._db.execute("SELECT id, site, min(row) FROM doors GROUP BY id")
+        while chunk := rows.fetchmany(_ROWS_A_CHUNK):
+            yield {keys.key_of(id, keys.ID): keys.pack_item("", site).encode() for id, site, _ in chunk}
 
     def close(self) -> None:
         self._db.close()
@@ -121,13 +133,6 @@ class RegisterIndex:
             if len(rows) > 1:
                 self._db.execute("INSERT INTO shared VALUES (?)", [site])
             yield site, pack((Raw(next(row[1] for row in rows if row[1])), [Raw(row[2]) for row in rows]))
-
-    def _ids(self) -> Iterator[tuple[int, str]]:
-        for id, rows, site, first in self._db.execute(_IDS):
-            self.entries += 1
-            if rows:
-                self._db.execute("INSERT INTO repeated VALUES (?, ?, ?)", (id, rows, first))
-            yield keys.key_of(id, keys.ID), keys.pack_item("", site)
 
     def _narrow(self, depth: int) -> None:
         for key, group in groupby(self._db.execute("SELECT key, item FROM crowded"), _KEY):

@@ -69,6 +69,7 @@ class Clue(Enum):
     NOT_NEAREST = "distance", "doubt", "another entry is nearer"
     FAR = "distance", "veto", "coordinates far apart"
 
+    OWN_STREET = "street", "veto", "a similar street, though the register has the address's own"
     STREET_KNOWN = "register", "circumstance", "the register has the address's own street"
 
 

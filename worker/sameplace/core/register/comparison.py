@@ -28,6 +28,7 @@ _CLOSE_POSTCODES = (Level.NEXT_POSTCODE, Level.MISTYPED_POSTCODE, Level.NEAR_POS
 _HARMLESS_POSTCODES = (*SAME_POSTCODES, *MISSING_POSTCODES)
 _KINDS_OF_ROUTES = ("", "highway", "route")
 _STREETS_FOUND_OTHERWISE = (Clue.STREET_IN_LINE, Clue.STREET_OF_NAME, Clue.ROUTE_NAMED)
+_MISSPELT = (Level.STREET_LOOKALIKE, Level.STREET_LOOSE_TYPO, Level.STREET_TYPO, Level.STREET_UNKNOWN_TYPO)
 _UNIT_VETOES = (Clue.UNIT_MISSING, Clue.OTHER_UNIT)
 _SAME_NAMES = (Level.SAME_STREET, Level.STREET_SPACED, Level.STREET_REORDERED, Level.BOTH_BOXES, Level.NO_STREET)
 
@@ -39,6 +40,7 @@ class Address(Struct, gc=False):
     text: str
     has_known_street: bool = False  # the register has this very street in its area
     has_known_postcode: bool = False  # and with its postcode
+    compared: dict[Leader, list[Level]] = {}  # a wider search meets the same sites again
 
     def __post_init__(self) -> None:
         self.place = with_house_name(self.place)
@@ -51,7 +53,8 @@ class Address(Struct, gc=False):
 def compare_site(address: Address, site: Site) -> list[tuple[Door, Evidence]]:
     """The entries of the site that are worth a look; at least one."""
     place, leader, doors = address.place, site.leader, site.doors
-    levels = [level for level in compare(place, leader) if level.text and level.part != "distance"]
+    if (levels := address.compared.get(leader)) is None:
+        levels = address.compared[leader] = [level for level in compare(place, leader) if level.text]
     letters = ("", "")
     if rules_of(place.country).flat_letters:
         letters = _letter(place.number), _letter("".join(leader.numbers))
@@ -114,7 +117,7 @@ class _Pair:
         if any(one in found for one in _STREETS_FOUND_OTHERWISE):  # the type and direction are another name's
             found = [one for one in found if one.part not in ("type", "direction")]
         if self._address.has_known_street and any(map(_names_other_street, found)):
-            found.append(Clue.STREET_KNOWN)
+            found.append(Clue.OWN_STREET if any(one in found for one in _MISSPELT) else Clue.STREET_KNOWN)
         if self._is_namesake(found):
             found.append(Clue.NAMESAKE)
         if unit is not Clue.SILENT:

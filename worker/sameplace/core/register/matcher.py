@@ -1,6 +1,7 @@
 """Finding the entries that a batch of addresses may be, in a few round trips, and choosing among them."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from itertools import chain
 from typing import Generic, TypeVar
 
@@ -23,7 +24,15 @@ _FEW = 2  # in a block of up to this many, every item is a candidate whatever it
 _MOST_SITES = 100  # that an address is compared with
 _UNITS = (Clue.SAME_UNIT, Clue.SAME_DOOR, Clue.ROOM_OF_UNIT, Clue.UNIT_MOVED)
 _UNIT_LEAD = 3  # the log-odds by which a building must outdo its own unit
-_DOUBTS_OF_AREA = (Level.NO_TOWN, Level.TOWN_MISSING, Level.NO_POSTCODE, Level.POSTCODE_MISSING, Level.POSTCODE_OF_TOWN)
+_OMISSIONS = (
+    Level.OPTIONAL_LETTER,
+    Level.DISTRICT_MISSING,
+    Level.NO_TOWN,
+    Level.TOWN_MISSING,
+    Level.NO_POSTCODE,
+    Level.POSTCODE_MISSING,
+    Level.POSTCODE_OF_TOWN,
+)
 
 
 class Candidate(Struct, gc=False):
@@ -67,7 +76,7 @@ class Search:
     def match(self, addresses: Sequence[Address], *, wants_misses: bool = True) -> list[Outcome]:
         probes = [keys.probes_of(one.place, one.text) for one in addresses]
         found = self._candidates(addresses, [own[:1] for own in probes])
-        doubtful = [index for index, own in enumerate(found) if not self._is_settled(addresses[index], own)]
+        doubtful = [index for index, own in enumerate(found) if not self._is_settled(own)]
         again = [addresses[index] for index in doubtful]
         streets = self._streets(again)
         wider = [probes[i] + keys.wider_probes(one.place, one.line) for i, one in zip(doubtful, again, strict=True)]
@@ -125,18 +134,18 @@ class Search:
         found = [Candidate(entry, evidence, self._scorer.log_odds(evidence)) for entry, evidence in compared]
         if len(found) > 1:
             found.sort(key=_rank)
-            found = list({one.entry.id: one for one in reversed(found)}.values())
-            found.sort(key=_rank)
+            best = {one.entry.id: one for one in reversed(found)}
+            found = [one for one in found if best[one.entry.id] is one]
         rivals = _rivals([one for one in found if one.log_odds != VETOED])
         for one, score in zip(rivals, shares([one.log_odds for one in rivals]), strict=True):
             one.score, one.is_rival = round(score, 3), True
         return sorted(found, key=lambda one: not one.is_rival)
 
-    def _is_settled(self, address: Address, found: list[Candidate]) -> bool:
+    def _is_settled(self, found: list[Candidate]) -> bool:
         """Whether other keys could only bring entries that fit worse."""
-        if not found or found[0].score < self._least_score or not (address.place.town or address.place.postcode):
+        if not found or found[0].score < self._least_score:
             return False
-        return all(one.effect != "doubt" or one in _DOUBTS_OF_AREA or one.part == "line" for one in found[0].evidence)
+        return all(one.effect != "doubt" or one in _OMISSIONS or one.part == "line" for one in found[0].evidence)
 
     def _streets(self, addresses: Sequence[Address]) -> list[list[int]]:
         """The register's streets that each address can be on. Notes whether there are any."""
@@ -179,8 +188,12 @@ class Search:
 
 
 def _rank(candidate: Candidate) -> tuple[float, int, str]:
-    faults = sum({"veto": 10, "doubt": 1}.get(one.effect, 0) for one in candidate.evidence if one.part != "unit")
-    return -candidate.log_odds, faults, candidate.entry.id
+    return -candidate.log_odds, _faults(candidate.evidence), candidate.entry.id
+
+
+@lru_cache(maxsize=20_000)
+def _faults(evidence: Evidence) -> int:
+    return sum({"veto": 10, "doubt": 1}.get(one.effect, 0) for one in evidence if one.part != "unit")
 
 
 def _rivals(fits: list[Candidate]) -> list[Candidate]:
