@@ -61,7 +61,7 @@ class FaultRun:
 
     def _all_are_running(self):
         self.pipeline.assert_workers_live(self.workers)
-        paused = [worker.logged("paused")[-1] for worker in self.workers if worker.status == "paused"]
+        paused = [worker.logged("paused")[-1] for worker in self.workers if worker.status.startswith("paused")]
         if any("lost its register" in entry["reason"] for entry in paused):
             self._load_register()  # as an operator would
         return all(worker.status == "running" for worker in self.workers)
