@@ -171,6 +171,7 @@ def write_all(
             summary.add(batch, answers)
             write(batch, answers)
             advance(batch)
+            del batch, answers  # or they would stay in memory while the next batch is decided
 
 
 def _how_to_resume(file: str, state: str | None) -> str:
