@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, islice, pairwise, repeat
+from itertools import accumulate, islice, repeat
 from pathlib import Path
 
 import msgspec
@@ -51,8 +51,13 @@ class Parser:
     def parse(self, text: str, country: str | None = None) -> Parse:
         return self.parse_many([text], [country])[0]
 
-    def parse_many(self, texts: Sequence[str], countries: Sequence[str | None] | None = None) -> list[Parse]:
-        """Parse many addresses, far faster than one by one. Countries are ISO 3166 alpha-2 codes."""
+    def parse_many(
+        self, texts: Sequence[str], countries: Sequence[str | None] | None = None, *, spans_if: str | None = None
+    ) -> list[Parse]:
+        """Parse many addresses, far faster than one by one. Countries are ISO 3166 alpha-2 codes.
+
+        With `spans_if`, only the addresses that have that label get their `spans`, which saves time.
+        """
         if isinstance(texts, str):
             raise TypeError("parse_many takes a sequence of addresses; parse takes one")
         if countries is None:
@@ -68,16 +73,16 @@ class Parser:
         while (start := len(parses)) < len(texts):
             sizes = list(accumulate(map(len, texts[start : start + _TEXTS_A_PASS])))
             end = start + min(len(sizes), bisect_left(sizes, _CHARACTERS_A_PASS) + 1)
-            parses += self._parse(texts[start:end], countries[start:end])
+            parses += self._parse(texts[start:end], countries[start:end], spans_if)
         return parses
 
-    def _parse(self, texts: Sequence[str], given: Sequence[str | None]) -> list[Parse]:
+    def _parse(self, texts: Sequence[str], given: Sequence[str | None], spans_if: str | None) -> list[Parse]:
         tokens = tokenise(texts)
         numbers = np.array([*map(self._country_numbers.get, given, repeat(0))], np.intp)
         scores = self._tagger.score(tokens, numbers)
         mark_emails(tokens, scores)
         tags = decode(tokens, scores.labels, scores.borders)
-        components, spans = _components_and_spans(tokens, tags)
+        components, spans = _components_and_spans(tokens, tags, spans_if)
         confidences = self._confidences(tokens, scores.labels[np.arange(len(tags)), tags])
         guesses = scores.countries.tolist()
         countries = [code or self._country_codes[guess] for code, guess in zip(given, guesses, strict=True)]
@@ -110,7 +115,7 @@ def _rounded(probabilities: NDArray[np.floating]) -> NDArray[np.float64]:
 
 
 def _components_and_spans(
-    tokens: Tokens, tags: Indexes
+    tokens: Tokens, tags: Indexes, spans_if: str | None
 ) -> tuple[list[dict[str, str]], list[list[tuple[int, int, str]]]]:
     firsts, starts, ends = find_spans(tokens, tags)
     labels = LABEL_NAMES[tags[firsts]].tolist()
@@ -118,13 +123,17 @@ def _components_and_spans(
     bounds = np.append(firsts.searchsorted(tokens.firsts), len(firsts))
     counts = np.diff(bounds)
     shifts = tokens.text_starts.repeat(counts)
-    spans = list(zip((starts - shifts).tolist(), (ends - shifts).tolist(), labels, strict=True))
 
     components = list(map(dict, map(islice, repeat(zip(labels, values, strict=True)), counts.tolist())))
     for text in np.flatnonzero(np.fromiter(map(len, components), np.intp) != counts).tolist():
         own = slice(bounds[text], bounds[text + 1])
         components[text] = join_parts(zip(labels[own], values[own], strict=True))
-    return components, [spans[start:end] for start, end in pairwise(bounds.tolist())]
+
+    is_wanted = np.array([spans_if is None or spans_if in found for found in components], np.bool_)
+    kept = np.flatnonzero(is_wanted.repeat(counts))
+    columns = starts - shifts, ends - shifts, LABEL_NAMES[tags[firsts]]
+    spans = zip(*(column[kept].tolist() for column in columns), strict=True)
+    return components, [list(islice(spans, count)) if count else [] for count in (counts * is_wanted).tolist()]
 
 
 def join_parts(parts: Iterable[tuple[str, str]]) -> dict[str, str]:

@@ -120,3 +120,11 @@ def test_parsing_imports_nothing_of_training():
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "onnxruntime" in modules
     assert not {"torch", "onnx", "faker", "sameplace", "sameplace_parser.training"} & set(modules)
+
+
+def test_spans_can_be_kept_to_the_addresses_with_one_label(parser):
+    texts = ["12 Main St, Boston", "", "12 Main St Apt 4, Boston", "Hauptstraße 5"]
+    whole, some = parser.parse_many(texts), parser.parse_many(texts, spans_if="unit")
+    assert [parse.components for parse in some] == [parse.components for parse in whole]
+    assert whole[2].spans
+    assert [parse.spans for parse in some] == [[], [], whole[2].spans, []]

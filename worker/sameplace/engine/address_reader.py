@@ -27,8 +27,8 @@ class AddressReader:
         return list(map(self._read(list(positions)).__getitem__, order))
 
     def _read(self, sources: Sequence[Source]) -> list[Reading]:
-        readings, normalise = [], self._normaliser.place
-        for source, (parse, components, country, caveat) in zip(sources, self.split(sources), strict=True):
+        readings, normalise, splits = [], self._normaliser.place, self.split(sources, spans_if="name")
+        for source, (parse, components, country, caveat) in zip(sources, splits, strict=True):
             number_leads = "name" in components and not source.number and _number_leads(parse)
             place = normalise(
                 components,

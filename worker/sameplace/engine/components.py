@@ -37,16 +37,18 @@ class Splitter:
         except ModelError as error:
             raise SameplaceError(str(error)) from error
 
-    def __call__(self, sources: Sequence[Source]) -> list[SplitAddress]:
-        sources = [without_placeholders(source) if has_fields(source) else source for source in sources]
+    def __call__(self, sources: Sequence[Source], spans_if: str | None = None) -> list[SplitAddress]:
+        """With `spans_if`, a parse that lacks that label may have no spans."""
+        if any_fields := any(map(has_fields, sources)):
+            sources = [without_placeholders(source) if has_fields(source) else source for source in sources]
         countries = [country_code(source.country) for source in sources]
         caveats = [
             "" if code or not s.country.strip() else _UNKNOWN_COUNTRY
             for code, s in zip(countries, sources, strict=True)
         ]
         hints = [code or source.default_country or None for code, source in zip(countries, sources, strict=True)]
-        lines = [line_to_parse(source.address or source.street, source) for source in sources]
-        parses = self.parser.parse_many(lines, hints)
+        lines = [line_to_parse(s.address or s.street, s) if any_fields else s.address for s in sources]
+        parses = self.parser.parse_many(lines, hints, spans_if=None if any_fields else spans_if)
         if not all(countries):
             countries = [code or country_in_text(parse) for code, parse in zip(countries, parses, strict=True)]
             misled = [i for i, hint in enumerate(hints) if hint and countries[i] not in ("", hint)]

@@ -82,8 +82,10 @@ def is_code(word: str) -> bool:
 
 
 def read_postcode(text: str, rules: Rules) -> str:
-    code = _NOT_ALPHANUMERIC.sub("", to_ascii(text))
-    digits = _NOT_DIGIT.sub("", code)
+    code = digits = to_ascii(text)
+    if not code.isdigit():
+        code = _NOT_ALPHANUMERIC.sub("", code)
+        digits = _NOT_DIGIT.sub("", code)
     if not digits.strip("0"):
         return ""
     if length := rules.postcode_digits:

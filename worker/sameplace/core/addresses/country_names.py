@@ -26,13 +26,15 @@ def country_code(text: str) -> str:
     if not key or fold(text) == "n a":  # "n/a" is not Namibia
         return ""
     as_typed = _everyday_names().get(capitals)  # ČR is not CR
-    return as_typed or _english_names().get(key) or _translated_names().get(key, "")
+    translated = (_translated_names(language).get(key) for language in _NAME_LANGUAGES.split())  # each is slow to load
+    return as_typed or _english_names().get(key) or next(filter(None, translated), "")
 
 
 def _key(name: str) -> str:
     return fold(name).removeprefix("the ").replace(" ", "")
 
 
+@cache
 def _iso_names() -> list[tuple[str, str]]:
     import pycountry  # slow to load, and many runs name no country
 
@@ -55,13 +57,8 @@ def _english_names() -> dict[str, str]:
 
 
 @cache
-def _translated_names() -> dict[str, str]:
+def _translated_names(language: str) -> dict[str, str]:
     import pycountry
 
-    names: dict[str, str] = {}
-    english = [(name, code) for name, code in _iso_names() if len(name) > 3]
-    for language in _NAME_LANGUAGES.split():
-        translate = gettext.translation("iso3166-1", pycountry.LOCALES_DIR, [language], fallback=True).gettext
-        for name, code in english:
-            names.setdefault(_key(translate(name)), code)
-    return names
+    translate = gettext.translation("iso3166-1", pycountry.LOCALES_DIR, [language], fallback=True).gettext
+    return {_key(translate(name)): code for name, code in reversed(_iso_names()) if len(name) > 3}

@@ -17,7 +17,7 @@ _TWO_NAMES = re.compile(r"(\D{6,}) [/-] (\D{6,})").fullmatch
 
 def street_needs_repair(text: str, rules: Rules, vocabulary: Vocabulary) -> bool:
     return bool(
-        _TWO_NAMES(text)
+        (("/" in text or "-" in text) and _TWO_NAMES(text))
         or _plot_word(text, vocabulary)
         or (rules.named_houses and _house_then_street().fullmatch(text))
         or (vocabulary.motorways and _motorway(vocabulary).search(f"{text} 1"))

@@ -32,7 +32,7 @@ def read_street(text: str, vocabulary: Vocabulary) -> Street:
     folded = vocabulary.expand(vocabulary.fold(with_arabic_digits(text)))
     if _HAS_DIGIT(folded):
         folded = _LETTER_DIGIT_BORDER.sub(" ", vocabulary.ordinal_endings.sub("", vocabulary.name_route(folded)))
-    words = vocabulary.shorten_phrases(folded).split()
+    words = (vocabulary.shorten_phrases(folded) if " " in folded else folded).split()
     if not words or folded in PLACEHOLDERS:
         return Street()
     if len(words) > _MOST_WORDS:  # no street is that long, and comparing word by word takes quadratic time
@@ -87,9 +87,7 @@ def _first_street(words: list[str], vocabulary: Vocabulary) -> list[str]:
 
 
 def _take_direction(words: list[str], end: int, vocabulary: Vocabulary) -> str:
-    if len(words) < 2:
-        return ""
-    if words[end] not in vocabulary.directions:
+    if len(words) < 2 or words[end] not in vocabulary.directions:
         return ""
     if end == -1 and len(words) == 2 and words[0] in vocabulary.kinds and not vocabulary.kind_comes_last:
         return ""

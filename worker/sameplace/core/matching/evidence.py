@@ -39,7 +39,7 @@ class EvidenceMethod:
             if candidates or not (ids and (leader := leaders[ids[0]]) and has_keys_of(leader, place))
         ]
         tx.blocks.expect(map(street_towns_key, {place.street for _, place in unsettled}))
-        self._fetch(tx, [probe for _, place in unsettled for probe in blocks.probes_of(place)])
+        self._fetch(tx, [probe for _, place in unsettled for probe in blocks.probes_of(place)[1:]])
         if around := [probe for place in places if place.point for probe in probes_around(place)]:
             self._fetch(tx, around)
         for index, place in unsettled:

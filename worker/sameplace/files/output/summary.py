@@ -22,9 +22,10 @@ class Summary:
     def add(self, batch: Batch, answers: Sequence[object]) -> None:
         self.rows += len(answers)
         self._kinds.update(map(type, answers))
-        placed = [answer for answer in answers if type(answer) is Assigned]
-        self._created += sum(answer.created for answer in placed)
-        self._corrected += sum(answer.previous_cluster_id is not None for answer in placed)
+        for answer in answers:
+            if type(answer) is Assigned:
+                self._created += answer.created
+                self._corrected += answer.previous_cluster_id is not None
         if self._kinds[Rejected] > self.rejected:
             self.rejected = self._kinds[Rejected]
             for number, answer in zip(batch.numbers, answers, strict=True):
