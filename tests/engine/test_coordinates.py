@@ -93,6 +93,18 @@ def test_a_point_that_many_places_share_counts_as_absent(engine):
     assert FAR not in centres(engine)
 
 
+def test_a_towns_centre_splits_no_named_house(memory):
+    texts = "Rose Cottage, Edinburgh EH5 3AB", "Rose Cottage, Edinburgh EH5 3AB", "Rose Cottage, EH5 3AB"
+    lines = [at("", north=north) | {"address": text} for text, north in zip(texts, (0, 5000, -5000), strict=True)]
+    assert grouping(assign(memory, *lines, country="GB")) == [0, 0, 0]
+
+
+def test_a_point_that_another_street_has_too_splits_nothing_within_a_town(memory):
+    centre = at("1|Quince Rd|Dover", north=5000), at("12|Alder St", north=5000)
+    assert grouping(assign(memory, at(ALDER), *centre)) == [0, 1, 0]
+    assert grouping(assign(memory, at("1|Elm Rd|Dover", FAR), at(ALDER, FAR), at("12|Alder Street", FAR))) == [0, 1, 1]
+
+
 def test_mending_a_lone_records_point_keeps_its_place(engine):
     first = put(engine, "a", at(ALDER, FAR))
     assert put(engine, "a", at(ALDER)).cluster_id == first.cluster_id

@@ -11,7 +11,7 @@ from sameplace.core.addresses.vocabulary import standard_vocabulary
 from sameplace.core.matching.comparison import Levels
 from sameplace.core.matching.levels import Level
 from sameplace.core.matching.method import Finding, Verdict
-from sameplace.core.matching.point_keys import points_of
+from sameplace.core.matching.point_keys import TOO_FAR, TOO_FAR_IN_TOWN, points_of
 from sameplace.core.matching.scorer import Scorer, is_guess
 from sameplace.core.points import Point, least_distance
 from sameplace.core.storage.rows import Leader
@@ -19,8 +19,6 @@ from sameplace.core.storage.rows import Leader
 # In metres.
 SAME_SPOT = 150  # two providers' points for one place are this close about 19 times in 20
 _SAME_AREA = 500
-_TOO_FAR = 2_000
-_TOO_FAR_IN_TOWN = 50_000  # a geocoder that fails gives the town's centre, which can be this far from its edge
 _METRES_A_DEGREE = 111_000
 
 _AREA = ("town", "district", "province", "postcode")
@@ -34,7 +32,8 @@ _NO_NUMBER = (Level.NO_NUMBER, Level.NUMBER_MISSING)
 
 def lies_elsewhere(place: Place, leader: Leader) -> bool:
     """Whether the place's point is too far from a leader that holds its very address."""
-    return _too_far(place.point, points_of(leader), bool(place.street and (place.town or place.postcode))) is not None
+    is_in_one_town = bool(place.town or place.postcode)
+    return _too_far(place.point, points_of(leader), is_in_one_town) is not None
 
 
 def located_verdict(scorer: Scorer, levels: Levels, place: Place, leader: Leader) -> Verdict:
@@ -43,7 +42,8 @@ def located_verdict(scorer: Scorer, levels: Levels, place: Place, leader: Leader
     if not (point and points):
         return verdict
     names_town = not (is_guess(levels) or (Level.NO_TOWN in levels and Level.NO_POSTCODE in levels))
-    if far := _too_far(point, points, names_town and not any(level in levels for level in _NO_STREET)):
+    names_street = not any(level in levels for level in _NO_STREET)
+    if far := _too_far(point, points, names_town and (names_street or place.house in leader.houses)):
         note = f"{_shown(far)} apart"
         reason = note if verdict.score else f"{verdict.reason}, {note}"
         return Verdict(0.0, reason, verdict.findings | {"distance": Finding(0, note)})
@@ -78,7 +78,7 @@ def _too_far(point: Point | None, points: Sequence[Point], is_in_one_town: bool)
     """The distance to the nearest, if it is past the limit."""
     if not (point and points):
         return None
-    limit = _TOO_FAR_IN_TOWN if is_in_one_town else _TOO_FAR
+    limit = TOO_FAR_IN_TOWN if is_in_one_town else TOO_FAR
     distances = [least_distance(point, other) for other in points]
     if min(distances) <= limit:
         return None

@@ -1,7 +1,7 @@
 """The blocking keys that come from coordinates.
 
     number + cell of a grid    entries carry the street
-    the exact point            lists the first leaders that have it
+    the exact point            lists the first leaders that have it, with their streets
 
 A point that several places share is a stand-in, such as a town's centre from a geocoder, and counts as absent.
 """
@@ -15,11 +15,14 @@ from msgspec.structs import replace
 from sameplace.core.addresses.numbers import stems_of
 from sameplace.core.addresses.place import Place, Probe
 from sameplace.core.matching import blocks
-from sameplace.core.points import Point
+from sameplace.core.points import Point, least_distance
 from sameplace.core.storage.rows import Leader
 from sameplace.core.storage.transaction import Transaction
 
 PLACES_OF_STAND_IN = 4
+# In metres.
+TOO_FAR = 2_000
+TOO_FAR_IN_TOWN = 50_000  # a geocoder that fails gives the town's centre, which can be this far from its edge
 _CELLS_A_DEGREE = 100  # half a cell is over 150 m wide up to latitude 74
 
 
@@ -37,10 +40,17 @@ def points_of(leader: Leader) -> list[Point]:
 
 def without_stand_ins(tx: Transaction, place: Place, leader: Leader) -> Leader:
     """The leader with only the points that the place's may be compared with."""
-    if not (place.point and leader.points):
+    if not ((point := place.point) and leader.points):
         return leader
-    own = () if is_stand_in(tx, place.point) else leader.points
-    return replace(leader, points=tuple(one for one in own if not is_stand_in(tx, one[1:])))
+    own = () if is_stand_in(tx, point) else leader.points
+    kept = (one for one in own if not (is_stand_in(tx, one[1:]) or _may_be_centre(tx, place, leader, point, one[1:])))
+    return replace(leader, points=tuple(kept))
+
+
+def _may_be_centre(tx: Transaction, place: Place, leader: Leader, *points: Point) -> bool:
+    """Whether two points are a town's width apart, and a place in some third street has one of them too."""
+    streets = {street for point in points for street, _ in tx.blocks[point_key(point)] or ()}
+    return bool(streets - {place.street, *leader.streets, ""}) and TOO_FAR < least_distance(*points) <= TOO_FAR_IN_TOWN
 
 
 def fetch_stand_ins(tx: Transaction) -> None:
@@ -64,8 +74,8 @@ def keys_around(place: Place) -> list[int]:
 def file_points(tx: Transaction, leader_id: bytes, leader: Leader, points: Iterable[Point]) -> None:
     for point in points:
         block = tx.blocks[key := point_key(point)] or ()
-        if len(block) < PLACES_OF_STAND_IN and ("", leader_id) not in block:
-            tx.blocks.put(key, (*block, ("", leader_id)))
+        if len(block) < PLACES_OF_STAND_IN and all(id != leader_id for _, id in block):
+            tx.blocks.put(key, (*block, (next(iter(leader.streets), ""), leader_id)))
         blocks.file_under(tx, leader_id, _probes_at(point, leader))
 
 
