@@ -28,6 +28,9 @@ def rows_of(engine):
         ("Mr John Smith, Flat 3, 12 high street, oxford ox1 4ab", "12 High Street, Oxford, OX1 4AB, GB"),
         ("Acme Ltd, 3 Rose Cottages, High Street, Thame", "3 Rose Cottages, High Street, Thame, GB"),
         ("Jane Doe, Mill Lane, Bibury GL7 5NP", "Mill Lane, Bibury, GL7 5NP, GB"),
+        ("Rose Cottage, Edinburgh EH5 3AB", "Rose Cottage, Edinburgh, EH5 3AB, GB"),
+        ("Albert Place, 13, Edinburgh", "13 Albert Place, Edinburgh, GB"),
+        ("RR 2 BOX 152, CANTON OH 44730", "RR 2 Box 152, Canton, OH 44730, US"),
         ("4 Main Street, Londonderry BT47 6AB", "4 Main Street, Londonderry, BT47 6AB, GB"),
         ("Müller GmbH, z.Hd. Frau Schmidt, Hauptstr. 5, 10115 Berlin", "Hauptstr. 5, 10115 Berlin, DE"),
         ("5/12 George St, Sydney NSW 2000", "12 George St, Sydney NSW 2000, AU"),
@@ -41,6 +44,27 @@ def rows_of(engine):
 def test_an_address_is_clean_and_in_its_countrys_order(memory, typed, address):
     (answer,) = assign(memory, typed, country=address[-2:])
     assert answer.address == rows_of(memory)[0].address == address
+
+
+@pytest.mark.parametrize(
+    ("typed", "address"),
+    [
+        ("5 Pine St, Seattle WA", "5 Pine St, Seattle, WA, US"),
+        ("5 Pine St, Seattle WA 98101", "5 Pine St, Seattle, WA 98101, US"),
+        ("4 Main Street, Manchester NH", "4 Main Street, Manchester, NH, US"),
+        ("44 Hay St, Perth WA", "44 Hay St, Perth WA, AU"),
+        ("44 York St, Albany WA 6330", "44 York St, Albany WA 6330, AU"),
+        ("4 Church Lane, Little Snoring, Fakenham NR21 0HZ", "4 Church Lane, Little Snoring, Fakenham, NR21 0HZ, GB"),
+    ],
+)
+def test_the_table_has_the_country_and_the_village_that_the_post_needs(memory, typed, address):
+    assign(memory, typed, country=None)
+    assert rows_of(memory)[0].address == address
+
+
+def test_a_street_before_its_number_is_no_building(memory):
+    lines = "13 Albert Place, Edinburgh", "Albert Place, 13, Edinburgh", "Albert Place, 14, Edinburgh"
+    assert [one.created for one in assign(memory, *lines, country="GB")] == [True, False, True]
 
 
 @pytest.mark.parametrize(

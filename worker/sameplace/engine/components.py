@@ -13,6 +13,7 @@ from sameplace.core.addresses.components import (
 from sameplace.core.addresses.country_names import country_code
 from sameplace.core.errors import SameplaceError
 from sameplace.core.events import Source
+from sameplace.core.matching.likely_country import ALIKE, likelier_country
 from sameplace.core.settings import Settings
 from sameplace_parser import ModelError, Parse, Parser
 from sameplace_parser.parser import join_parts
@@ -28,6 +29,16 @@ def default_country(settings: Settings) -> str:
     if settings.country and not code:
         raise SameplaceError(f"unknown default country {settings.country!r}: give an ISO code such as CZ, or a name")
     return code
+
+
+def _second_opinion(parse: Parse) -> str:
+    found = parse.components.get
+    if not (province := found("province")):
+        return ""
+    code = found("postcode", "").partition("-")[0]
+    if code and not code.isdigit():
+        return ""
+    return likelier_country(parse.country or "", found("city", ""), province, len(code))
 
 
 class Splitter:
@@ -52,9 +63,12 @@ class Splitter:
         if not all(countries):
             countries = [code or country_in_text(parse) for code, parse in zip(countries, parses, strict=True)]
             misled = [i for i, hint in enumerate(hints) if hint and countries[i] not in ("", hint)]
-            for i, parse in self._parse_some(
-                misled, [lines[i] for i in misled], [countries[i] for i in misled]
-            ).items():
+            better = {i: countries[i] for i in misled} | {
+                i: code
+                for i, parse in enumerate(parses)
+                if parse.country in ALIKE and not (hints[i] or countries[i]) and (code := _second_opinion(parse))
+            }
+            for i, parse in self._parse_some(list(better), [lines[i] for i in better], list(better.values())).items():
                 parses[i] = parse
             countries = [code or source.default_country for code, source in zip(countries, sources, strict=True)]
         both = [i for i, source in enumerate(sources) if source.street and source.address]

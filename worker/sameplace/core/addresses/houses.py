@@ -35,6 +35,11 @@ def is_firm(text: str) -> bool:
     return bool(_any_of("legal_forms").search(fold(text)))
 
 
+def is_no_person(name: str) -> bool:
+    """`name` is a `House`'s."""
+    return name.count(" ") < 2 and name.rpartition(" ")[2] in _house_words("no_surnames")
+
+
 def hidden(name: str) -> str:
     return name if name.startswith(HIDDEN) else HIDDEN + xxh32_hexdigest(name.replace(" ", "").encode())
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from sameplace.core.addresses.boxes import read_box, read_locker, read_station
 from sameplace.core.addresses.countries import Rules, rules_of
 from sameplace.core.addresses.fields import Fields
-from sameplace.core.addresses.houses import House, hidden, read_house
+from sameplace.core.addresses.houses import House, hidden, is_no_person, read_house
 from sameplace.core.addresses.numbers import Number, read_number, stems_of, with_flat_letter
 from sameplace.core.addresses.place import CROSSING, PO_BOX, Place
 from sameplace.core.addresses.provinces import UNLISTED
@@ -54,7 +54,7 @@ class Normaliser:
         ):
             components, named, possible_people = {**components, "name": text or "", "street": ""}, True, ("name",)
         if named or street.needs_repair:
-            components, number_leads = repaired(components, rules, fields.vocabulary(country), number_leads)
+            components, number_leads = repaired(components, country, fields.vocabulary(country), number_leads)
             street, named = fields.street(components.get("street", "").lower(), country), True
         typed = components.get
         number = fields.number(text, country) if (text := typed("number")) else _NO_NUMBER
@@ -94,7 +94,7 @@ class Normaliser:
         if is_plain and street.name and number.form.isdigit():
             return place
         found = self._with_special_cases(place, rules, number_leads)
-        if place.house and ("name" in possible_people or "person" in components):
+        if place.house and ("name" in possible_people or "person" in components) and not is_no_person(place.house):
             place.house = hidden(place.house)
         return found
 

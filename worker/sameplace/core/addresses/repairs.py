@@ -4,10 +4,11 @@ import re
 from collections.abc import Mapping
 from functools import cache
 
-from sameplace.core.addresses.countries import Rules
+from sameplace.core.addresses.countries import Rules, rules_of
 from sameplace.core.addresses.tables import table
 from sameplace.core.addresses.text import fold, word_set
 from sameplace.core.addresses.vocabulary import Vocabulary
+from sameplace.core.matching.rarity import WELL_KNOWN, commonness, town_key
 
 Components = Mapping[str, str]
 
@@ -24,13 +25,16 @@ def street_needs_repair(text: str, rules: Rules, vocabulary: Vocabulary) -> bool
     )
 
 
-def repaired(typed: Components, rules: Rules, vocabulary: Vocabulary, number_leads: bool) -> tuple[Components, bool]:
+def repaired(typed: Components, country: str, vocabulary: Vocabulary, number_leads: bool) -> tuple[Components, bool]:
     """The components to compare by, and whether the number now stands right before the name."""
-    street, name = typed.get("street", ""), typed.get("name", "")
+    rules, street, name = rules_of(country), typed.get("street", ""), typed.get("name", "")
     if name and vocabulary.fold(street) in vocabulary.kinds:  # a type alone is the start or end of a name
         return {**typed, "street": f"{name} {street}", "name": ""}, False
     if typed.get("number", "")[:1].isdigit() and (word := _plot_word(street, vocabulary)):
         return {**typed, "street": street.removesuffix(word), "number": f"{word} {typed['number']}"}, number_leads
+    if name and rules.number_first and _is_street_then_number(typed, country, vocabulary, number_leads):
+        rest = {label: text for label, text in typed.items() if label not in ("name", "building")}
+        return {"city": street, **rest, "street": name}, False
     if rules.named_houses and not name and (parts := _house_then_street().fullmatch(street)):
         return {**typed, "name": parts[1], "street": parts[2]}, True
     if "number" in typed and (names := _TWO_NAMES(street)) and vocabulary.fold(names[1]) not in vocabulary.kinds:
@@ -46,6 +50,16 @@ def _plot_word(street: str, vocabulary: Vocabulary) -> str:
     """The last word of "Ruta 5, Kilómetro" belongs to the number after it."""
     rest, _, word = street.rpartition(" ")
     return word if rest and not vocabulary.kind_comes_last and vocabulary.plots.get(fold(word)) == "km" else ""
+
+
+def _is_street_then_number(typed: Components, country: str, vocabulary: Vocabulary, number_leads: bool) -> bool:
+    """The parser reads "Albert Place, 13, Edinburgh" as a building and a number, and the town perhaps as the street."""
+    words = vocabulary.fold(typed.get("building", "")).split()
+    if number_leads or "number" not in typed or len(words) < 2 or words[-1] not in vocabulary.kinds:
+        return False
+    if not (street := typed.get("street")):
+        return "district" not in typed
+    return "city" not in typed and commonness(town_key(country, vocabulary.fold(street))) >= WELL_KNOWN
 
 
 def _without_motorway(typed: Components, vocabulary: Vocabulary) -> Components:

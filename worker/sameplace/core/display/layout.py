@@ -37,7 +37,13 @@ class Address(Struct, gc=False):
 
     def _laid_out(self, between_lines: str) -> str:
         street, district, town, province, postcode = self.street, self.district, self.town, self.province, self.postcode
-        present = (street != "", district != "", town != "", province != "" and province != town, postcode != "")
+        present = (
+            street != "",
+            district not in ("", town),
+            town != "",
+            province != "" and province != town,
+            postcode != "",
+        )
         template = _template(self.country, is_latin(street), present, between_lines)
         return template.format(street, district, town, province, postcode)
 
@@ -79,6 +85,8 @@ def _template(country: str, latin: bool, present: tuple[bool, ...], between_line
     layout = _OLD_PREFIX.sub("", (latin and data.get("lfmt")) or data.get("fmt", _DEFAULT))
     if "%C" not in layout and not _FIXED_TOWN.search(layout):  # the town is then a part of the street's lines
         layout = layout.replace("%A", "%A%n%C" if latin else "%C%A")
+    if "%D" not in layout and rules_of(country).shows_district:
+        layout = layout.replace("%A", "%A%n%D")
     if "%Z" not in layout:
         layout += "%n%Z"
     shown = {field for field, is_present in zip(_POSITIONS, present, strict=True) if is_present}

@@ -13,7 +13,7 @@ from sameplace.core.addresses.vocabulary import standard_vocabulary
 
 _WORD = re.compile(r"[^\W_]+")
 _HAS_LONG_CAPITALS = re.compile(r"\b[A-ZÀ-ÞĀ-ſА-Я]{4,}\b").search
-_INITIALS = "[ns][ew]|po|bp|us|jfk|mlk"
+_INITIALS = "[ns][ew]|g?po|bp|us|jfk|mlk|rr|hc|fm|zi|zac|sq[ns]"
 _CAPITALS = re.compile(rf"x{{0,3}}(ix|iv|v?i{{0,3}})|{_INITIALS}|\d+[^\W\d]|[^\W\d]\d+").fullmatch
 _NAME_OF_TOWN = re.compile(r"[^\d,]*[^\d,\s-]").match
 _IS_LATIN = re.compile(r"[^\u0370-\u1dff\u2e80-\uffff]*").fullmatch

@@ -11,6 +11,7 @@ from importlib.resources import files
 from xxhash import xxh32_intdigest
 
 FILE = files(__package__) / "data" / "rarity.npz"
+WELL_KNOWN = 4  # the least `commonness` of a large town
 
 # A key's hash has 29 bits. The first 16 choose its bucket, where the rest are stored, followed by 3 bits of its count.
 _BUCKETS, _COUNT_BITS = 1 << 16, 3

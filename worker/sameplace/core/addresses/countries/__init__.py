@@ -48,6 +48,7 @@ class Rules(Struct, frozen=True, forbid_unknown_fields=True):
     unique_streets: bool = False  # a town seldom has two streets of one name
 
     districts_vary: bool = False  # one house is said to be in several districts, with other names and numbers
+    shows_district: bool = False  # the post wants the village or locality on a line after the street
     provinces_required: bool = False  # a province is never written in place of the town
     towns: tuple[str, ...] = ()  # each is a town's names, the compared one first; _ joins the words of a name
     provinces: tuple[str, ...] = ()  # each is an ISO 3166-2 code, and names for it that the ISO lists lack
