@@ -65,7 +65,7 @@ def word_set(text: str, fold: Fold = fold) -> frozenset[str]:
 
 
 def replacer(replacements: Mapping[str, str], *, whole_words: bool = True, before: str = "") -> Fold:
-    """A function that replaces each key with its value, the longest key first. The pattern `before` must follow."""
+    """A function that replaces each key in folded text, the longest key first. The pattern `before` must follow."""
     if not replacements:
         return str
     options = "|".join(map(re.escape, sorted(replacements, key=len, reverse=True)))
@@ -75,4 +75,7 @@ def replacer(replacements: Mapping[str, str], *, whole_words: bool = True, befor
     def replacement(match: re.Match[str]) -> str:
         return replacements[match[0]]
 
-    return lambda text: pattern().sub(replacement, text)
+    if before or not whole_words:
+        return lambda text: pattern().sub(replacement, text)
+    first_words = {key.partition(" ")[0] for key in replacements}  # far quicker to look for than the pattern
+    return lambda text: text if first_words.isdisjoint(text.split()) else pattern().sub(replacement, text)

@@ -1,7 +1,7 @@
 """The default method: conflicts veto, a learned score weighs the doubts, and a tie joins nothing."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain, repeat
+from itertools import chain
 
 from sameplace.core.addresses.place import Place, Probe
 from sameplace.core.matching import blocks
@@ -84,7 +84,7 @@ class EvidenceMethod:
 
     def _fetch(self, tx: Transaction, probes: Sequence[Probe]) -> list[Sequence[bytes]]:
         blocks.fetch_blocks(tx, probes)
-        nearest = list(map(blocks.leaders_near, repeat(tx), probes))
+        nearest = [blocks.leaders_near(tx, probe) if tx.blocks[probe.key] else () for probe in probes]
         tx.leaders.fetch(chain.from_iterable(nearest))
         return nearest
 

@@ -73,6 +73,7 @@ def align(ours: str, theirs: str, vocabulary: Vocabulary, exact: bool = False) -
     return Alignment(worst, tuple(left), tuple(right), len(left) < len(words))
 
 
+@lru_cache(maxsize=64)  # `align` asks twice
 def typo(a: str, b: str) -> Spelling:
     """How two different words compare, by their letters and by whether each is known."""
     edit = edit_between(a, b)
