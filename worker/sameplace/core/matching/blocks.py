@@ -11,6 +11,7 @@ A block that fills up is sealed. Later leaders go under a narrower key that adds
 then all of it, so work stays bounded and an exact match is still found.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import product
@@ -64,14 +65,19 @@ def all_probes_of(leader: Leader) -> list[Probe]:
 
 
 def fetch_blocks(tx: Transaction, probes: Sequence[Probe]) -> None:
-    blocks = tx.blocks
-    blocks.fetch(map(_KEY, probes))
+    """With the narrower ones of those that are sealed, or that these probes may fill."""
+    blocks, keys = tx.blocks, Counter(map(_KEY, probes))
+    blocks.fetch(keys)
     for length in _NARROWER_TEXT:
-        sealed = [probe for probe in probes if (block := blocks[probe.key]) and not block[-1][1]]
-        if not sealed:
+        full = {
+            key
+            for key, times in keys.items()
+            if len(block := blocks[key] or ()) + times > _BLOCK_SIZE or (block and not block[-1][1])
+        }
+        if not full:
             return
-        probes = [Probe(_narrower(probe.key, probe.text, length), probe.text) for probe in sealed]
-        blocks.fetch(map(_KEY, probes))
+        probes = [Probe(_narrower(probe.key, probe.text, length), probe.text) for probe in probes if probe.key in full]
+        blocks.fetch(keys := Counter(map(_KEY, probes)))
 
 
 def leaders_near(tx: Transaction, probe: Probe) -> Sequence[bytes]:
@@ -159,7 +165,7 @@ def _keys(tx: Transaction, probe: Probe) -> Iterator[int]:
     key, text = probe.key, probe.text
     yield key
     for length in _NARROWER_TEXT:
-        if _SEAL not in (tx.blocks[key] or ())[-1:]:
+        if not (block := tx.blocks[key]) or block[-1][1]:
             return
         key = _narrower(key, text, length)
         yield key
