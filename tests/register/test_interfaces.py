@@ -20,7 +20,7 @@ ORDERS = 'order,address\n1,"12 Alder St, Dover"\n2,"15 Alder St, Dover"\n3,\n'
 def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SAMEPLACE_COUNTRY", "US")
-    (tmp_path / "points.csv").write_text(POINTS.replace("Point ID", "id"))
+    (tmp_path / "points.csv").write_text(POINTS)
     (tmp_path / "orders.csv").write_text(ORDERS)
     return tmp_path
 
@@ -121,3 +121,20 @@ def test_frames_and_python(files, frame):
         assert places.load_register("points.csv").changed == 2
         assert list(places.match_frame(orders)["register_id"]) == ["p2", "p1"]
         assert places.match("12 Alder St, Dover, DE").register_id == "p1"
+
+
+def test_a_repeating_column_is_not_taken_for_the_ids(files):
+    (files / "points.csv").write_text('Route ID,address\nR1,"12 Alder St, Dover"\nR1,"16 Alder St, Dover"\n')
+    result = sameplace("match", "orders.csv", "--register", "points.csv")
+    assert result.rows[0]["register_id"] == "2" and "its row's number" in result.err
+
+
+def test_a_place_gets_neither_its_entrys_other_address_nor_a_wrong_country(files, monkeypatch):
+    monkeypatch.delenv("SAMEPLACE_COUNTRY")
+    (files / "points.csv").write_text('id,address\n1,"21 High Street, Bath BA1 5AL"\n1,"9 Mill Road, Bath BA1 5AB"\n')
+    (files / "orders.csv").write_text('address\n21 High Street\n"9 Mill Rd, Bath BA1 5AB"\n')
+    sameplace("register", "points.csv", "--state", "s.db")
+    sameplace("cluster", "orders.csv", "--state", "s.db")
+    rows = sameplace("places", "--state", "s.db").rows
+    assert {row["register_id"] for row in rows} == {"1"}
+    assert {row["address"] for row in rows} == {"21 High Street, Bath, BA1 5AL, GB", "9 Mill Rd, Bath, BA1 5AB, GB"}

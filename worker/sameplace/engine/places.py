@@ -18,7 +18,7 @@ from sameplace.core.points import Point, centre_of
 from sameplace.core.storage.transaction import Transaction
 from sameplace.engine.engine import Engine
 from sameplace.engine.register import questions
-from sameplace.engine.register.spelling import places_of, registered_parts
+from sameplace.engine.register.spelling import is_other_address, places_of, registered_parts
 
 _PLACES_A_STEP = 1000
 _RECORDS_A_READ = 5000
@@ -138,7 +138,8 @@ def _rows(engine: Engine, found: Mapping[bytes, _Members]) -> list[PlaceRow]:
         if ids := [id for id in members.entries if id in registered]:
             best = min(ids, key=lambda id: (bool(registered[id].unit), -members.entries[id], id))
             entry = registered[best]
-            parts, centre = registered_parts(entry, parts), centre or entry.point
+            if not (parts and is_other_address(entry, parts)):
+                parts, centre = registered_parts(entry, parts), centre or entry.point
             register_id = None if entry.unit else best
         rows.append(place_row(public_id(cluster), members.count, len(members.units), parts, centre, register_id))
     return rows

@@ -14,6 +14,8 @@ from sameplace.files.formats.json_files import columns_of, keys_of, object_in
 from sameplace.files.output.added_columns import Added
 
 _GENERATED_ID = re.compile(r"[0-9a-f]{16}-(\d+)").fullmatch
+_NAMES_AN_ID = re.compile(r"(?i:(?:^|[ _.-])(?:id|ref|reference|uprn|udprn))$|[a-z]I[dD]$").search
+_NUMBERED = "No column of ids was recognised, so each entry's id is its row's number."
 
 
 def register_rows(
@@ -21,6 +23,7 @@ def register_rows(
 ) -> Iterator[RegisterRows]:
     """`header` is None for JSON objects. A register with no ids is numbered by its rows, unless `needs_ids`."""
     has_ids: bool | None = None
+    id_column = note = ""
     for batch in batches:
         lacks_id = [
             (found := _GENERATED_ID(str(event.id))) is not None and int(found[1]) == number
@@ -28,14 +31,20 @@ def register_rows(
         ]
         if has_ids is None:
             has_ids = not all(lacks_id)
-            if needs_ids and not has_ids:
+            if not has_ids:
+                id_column = _likely_id_column(batch, header)
+                note = f"Its ids are those of {id_column!r}." if id_column else _NUMBERED
+            if needs_ids and not (has_ids or id_column):
                 raise SameplaceError("a stored register needs an id for each entry: name it with --column id=COLUMN")
             header = _checked(keep, header, batch)
         events = [
             _with_own_id(event, number, lacks, has_ids)
             for event, number, lacks in zip(batch.events, batch.numbers, lacks_id, strict=True)
         ]
-        yield RegisterRows(batch.numbers, events, _kept(batch, header or (), keep))
+        if id_column:
+            ids = _kept(batch, header or (), [id_column])
+            events = [_with_id(event, id.strip()) for event, (id,) in zip(events, ids, strict=True)]
+        yield RegisterRows(batch.numbers, events, _kept(batch, header or (), keep), note)
 
 
 def match_columns(kept: Sequence[str]) -> Added:
@@ -78,6 +87,21 @@ def _with_own_id(event: Event | Rejected, number: int, lacks_id: bool, has_ids: 
         event.id = str(number)
     elif isinstance(event, Event) and event.part_of:  # the reader has numbered a repeated id
         event.id = event.part_of
+    return event
+
+
+def _likely_id_column(first: Batch, header: Sequence[str] | None) -> str:
+    """The one column with a name such as "Point ID" whose values seldom repeat, as a route's or a depot's would."""
+    named = [name for name in header or () if _NAMES_AN_ID(name.strip())]
+    columns = zip(*_kept(first, header or (), named), strict=True)
+    found = [name for name, ids in zip(named, columns, strict=False) if len(set(ids)) > 0.8 * len(ids)]
+    return found[0] if len(found) == 1 else ""
+
+
+def _with_id(event: Event | Rejected, id: str) -> Event | Rejected:
+    if not id:
+        return Rejected("", "it has no id", "incomplete")
+    event.id = id
     return event
 
 

@@ -22,6 +22,7 @@ class RegisterRows(Struct):
     numbers: Sequence[int]
     events: Sequence[Event | Rejected]
     columns: Sequence[tuple[str, ...]]  # for each row, the values that were asked for
+    id_note: str = ""  # where the ids came from, if no column was known to hold them
 
 
 class Fault(Struct):
@@ -49,13 +50,16 @@ class RegisterReport(Struct):
     repeated_ids: Faults
     twins: Faults
     changed: int = 0
+    id_note: str = ""
 
     @property
     def has_faults(self) -> bool:
         return any(faults.count for faults in (self.left_out, self.repeated_ids, self.twins))
 
     def lines(self, row_word: str = "row") -> list[str]:
-        lines = [f"The register has {self.entries:,} {'entry' if self.entries == 1 else 'entries'}."]
+        lines = [
+            f"The register has {self.entries:,} {'entry' if self.entries == 1 else 'entries'}. {self.id_note}".strip()
+        ]
         kinds: tuple[tuple[Faults, str, Callable[[Fault], str]], ...] = (
             (self.left_out, f"{row_word} left out", lambda one: f"left out, as {one.reason}"),
             (self.repeated_ids, "duplicate id", lambda _: "a duplicate id, read as spellings of one entry"),
@@ -73,9 +77,9 @@ class RegisterReport(Struct):
 
 
 def build(index: RegisterIndex, batches: Iterable[RegisterRows], prepare: Prepare) -> RegisterReport:
-    left_out = Faults()
+    left_out, id_note = Faults(), ""
     for batch in batches:
-        placed = []
+        placed, id_note = [], batch.id_note
         for number, task, columns in zip(batch.numbers, prepare(batch.events), batch.columns, strict=True):
             if isinstance(task, Rejected):
                 left_out.add(Fault([number], [task.id], task.reason))
@@ -89,7 +93,7 @@ def build(index: RegisterIndex, batches: Iterable[RegisterRows], prepare: Prepar
         raise SameplaceError(f"the register has no entries: {counted(left_out.count, 'row')} left out{example}")
     index.finish()
     return RegisterReport(
-        index.entries, index.spellings, left_out, _faults(index.repeated_ids()), _faults(index.twins())
+        index.entries, index.spellings, left_out, _faults(index.repeated_ids()), _faults(index.twins()), 0, id_note
     )
 
 

@@ -34,6 +34,7 @@ def registered_parts(entry: Place, others: Parts | None) -> Parts:
     own = parts_of(entry)
     if not others:
         return own
+    knows_area = (bool(own.postcode), bool(own.town)) > (bool(others.postcode), bool(others.town))
     town, province = own if own.town else others, own if own.province else others
     return replace(
         own,
@@ -42,5 +43,13 @@ def registered_parts(entry: Place, others: Parts | None) -> Parts:
         province=province.province,
         province_key=province.province_key,
         postcode=own.postcode or others.postcode,
-        country=own.country if entry.sure_of_country else others.country,
+        country=own.country if entry.sure_of_country or knows_area else others.country,
     )
+
+
+def is_other_address(entry: Place, parts: Parts) -> bool:
+    """Whether records matched another spelling of the entry than this one, such as a corner building's other street."""
+    own = parts_of(entry)
+    pairs = (own.street_key, parts.street_key), (own.number, parts.number), (own.town_key, parts.town_key)
+    street, number, town = (bool(one and other) and one != other for one, other in pairs)
+    return street + number + town > 1
