@@ -103,6 +103,6 @@ def start_worker(pipeline, token=None):
     return client_of(pipeline.start_worker(*options, SAMEPLACE_HTTP_TOKEN=token or ""), token)
 
 
-def start_serve(state, log_path, token=None):
-    command = [sys.executable, "-m", "sameplace", "serve", "--state", state, "--http", f"{HOST}:0"]
+def start_serve(file, log_path, token=None, option="--state"):
+    command = [sys.executable, "-m", "sameplace", "serve", option, file, "--http", f"{HOST}:0"]
     return WorkerProcess(command, log_path, {"SAMEPLACE_HTTP_TOKEN": token or ""})

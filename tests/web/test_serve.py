@@ -42,3 +42,12 @@ def test_a_second_server_on_the_default_port_takes_a_free_one(engine, api):
     with server_on(engine, port=api.port) as second:
         assert second.port != api.port
         assert second.send("GET", "/healthz").status == 200
+
+
+def test_a_register_is_served_with_no_store(tmp_path):
+    (register := tmp_path / "points.csv").write_text('id,address\np1,"12 Main Street, Dover, DE 19901"\n')
+    server = start_serve(register, tmp_path / "log", option="--register")
+    try:
+        assert client_of(server, None).post("/v1/match", {"address": "12 Main St, Dover"})["register_id"] == "p1"
+    finally:
+        server.stop()

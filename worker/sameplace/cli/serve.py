@@ -49,7 +49,7 @@ def serve(options: EngineOptions, http: HttpOptions, against: RegisterOptions) -
     if against.register and options.state:
         raise SameplaceError("--register is for a store in memory: load this one's with `sameplace register FILE`")
     configure_logs()
-    with options.open(create=bool(options.state)) as engine:
+    with options.open(create=bool(options.state or against.register)) as engine:
         if against.register:
             against.load_into(engine, against.register)
         signals.run(serve_alone(engine, listener))
