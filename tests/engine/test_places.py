@@ -149,3 +149,8 @@ def test_geojson_python_and_a_file_by_itself_agree(stored):
         assert {row.address: row.lon and [row.lon, row.lat] for row in store.places()} == found
     rows = sameplace("cluster", stored.with_name("in.csv"), "--country", "US", "--places", "--to", "jsonl").answers
     assert {row["address"]: row["lon"] and [row["lon"], row["lat"]] for row in rows} == found
+
+
+def test_a_phone_number_in_the_street_field_is_no_district(memory):
+    assign(memory, {"street": "20 Elm Road, 07700 900123", "city": "Leeds", "postcode": "LS6 1AB"}, country="GB")
+    assert rows_of(memory)[0].address == "20 Elm Road, Leeds, LS6 1AB, GB"

@@ -1,5 +1,6 @@
 """The parts of an address that may be shown, and the best of each among a place's records."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 from operator import attrgetter
@@ -15,6 +16,8 @@ from sameplace.core.answers import Level
 from sameplace.core.display.layout import Address, shown_postcode, shown_province, shown_street
 from sameplace.core.display.spelling import is_latin, local_town, proper_case
 from sameplace.core.matching.rarity import commonness, street_key, town_key
+
+_HAS_LONG_NUMBER = re.compile(r"(?:\d[ ()./-]*){6}").search
 
 
 class Parts(Struct, frozen=True, gc=False, array_like=True):
@@ -65,6 +68,8 @@ def street_parts(place: Place, shown: Mapping[str, str]) -> tuple[str, str, str,
     """The name, number and street, and the district unless it stands in for the street."""
     country, rules = place.country, rules_of(place.country)
     name, number, street, district = shown["name"], shown["number"], shown["street"], shown["district"]
+    if district and _HAS_LONG_NUMBER(district):  # a phone number, which a street field held
+        district = ""
     if place.street == PO_BOX:
         return "", proper_case(number or place.components.get("locker", ""), country), "", ""
     if not number.isdigit():
