@@ -138,3 +138,14 @@ def test_a_place_gets_neither_its_entrys_other_address_nor_a_wrong_country(files
     rows = sameplace("places", "--state", "s.db").rows
     assert {row["register_id"] for row in rows} == {"1"}
     assert {row["address"] for row in rows} == {"21 High Street, Bath, BA1 5AL, GB", "9 Mill Rd, Bath, BA1 5AB, GB"}
+
+
+def test_a_frames_whole_numbers_stay_whole_beside_a_missing_one():
+    addresses = ["12 Alder St, Dover", "16 Alder St, Dover", "18 Alder St, Dover"]
+    register = pd.DataFrame({"uprn": [100023336956, 7, None], "address": addresses, "zone": [1, None, 3]})
+    found = api.match(pd.DataFrame({"address": addresses}), register, keep=["zone"])
+    assert found[["register_id", "register_zone"]].fillna("").values.tolist() == [
+        ["100023336956", "1"],
+        ["7", ""],
+        ["", ""],
+    ]

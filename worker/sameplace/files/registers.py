@@ -127,4 +127,11 @@ def _kept(batch: Batch, header: Sequence[str], keep: Sequence[str]) -> Sequence[
         columns: Columns = [batch.columns[position] for position in positions]
     else:
         columns = columns_of(list(map(object_in, batch.lines)), [header[position] for position in positions])
-    return list(zip(*([cell_text(cell) for cell in column] for column in columns), strict=True))
+    return list(zip(*([_text(cell) for cell in column] for column in columns), strict=True))
+
+
+def _text(cell: object) -> str:
+    """pandas holds a column of whole numbers as floats once one is missing."""
+    if isinstance(cell, float):
+        return "" if cell != cell else repr(cell).removesuffix(".0")
+    return cell_text(cell)
