@@ -45,7 +45,6 @@ IN_MATCHING: dict[str, Switch] = {
     "another street for a town's own number": forbidding(Level.STREET_OF_NUMBER),
     "Street in place of another type": forbidding(Level.USUAL_TYPE),
     "another locality of the postcode": forbidding(Level.OTHER_LOCALITY, Level.NEIGHBOUR_TOWN, Level.TOWN_PINNED),
-    "an unknown town as a guess": forbidding(Level.TOWN_UNKNOWN),
     "no guess where the street is known elsewhere": replacing(evidence, "may_be_elsewhere", lambda *_: False),
     "no join where two places fit equally": replacing(evidence, "_LEAST_LEAD", 0),
 }

@@ -45,7 +45,7 @@ _GENERATED = {
     "CZ": 12_000,
     "RU": 12_000,
 }  # others: fewer
-_WEIGHT_OF_GENERATED = 18_000  # beside the real comparisons, which count as one each
+_WEIGHT_OF_GENERATED = 14_000  # beside the real comparisons, which count as one each
 _MOST_OF_A_SOURCE = 10_000
 _FIRMNESS = 0.3
 

@@ -47,8 +47,8 @@ def with_roles(
         parts.pop("name", None)
         whole = _whole_names(names)
         _place_names(parts, [name for name in whole if name[0] not in PEOPLE], rules, number_leads)
-        # Holly Mount can be a house as well as a person, and two houses must not become their street.
-        if rules.named_houses and "street" in parts and not ("name" in parts or "number" in parts):
+        # Holly Mount can be a house or a shop as well as a person, and two houses must not become their street.
+        if "street" in parts and not ("name" in parts or "number" in parts):
             parts |= {key: text for kind, text in whole if kind == "person" for key in ("name", "person")}
     if not ("name" in parts or "number" in parts):
         estates = (part.text for part in subparts if (part.label, part.sublabel) == ("district", "estate"))

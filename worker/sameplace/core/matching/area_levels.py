@@ -1,5 +1,6 @@
 """Comparing postcodes, towns, districts and provinces."""
 
+import re
 from functools import lru_cache
 from itertools import product
 
@@ -35,11 +36,13 @@ def compare_areas(place: Place, leader: Leader, postcode: Level, rules: Rules) -
     """The levels of the town, the district and the province."""
     is_sole_town = place.town in leader.towns and len(leader.towns) == 1
     town = Level.SAME_TOWN if is_sole_town else _compare_town(place, leader, postcode, rules)
-    if rules.postcode_covers == "street" and postcode is Level.SAME_POSTCODE and len(place.postcode) > 5:
-        return Level.TOWN_PINNED if town.rank > Level.TOWN_MISSING.rank else town, _SILENT, _SILENT
+    district = _compare_district(place, leader, postcode, rules) if place.district or leader.districts else _SILENT
+    if postcode is Level.SAME_POSTCODE and _covers_one_street(place.postcode, rules):
+        town = Level.TOWN_PINNED if town.rank > Level.TOWN_MISSING.rank else town
+        return town, district if district is Level.OTHER_DISTRICT else _SILENT, _SILENT
     return (
         town,
-        _compare_district(place, leader, postcode, rules) if place.district or leader.districts else _SILENT,
+        district,
         _compare_province(place, leader, postcode, rules) if place.province and leader.province else _SILENT,
     )
 
@@ -112,6 +115,14 @@ def _other_postcode(place: Place, leader: Leader, rules: Rules) -> Level:
     return Level.FAR_POSTCODE if has_one_town and has_one_province else Level.OTHER_POSTCODE
 
 
+def _covers_one_street(postcode: str, rules: Rules) -> bool:
+    return rules.postcode_covers == "street" and len(postcode) > 5 and not _is_rural(postcode, rules)
+
+
+def _is_rural(postcode: str, rules: Rules) -> bool:
+    return bool(rules.rural_postcodes and re.match(rules.rural_postcodes, postcode))
+
+
 def _is_unlikely_twice(place: Place) -> bool:
     return number_rarity(place.stems) is not Level.LOW_NUMBER and commonness(country_key(place.country)) > 0
 
@@ -158,13 +169,14 @@ def _other_town(place: Place, level: Level, postcode: Level, rules: Rules) -> Le
             fits = level is Level.TOWN_EXTENDED or not (is_known or (number is Level.LOW_NUMBER and not is_rare))
         else:  # each village of a postcode has its own Hauptstraße
             is_common = street is Level.COMMON_STREET and number is Level.LOW_NUMBER
-            fits = not (rules.postcode_covers == "villages" and is_known and is_common)
+            fits = not (
+                is_known and is_common and (rules.postcode_covers == "villages" or _is_rural(place.postcode, rules))
+            )
     elif postcode in _CLOSE_POSTCODES:
         is_next_door = postcode is Level.NEXT_POSTCODE and rules.postcode_covers == "street"
         fits = not is_known or is_rare or number is Level.SILENT or is_next_door
     else:
-        is_open = postcode is Level.POSTCODE_MISSING and level is Level.OTHER_LOCALITY and is_rare
-        return Level.TOWN_UNKNOWN if is_open else Level.OTHER_TOWN
+        fits = False
     return level if fits else Level.OTHER_TOWN
 
 
@@ -202,7 +214,8 @@ def _compare_district(place: Place, leader: Leader, postcode: Level, rules: Rule
         # A name and a number may well be one district: Paris 18, Montmartre.
         ours, theirs = (set(map(is_code, words)) for words in (left.ours, left.theirs))
         if ours & theirs or found.spelling > Spelling.VARIANT:
-            is_next_door = rules.postcode_covers == "street" and postcode is Level.NEXT_POSTCODE
+            is_close = postcode is Level.NEXT_POSTCODE or postcode is Level.SAME_POSTCODE
+            is_next_door = is_close and _covers_one_street(place.postcode, rules) and True not in ours & theirs
             is_rare = (
                 postcode in MISSING_POSTCODES
                 and number_rarity((*place.stems, *stems_of("".join(leader.numbers[:1])))) is not Level.LOW_NUMBER

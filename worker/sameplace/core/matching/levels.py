@@ -60,7 +60,7 @@ class Level(Enum):
     STREET_UNKNOWN_TYPO = "street", "doubt", "a rare street with a typo"
     STREET_VARIANT = "street", "doubt", "two known spellings of a street's name"
     STREET_LOOSE_TYPO = "street", "doubt", "street with a large typo"
-    STREET_LOOKALIKE = "street", "doubt", "two known names that look alike"
+    STREET_LOOKALIKE = "street", "doubt", "two names that only look alike"
     STREET_UNCONFIRMED = "street", "veto", "only one has a street, and nothing else names the place"
     NOT_A_BOX = "street", "veto", "only one is a PO box"
     NOT_A_CROSSING = "street", "veto", "only one is a crossing"
@@ -95,7 +95,6 @@ class Level(Enum):
     TOWN_IS_DISTRICT = "town", "doubt", "one's town is the other's district"
     TOWN_PINNED = "town", "doubt", "another locality of the postcode"  # which covers one street
     OTHER_LOCALITY = "town", "doubt", "another locality of the postcode"
-    TOWN_UNKNOWN = "town", "doubt", "one's town is not a known one"
     NEIGHBOUR_TOWN = "town", "doubt", "another town of the postcode"
     TOWN_ERASED = "town", "veto", "the records that showed the place's town are gone"
     BOX_ANYWHERE = "town", "veto", "nothing shows that the PO boxes are in one town"

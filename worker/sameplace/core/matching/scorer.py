@@ -93,7 +93,7 @@ def is_guess(levels: Levels) -> bool:
     """Nothing confirms that the two are in one town, though one of them names it."""
     has_no_town = Level.TOWN_MISSING in levels or Level.NO_TOWN in levels
     is_unconfirmed = Level.POSTCODE_MISSING in levels or (Level.TOWN_MISSING in levels and Level.NO_POSTCODE in levels)
-    return (has_no_town and is_unconfirmed) or Level.TOWN_UNKNOWN in levels
+    return has_no_town and is_unconfirmed
 
 
 def chance(log_odds: float) -> float:

@@ -32,7 +32,7 @@ class Spelling(IntEnum):
     UNKNOWN_TYPO = 6  # one edit, and neither word is known
     VARIANT = 7  # both are known, and only a doubled or swapped letter or a last s parts them: Philips, Phillips
     LOOSE_TYPO = 8  # two edits, or one that seldom happens by accident
-    LOOKALIKE = 9  # both are known: Carlton, Charlton
+    LOOKALIKE = 9  # both are known (Carlton, Charlton), or neither is and the edit is a loose one
     DIFFERENT = 10
 
 
@@ -86,7 +86,9 @@ def typo(a: str, b: str) -> Spelling:
             if edit is Spelling.SLIP or a.removesuffix("s") == b.removesuffix("s")
             else Spelling.LOOKALIKE
         )
-    return Spelling.UNKNOWN_TYPO if edit is Spelling.TYPO and not known else edit
+    if known or edit is Spelling.SLIP:
+        return edit
+    return Spelling.UNKNOWN_TYPO if edit is Spelling.TYPO else Spelling.LOOKALIKE
 
 
 def edit_between(a: str, b: str) -> Spelling:

@@ -141,6 +141,8 @@ def _left_over(words: tuple[str, ...], longer: list[str], vocabulary: Vocabulary
     names = [word for word in words if len(word) > 1 and word not in vocabulary.titles]
     if not names:
         return Level.WITHOUT_TITLE
+    if len(words) == 2 and len(words[1]) == 1 and longer[:2] == list(words):  # Richard B. Russell
+        return Level.WITHOUT_FIRST_NAME
     # Via Oberdan is Via Guglielmo Oberdan, but Park Road is not Victoria Park Road.
     if not vocabulary.short_names:
         if all(is_first_name(word, vocabulary) for word in names):

@@ -56,9 +56,6 @@ def may_be_elsewhere(tx: Transaction, place: Place, leader: Leader) -> bool:
     block = [entry for key in keys for entry in tx.blocks[key] or ()]
     tx.leaders.fetch(leader_id for _, leader_id in block if leader_id)
     ours = new_leader(place, "")
-    if ours.towns and leader.towns:  # the guess is that the unknown one is another name for the other
-        block = [(text, id) for text, id in block if not (id and tx.leaders[id] == leader)]
-        ours, leader = _with_known_towns(ours), _with_known_towns(leader)
     seen = [(text.partition("|")[0], example) for text, id in block if id and (example := tx.leaders[id])]
     areas = Counter(area for area, _ in seen)
     # Against a street that is seen again and again in one area, a lone postcode or unknown town is taken for a slip.

@@ -57,6 +57,7 @@ class Rules(Struct, frozen=True, forbid_unknown_fields=True):
     # What one postcode covers: a street or less; an area in which no street repeats; a town and its villages, in
     # which streets can repeat; or many towns, each always named for itself.
     postcode_covers: Literal["street", "town", "villages", "towns"] = "villages"
+    rural_postcodes: str = ""  # a pattern for the start of those that cover several villages all the same
     postcode_digits: Annotated[int, Meta(ge=0)] = 0  # its length, if it is digits alone; Excel drops a leading zero
     postcode_area: Annotated[int, Meta(ge=1)] = 2  # postcodes that share this many leading characters are in one area
     postcode_town: Annotated[int, Meta(ge=1)] | None = None  # the leading characters that tell the town, if not all
