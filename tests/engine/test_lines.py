@@ -43,6 +43,8 @@ def test_the_answer_has_the_promised_shape(engine):
         "previous_cluster_id": None,
         "cause": "event",
         "version": first["version"] + 1,
+        "address": "Vinohradska 46, 120 00 Praha 2, CZ",
+        "register_id": None,
         "schema": 1,
         "meta": {"a": [1]},
     }

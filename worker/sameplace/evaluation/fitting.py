@@ -17,6 +17,7 @@ from sameplace.files.output.atomic import atomic_file
 
 _STEPS = 100
 _LARGEST_BLOCK = 100
+_FIRMER_PAIRS = 3  # most pairs of levels are seen only a few times
 _SMALLEST_WEIGHT = 0.02
 
 
@@ -67,7 +68,8 @@ def fit(comparisons: Comparisons, prior: Weights, firmness: float) -> Weights:
         signs[index, [columns[term] for term in row]] = -1
     counts = np.array(list(comparisons.counts.values())).reshape(-1, 2)
     start = np.array([prior.agreement, *map(prior.of, terms)])
-    agreement, *weights = _minimise(signs, counts, start, firmness).round(2).tolist()
+    pulls = firmness * np.array([1, *(_FIRMER_PAIRS if " " in term else 1 for term in terms)])
+    agreement, *weights = _minimise(signs, counts, start, pulls).round(2).tolist()
     fitted = prior.terms | dict(zip(terms, weights, strict=True))
     kept = {term: weight for term, weight in sorted(fitted.items()) if weight >= _SMALLEST_WEIGHT or " " not in term}
     return Weights(agreement, kept)
@@ -80,7 +82,7 @@ def save(weights: Weights, folder: Path) -> None:
 
 
 def _minimise(
-    signs: NDArray[np.float64], counts: NDArray[np.float64], start: NDArray[np.float64], firmness: float
+    signs: NDArray[np.float64], counts: NDArray[np.float64], start: NDArray[np.float64], firmness: NDArray[np.float64]
 ) -> NDArray[np.float64]:
     """Newton's method, with each weight held at or above zero."""
     different, same = counts.T
@@ -88,7 +90,7 @@ def _minimise(
     def loss(weights: NDArray[np.float64]) -> float:
         odds = signs @ weights
         misfit = same @ np.logaddexp(0, -odds) + different @ np.logaddexp(0, odds)
-        return float(misfit + firmness / 2 * ((weights - start) ** 2).sum())
+        return float(misfit + firmness / 2 @ (weights - start) ** 2)
 
     weights = start
     for _ in range(_STEPS):
@@ -97,7 +99,7 @@ def _minimise(
         free = (weights > 1e-6) | (slope < 0)
         curvature = signs[:, free].T * ((same + different) * chances * (1 - chances)) @ signs[:, free]
         step = np.zeros_like(weights)
-        step[free] = np.linalg.solve(curvature + firmness * np.eye(free.sum()), slope[free])
+        step[free] = np.linalg.solve(curvature + np.diag(firmness[free]), slope[free])
         tries = (np.maximum(weights - step / 2**halvings, 0) for halvings in range(30))
         enough = loss(weights) - 1e-4
         if (better := next((one for one in tries if loss(one) < enough), None)) is None:
