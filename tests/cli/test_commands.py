@@ -82,7 +82,7 @@ def test_changes(tmp_path, state, placed):
 
 def test_explain_shows_each_field_and_the_veto():
     table = run("explain", "12 Alder St, Dover", "12A Alder Street, Dover", "--country", "US").splitlines()
-    assert table[1].split() == ["number", "12", "12a", "veto", "different", "numbers"]
+    assert table[1].split() == ["number", "12", "12A", "veto", "different", "numbers"]
     assert table[-1].startswith("different places")
 
 

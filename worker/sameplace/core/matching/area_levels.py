@@ -143,7 +143,7 @@ def _compare_town(place: Place, leader: Leader, postcode: Level, rules: Rules) -
     trusts_all = has_same_postcode or (postcode in MISSING_POSTCODES and found[0].rank <= Level.TOWN_TYPO.rank)
     level = found[0] if trusts_all else found[-1]
     if level.rank <= Level.TOWN_SHORTENED.rank and not (
-        level is Level.TOWN_LOOSE_TYPO and postcode is Level.NO_POSTCODE
+        level is Level.TOWN_LOOSE_TYPO and (postcode is Level.NO_POSTCODE or postcode in _CLOSE_POSTCODES)
     ):
         return level
     if (trusts_all or len(leader.towns) == 1) and _has_moved(place, leader, rules):
@@ -174,7 +174,7 @@ def _other_town(place: Place, level: Level, postcode: Level, rules: Rules) -> Le
             )
     elif postcode in _CLOSE_POSTCODES:
         is_next_door = postcode is Level.NEXT_POSTCODE and rules.postcode_covers == "street"
-        fits = not is_known or is_rare or number is Level.SILENT or is_next_door
+        fits = is_rare or is_next_door or (number is Level.SILENT if is_known else number is not Level.LOW_NUMBER)
     else:
         fits = False
     return level if fits else Level.OTHER_TOWN
