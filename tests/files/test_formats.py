@@ -231,6 +231,11 @@ def test_no_value_moves_a_row_or_a_column(read, notes, separator, batch_size):
     assert read("a.csv", table, batch_size=batch_size) == [{"address": row[1]} for row in rows]
 
 
+def test_a_line_break_alone_in_the_first_and_last_column_is_no_ditto_mark(read):
+    table = 'before,address,after\r\n"\n",3 Elm St,"\n"\r\n'
+    assert read("a.csv", table) == [{"address": "3 Elm St"}]
+
+
 def test_a_value_that_only_starts_with_quotes_keeps_them(read):
     table = 'address,city\n"The Elms" 3 Mill Lane,"Bath"\n"1, ""Elm"" St","Kew" Green\n'
     assert read("a.csv", table) == [

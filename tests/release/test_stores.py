@@ -36,6 +36,11 @@ def latest(answers):
     return {answer["id"]: answer for answer in sorted(answers, key=lambda answer: answer["version"])}
 
 
+def without_new_keys(answer):
+    """An answer that 0.1.0 left in its outbox has them empty."""
+    return {key: value for key, value in answer.items() if value or key not in ("address", "register_id")}
+
+
 def assert_goes_on(pipeline, stored, answers):
     """New addresses get the old ids, and the ids that a merge replaced still lead somewhere."""
     current = latest(answers)
@@ -74,7 +79,8 @@ def test_a_store_and_its_export_are_whole_and_their_outbox_is_sent(pipeline, tmp
     worker = pipeline.start_worker()
     wait_until(lambda: len(pipeline.answers()) >= len(stored.answers) and pipeline.letters(), "the outbox")
     pipeline.drain(worker)
-    assert latest(pipeline.answers()) == latest(stored.answers)
+    sent = {id: without_new_keys(answer) for id, answer in latest(pipeline.answers()).items()}
+    assert sent == latest(stored.answers)
     assert [letter["original"] for letter in pipeline.letters()] == [letter["original"] for letter in stored.letters]
     assert_goes_on(pipeline, stored, stored.answers)
 

@@ -154,7 +154,7 @@ class _Rows:
         if len(lines) > 1:
             first, *below = map(self._split, lines)
             # Ditto marks may stand in rows that are shorter than the header.
-            is_ditto = '"' in first and '"' in below[-1] and len(first) == len(below[-1])
+            is_ditto = '"' in first and '"' in below[-1] and len(first) == len(below[-1]) >= min(len(row), 2)
             if is_ditto or (len(first) >= self._width and _has_columns(first)):
                 rows = (values for values in below if is_ditto or (self._fits(values) and _has_columns(values)))
                 if any(map(self._has_address, rows)):
