@@ -59,13 +59,7 @@ class Comparisons:
 
 def fit(comparisons: Comparisons, prior: Weights, firmness: float) -> Weights:
     """Each weight is drawn towards the prior's, as by `firmness` comparisons; those never seen stay there."""
-    rows = [[term for term, _, _ in terms_of(levels)] for levels in comparisons.counts]
-    terms = sorted({term for row in rows for term in row})
-    columns = {term: column for column, term in enumerate(terms, 1)}
-    signs = np.zeros((len(rows), 1 + len(terms)))
-    signs[:, 0] = 1
-    for index, row in enumerate(rows):
-        signs[index, [columns[term] for term in row]] = -1
+    terms, signs = signs_of([[term for term, _, _ in terms_of(levels)] for levels in comparisons.counts])
     counts = np.array(list(comparisons.counts.values())).reshape(-1, 2)
     start = np.array([prior.agreement, *map(prior.of, terms)])
     pulls = firmness * np.array([1, *(_FIRMER_PAIRS if " " in term else 1 for term in terms)])
@@ -73,6 +67,17 @@ def fit(comparisons: Comparisons, prior: Weights, firmness: float) -> Weights:
     fitted = prior.terms | dict(zip(terms, weights, strict=True))
     kept = {term: weight for term, weight in sorted(fitted.items()) if weight >= _SMALLEST_WEIGHT or " " not in term}
     return Weights(agreement, kept)
+
+
+def signs_of(rows: list[list[str]]) -> tuple[list[str], NDArray[np.float64]]:
+    """All the rows' terms, and a matrix with 1 in its first column and -1 where a row has a term."""
+    terms = sorted({term for row in rows for term in row})
+    columns = {term: column for column, term in enumerate(terms, 1)}
+    signs = np.zeros((len(rows), 1 + len(terms)))
+    signs[:, 0] = 1
+    for index, row in enumerate(rows):
+        signs[index, [columns[term] for term in row]] = -1
+    return terms, signs
 
 
 def save(weights: Weights, folder: Path) -> None:

@@ -10,6 +10,7 @@ from sameplace.core.matching.scorer import Weights
 from sameplace.core.register.clues import Evidence
 from sameplace.core.register.matcher import Outcome
 from sameplace.core.register.scoring import terms_of
+from sameplace.evaluation.fitting import signs_of
 
 Floats = NDArray[np.float64]
 
@@ -28,13 +29,7 @@ class Choices(Counter[tuple[tuple[Evidence, ...], int]]):
 def fit(weighted: list[tuple[Choices, float]], prior: Weights, firmness: float) -> Weights:
     """Each weight is drawn towards the prior's, as by `firmness` addresses, and none can raise a score."""
     cases = [(*case, count * weight) for choices, weight in weighted for case, count in choices.items()]
-    rows = [list(terms_of(evidence)) for rivals, _, _ in cases for evidence in rivals]
-    terms = sorted({term for row in rows for term in row})
-    columns = {term: column for column, term in enumerate(terms, 1)}
-    signs = np.zeros((len(rows), 1 + len(terms)))
-    signs[:, 0] = 1
-    for index, row in enumerate(rows):
-        signs[index, [columns[term] for term in row]] = -1
+    terms, signs = signs_of([list(terms_of(evidence)) for rivals, _, _ in cases for evidence in rivals])
     sizes = [len(rivals) for rivals, _, _ in cases]
     starts, counts = np.cumsum([0, *sizes[:-1]]), np.array([count for _, _, count in cases], dtype=float)
     is_right = np.array([position == right for rivals, right, _ in cases for position in range(len(rivals))])
