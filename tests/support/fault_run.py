@@ -5,7 +5,6 @@ import random
 import time
 from itertools import cycle, islice
 
-from sameplace.stream.batch_loop import UPKEEP_SECONDS
 from scripts.servers import KafkaServer, RedisServer
 from tests.support import redis_faults
 from tests.support.checker import Evidence
@@ -28,6 +27,7 @@ class FaultRun:
         self.places, self.edition = places, 0
         self._load_register()
         self.workers = pipeline.start_workers(WORKERS, "--max-batch", 500)
+        self._await_copy()
         self.snapshots = [redis_faults.snapshot(redis)]
         self.losses, self.sent_at = [], {}
 
@@ -61,15 +61,11 @@ class FaultRun:
 
     def _all_are_running(self):
         self.pipeline.assert_workers_live(self.workers)
-        paused = [worker.logged("paused")[-1] for worker in self.workers if worker.status.startswith("paused")]
-        if any("lost its register" in entry["reason"] for entry in paused):
-            self._load_register()  # as an operator would
         return all(worker.status == "running" for worker in self.workers)
 
     def _has_answered_all(self):
         stats = json.loads(self.pipeline.run("stats")) if self._all_are_running() else {}
-        if (register := stats.get("register")) and register["is_lost"]:
-            self._load_register()
+        register = stats.get("register")
         return register and not (register["is_lost"] or register["is_refreshing"] or stats["undelivered_batches"])
 
     def _load_register(self):
@@ -77,13 +73,21 @@ class FaultRun:
         (path := self.pipeline.folder / "register.jsonl").write_text("\n".join(map(json.dumps, entries)))
         self.pipeline.run("register", path)
 
+    def _await_copy(self):
+        """`register` waits for it too, but gives up on workers that a busy machine holds up."""
+        wait_until(lambda: self._copies() > self.edition, "the register's copy")
+
+    def _copies(self):
+        self.pipeline.assert_workers_live(self.workers)
+        return len({entry["loaded"] for one in self.pipeline.workers for entry in one.logged("copied the register")})
+
     def refresh_register(self):
         self.edition += 1
         self._load_register()
+        self._await_copy()
 
     def refresh_register_and_roll_back(self):
         self.refresh_register()
-        time.sleep(2 * UPKEEP_SECONDS)  # one that no worker has seen yet can be lost unnoticed
         self.roll_redis_back()
 
     def kill_worker(self, meanwhile=lambda: None):

@@ -161,9 +161,11 @@ class Pipeline:
             for send in sends:
                 send.get()
 
-    def end_offsets(self, topic):
+    def end_offsets(self, topic, partitions=None):
         with closing(KafkaConsumer(bootstrap_servers=self.brokers)) as consumer:
-            return consumer.end_offsets([TopicPartition(topic, number) for number in range(self.partitions)])
+            return consumer.end_offsets(
+                [TopicPartition(topic, number) for number in range(partitions or self.partitions)]
+            )
 
     def expire(self, topic):
         """Drops all that the topic holds, as its retention would."""
@@ -188,8 +190,8 @@ class Pipeline:
         for worker in workers:
             assert worker.process.poll() is None, f"a worker ended with {worker.process.returncode}:\n{worker.stderr}"
 
-    def records(self, topic):
-        ends = self.end_offsets(topic)
+    def records(self, topic, partitions=None):
+        ends = self.end_offsets(topic, partitions)
         records = []
         with closing(KafkaConsumer(bootstrap_servers=self.brokers, max_poll_records=10_000)) as consumer:
             consumer.assign(list(ends))

@@ -28,6 +28,7 @@ from sameplace.files.batches import IdSettings, InputSettings, batched
 from sameplace.files.columns.dicts import as_event
 from sameplace.files.parsing import EventParser, Parsed
 from sameplace.files.registers import match_columns, register_rows
+from sameplace.recovery.register_copy import await_copy
 from sameplace.stores.register_index import RegisterIndex
 
 __all__ = [
@@ -109,8 +110,9 @@ class Places:
         def work(engine: Engine) -> RegisterReport:
             with closing(RegisterIndex()) as index:
                 report = _built(engine, index, register, columns, keep, needs_ids=True)
-                loading.load(engine, index, keep)
+                stamp = loading.load(engine, index, keep)
             report.changed = sum(map(len, announce_changes(engine)))
+            await_copy(engine, stamp)
             return report
 
         keep = list(dict.fromkeys(_names(keep)))

@@ -138,6 +138,7 @@ def register(
     """
     from sameplace.engine.register import loading
     from sameplace.engine.register.refresh import announce_changes
+    from sameplace.recovery.register_copy import await_copy
 
     if (file is None) != remove:
         raise typer.BadParameter("give a file, or --remove")
@@ -147,7 +148,7 @@ def register(
     with options.open(create=not remove) as engine:
         engine.checks.for_matching()  # a wrong store is told before the file is read
         if file is None:
-            loading.remove(engine)
+            stamp = loading.remove(engine)
         else:
             columns = _distinct(keep)
             index, report, lines = _built(engine, file, reading, columns, needs_ids=True)
@@ -155,7 +156,7 @@ def register(
                 say("\n".join(lines))
                 if strict and report.has_faults:
                     raise SameplaceError("nothing was loaded, as --strict allows none of these faults")
-                loading.load(engine, index, columns)
+                stamp = loading.load(engine, index, columns)
         changed = 0
         try:
             for answers in announce_changes(engine):
@@ -165,6 +166,8 @@ def register(
             say("The store awaits recovery. A worker will announce the records whose entry changed.")
         else:
             say(f"{'Removed' if remove else 'Loaded'}. {counted(changed, 'record')} got another entry.")
+        if note := await_copy(engine, stamp):
+            say(note)
 
 
 def _distinct(names: list[str] | None) -> list[str]:

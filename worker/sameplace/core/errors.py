@@ -14,7 +14,7 @@ class NeedsRecovery(StoreUnavailable):
 
 
 class RegisterLost(StoreUnavailable):
-    """The store lacks the register that its answers were given under. Addresses wait until it is loaded again."""
+    """The store lacks the register that its answers were given under. Addresses wait until it is back."""
 
 
 class StoreRefused(SameplaceError):

@@ -88,7 +88,7 @@ class ReviewPair(Struct):
 class RegisterStats(Struct):
     entries: int
     columns: list[str]
-    is_lost: bool  # it must be loaded again
+    is_lost: bool  # until a worker puts it back, or it is loaded again
     is_refreshing: bool  # some records may still be due an answer with their new entry
 
 

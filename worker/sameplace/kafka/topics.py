@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from kafka import KafkaAdminClient, errors
+from kafka import KafkaAdminClient, TopicPartition, errors
 from kafka.admin import ConfigResource
 
 from sameplace.core.errors import KafkaUnavailable, StreamError
@@ -21,6 +21,8 @@ DAY_MS = 24 * 60 * 60 * 1000
 # Every topic holds addresses, so none may keep them for ever. Compaction would also break recovery, which needs
 # every answer. Only closed segments expire, hence a new one each day.
 TOPIC_SETTINGS = {"cleanup.policy": "delete", "retention.ms": str(7 * DAY_MS), "segment.ms": str(DAY_MS)}
+# For a register's copy, which must last as long as the register. The worker that writes the next copy deletes it.
+KEPT_UNTIL_REPLACED = TOPIC_SETTINGS | {"retention.ms": "-1", "retention.bytes": "-1"}
 
 
 @dataclass(frozen=True)
@@ -46,12 +48,14 @@ class Admin:
     def __init__(self, client: KafkaAdminClient) -> None:
         self._client = client
 
-    async def find(self, names: Sequence[str], create_with: int | None = None) -> list[Topic]:
+    async def find(
+        self, names: Sequence[str], create_with: int | None = None, settings: dict[str, str] = TOPIC_SETTINGS
+    ) -> list[Topic]:
         """Those that are missing are created with `create_with` partitions."""
         for name in await self.missing(names):
             if create_with is None:
                 raise StreamError(f"the topic {name} does not exist, or this user may not see it")
-            await _ask(self._create, name, create_with)
+            await _ask(self._create, name, create_with, settings)
         return await _ask(self._describe, names)
 
     async def missing(self, names: Sequence[str]) -> set[str]:
@@ -78,15 +82,24 @@ class Admin:
             )
         return int(settings["max.message.bytes"]["value"])
 
-    def _create(self, name: str, partitions: int) -> None:
+    async def delete_before(self, topic: Topic, partition: int, offset: int) -> None:
+        def delete() -> None:
+            try:
+                self._client.delete_records({TopicPartition(topic.name, partition): offset})
+            except errors.TopicAuthorizationFailedError:
+                raise StreamError(f"this user may not delete from the topic {topic.name}") from None
+
+        await _ask(delete)
+
+    def _create(self, name: str, partitions: int, settings: dict[str, str]) -> None:
         try:
             with suppress(errors.TopicAlreadyExistsError):  # another worker was quicker
-                wanted = {"num_partitions": partitions, "configs": TOPIC_SETTINGS}
+                wanted = {"num_partitions": partitions, "configs": settings}
                 [trial] = self._client.create_topics({name: wanted}, validate_only=True)["topics"]
                 replicas = min(REPLICAS, len(self._client.describe_cluster()["brokers"]))
                 if 0 < trial.get("replication_factor", 0) < replicas:  # Kafka's default is 1 on any cluster
                     in_sync = {"min.insync.replicas": str(replicas - 1)}
-                    wanted |= {"replication_factor": replicas, "configs": TOPIC_SETTINGS | in_sync}
+                    wanted |= {"replication_factor": replicas, "configs": settings | in_sync}
                 self._client.create_topics({name: wanted}, wait_for_metadata=True)
         except (ValueError, errors.InvalidTopicError):
             raise StreamError(f"Kafka does not take {name!r} as a topic's name") from None

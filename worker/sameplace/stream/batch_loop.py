@@ -72,6 +72,10 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
         self._next_checkpoint: Offsets | None = None
         self._confirm_due = self._upkeep_due = self._checkpoint_due = self._checkpoint_held_until = 0.0
 
+    @property
+    def does_shared_work(self) -> bool:
+        return self._first_partition in self._consumer.assignment()
+
     async def on_partitions_revoked(self, revoked: Collection[TopicPartition]) -> None:
         async with self._batch_in_hand:
             self._is_rebalancing = True

@@ -23,6 +23,7 @@ from sameplace.recovery.checkpoint import CHECKPOINT, Checkpoint, claim_input, w
 from sameplace.recovery.machine import Recovery
 from sameplace.stream.batch_loop import RETRY_SECONDS, BatchLoop, Session
 from sameplace.stream.outbox import Outbox
+from sameplace.stream.register_keeper import RegisterKeeper
 from sameplace.stream.worker_settings import WorkerSettings
 
 
@@ -54,10 +55,11 @@ class Worker:
             await admin.check_for_writing(output)
             await asyncio.to_thread(settings.serialization.prepare, output.name)
             reader = await stack.enter_async_context(open_reader(access, output))
-            first = (await self._catch_up(reader, inputs)).checkpoint
+            keeper = RegisterKeeper(self._thread, access, admin, output)
+            first = (await self._catch_up(reader, inputs, keeper)).checkpoint
 
             async def catch_up() -> str:
-                now = await self._catch_up(reader, inputs)
+                now = await self._catch_up(reader, inputs, keeper)
                 if (now.checkpoint.instance_id, now.checkpoint.lineage) != (first.instance_id, first.lineage):
                     raise KafkaUnavailable("the store was made anew, so its workers form a new group")
                 return now.epoch_id
@@ -68,7 +70,7 @@ class Worker:
             session = Session(consumer, reader, admin, outbox, inputs, output, dead_letters, catch_up)
             loop = BatchLoop(settings, self._thread, self.reporter, session)
             consumer.subscribe(settings.input_topics, listener=loop)
-            await self._run_loop(loop)
+            await self._run_loop(loop, keeper)
 
     async def _find_topics(self, admin: Admin) -> list[Topic]:
         settings = self._settings
@@ -80,7 +82,7 @@ class Worker:
         self.reporter.unreplicated([topic.name for topic in topics if topic.replicas == 1])
         return topics
 
-    async def _catch_up(self, reader: TopicReader, inputs: list[Topic]) -> Recovery:
+    async def _catch_up(self, reader: TopicReader, inputs: list[Topic], keeper: RegisterKeeper) -> Recovery:
         topics = self._settings.input_topics
         answers = AnswerTopic(reader, self._settings.serialization)
         recovery = Recovery(self._thread.engine, answers, input_topics=topics, last_lineage=self._lineage)
@@ -89,6 +91,7 @@ class Worker:
         if recovery.replayed:
             log.info("recovered", answers=recovery.replayed)
         await self._thread(lambda engine: engine.transact(lambda tx: self._claim(tx, inputs)))
+        await keeper.expect_latest(recovery.epoch_id)
         return recovery
 
     def _claim(self, tx: Transaction, inputs: list[Topic]) -> None:
@@ -96,12 +99,13 @@ class Worker:
             partitions = [topic.partition_name(number) for number in range(topic.partitions)]
             claim_input(tx, topic.name, self._settings.group, settings.source, partitions)
 
-    async def _run_loop(self, loop: BatchLoop) -> None:
+    async def _run_loop(self, loop: BatchLoop, keeper: RegisterKeeper) -> None:
         self._loop = loop
         try:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(loop.run())
                 tasks.create_task(loop.watch())
+                tasks.create_task(keeper.run(lambda: loop.does_shared_work))
         except ExceptionGroup as failures:
             if isinstance(failure := failures.exceptions[0], KafkaUnavailable):
                 self.reporter.waiting(str(failure))  # now, since closing the clients takes a while

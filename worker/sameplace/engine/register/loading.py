@@ -6,8 +6,10 @@ commit of the head then makes it the store's. That commit makes every batch that
 
 import secrets
 import time
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
+from functools import partial
 
 from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
@@ -23,10 +25,13 @@ from sameplace.core.storage.store import REGISTER_TABLES, Change, Head, Register
 from sameplace.core.storage.transaction import Transaction, transact
 from sameplace.engine.engine import Engine
 from sameplace.engine.register.refresh import ask_for_refresh
-from sameplace.engine.register.stored import doors_in
+from sameplace.engine.register.stored import doors_in, is_lost
 from sameplace.stores.register_index import RegisterIndex
 
 LOAD_NOTE = "register-load"
+
+Steps = Iterator[None]  # one commit at a time
+_Stamping = Callable[[RegisterStamp], RegisterStamp]  # from the store's stamp to the new one
 
 _STEP = Note(LOAD_NOTE, str, "")  # random, and new with each commit of a load
 _NO_PLACE = Place("", False, "", ("",), "", "", "", "", "", "", "", "", "", {})
@@ -46,27 +51,34 @@ class _Load:
         self._step = step
         return setup
 
-    def fill(self, index: RegisterIndex, digest: str, columns: Sequence[str]) -> HeldRegister:
+    def fill_and_switch(self, index: RegisterIndex, digest: str, columns: Sequence[str], stamp: _Stamping) -> Steps:
         table = next(one for one in REGISTER_TABLES if not self.setup.held or one != self.setup.held.table)
-        self.empty(table)
+        yield from self._empty(table)
         for rows in index.chunks():
             self._change(table, rows, [])
-        return HeldRegister(table, digest, index.entries, tuple(columns))
+            yield
+        yield from self.switch(HeldRegister(table, digest, index.entries, tuple(columns)), stamp)
 
-    def empty(self, table: RegisterTable) -> None:
-        for rows in self._store.scan(table):
-            self._change(table, {}, list(rows))
-
-    def switch(self, held: HeldRegister | None, stamp: Callable[[RegisterStamp], RegisterStamp]) -> None:
+    def switch(self, held: HeldRegister | None, stamp: _Stamping) -> Steps:
         def work(tx: Transaction) -> None:
             setup = _setup(tx.head)
-            tx.new_head = with_setup(tx.head, replace(setup, held=held, stamp=stamp(setup.stamp)))
+            self.setup = replace(setup, held=held, stamp=stamp(setup.stamp))
+            tx.new_head = with_setup(tx.head, self.setup)
             ask_for_refresh(tx, is_attended=not (setup.restoring or setup.reindexing))
 
         self.commit(work)
         for table in REGISTER_TABLES:
             if not held or table != held.table:
-                self.empty(table)
+                yield from self._empty(table)
+
+    def run(self, steps: Steps) -> RegisterStamp:
+        deque(steps, 0)
+        return self.setup.stamp
+
+    def _empty(self, table: RegisterTable) -> Steps:
+        for rows in self._store.scan(table):
+            self._change(table, {}, list(rows))
+            yield
 
     def _change(self, table: RegisterTable, writes: dict[int, bytes], deletes: list[int]) -> None:
         step = secrets.token_hex(8)
@@ -84,26 +96,39 @@ class _Load:
         return _setup(tx.head)
 
 
-def load(engine: Engine, index: RegisterIndex, columns: Sequence[str]) -> None:
+def load(engine: Engine, index: RegisterIndex, columns: Sequence[str]) -> RegisterStamp:
     """Until its last commit, the old register stays whole. `announce_changes` is to follow."""
     digest = xxh3_64_hexdigest(repr((index.checksum, *columns)).encode())
     loading = _Load(engine.store, engine.checks.for_recovery)
-    held = loading.setup.held
-    loading.switch(
-        held if held and held.digest == digest else loading.fill(index, digest, columns),
-        lambda old: _next_stamp(old, digest),
+    held, stamp = loading.setup.held, partial(_next_stamp, digest)
+    is_held = held and held.digest == digest
+    return loading.run(
+        loading.switch(held, stamp) if is_held else loading.fill_and_switch(index, digest, columns, stamp)
     )
 
 
-def remove(engine: Engine) -> None:
-    _Load(engine.store, engine.checks.for_recovery).switch(None, lambda old: _next_stamp(old, ""))
+def remove(engine: Engine) -> RegisterStamp:
+    loading = _Load(engine.store, engine.checks.for_recovery)
+    return loading.run(loading.switch(None, partial(_next_stamp, "")))
+
+
+def refill(engine: Engine, index: RegisterIndex, digest: str, columns: Sequence[str]) -> Steps:
+    """The register that the store has lost, unless a user has loaded one since."""
+
+    def is_wanted(setup: Setup) -> bool:
+        return is_lost(setup) and setup.stamp.digest == digest
+
+    if is_wanted(_setup(engine.store.head())):  # asked first, as beginning a load ends any other
+        loading = _Load(engine.store, engine.checks.for_recovery)
+        if is_wanted(loading.setup):
+            yield from loading.fill_and_switch(index, digest, columns, lambda old: old)
 
 
 def put_back(store: Store, index: RegisterIndex, stamp: RegisterStamp, columns: Sequence[str]) -> None:
     """The same register under the present rules, into a store that a restore or a reindex has locked."""
     index.finish()
     loading = _Load(store, store.head)
-    loading.switch(loading.fill(index, stamp.digest, columns), lambda _: stamp)
+    loading.run(loading.fill_and_switch(index, stamp.digest, columns, lambda _: stamp))
 
 
 def add_entries(index: RegisterIndex, rows: Sequence[tuple[int, Entry]], read: Read) -> None:
@@ -120,10 +145,11 @@ def rebuild(engine: Engine) -> None:
                 add_entries(index, [(door.row, door.entry) for door in doors], engine.read)
             put_back(engine.store, index, setup.stamp, held.columns)
     elif setup.held:  # outdated, and now with outdated keys too
-        _Load(engine.store, engine.store.head).switch(None, lambda old: old)
+        loading = _Load(engine.store, engine.store.head)
+        loading.run(loading.switch(None, lambda old: old))
 
 
-def _next_stamp(old: RegisterStamp, digest: str) -> RegisterStamp:
+def _next_stamp(digest: str, old: RegisterStamp) -> RegisterStamp:
     return RegisterStamp(max(old.time + 1, time.time_ns() // 1_000_000), digest)
 
 

@@ -14,7 +14,7 @@ from sameplace.core.register import keys
 from sameplace.core.register.answers import answer_of
 from sameplace.core.register.rows import Door, unpack_site
 from sameplace.core.settings import Settings
-from sameplace.core.storage.setup import HeldRegister, setup_of
+from sameplace.core.storage.setup import HeldRegister, Setup, setup_of
 from sameplace.core.storage.store import Head, Store
 from sameplace.core.storage.transaction import Transaction
 from sameplace.engine.register.matching import Register
@@ -30,8 +30,14 @@ def register_in(store: Store, head: Head, settings: Settings) -> Register | None
     if not (setup := setup_of(head)) or not setup.stamp.digest:
         return None
     if not (held := setup.register):
-        raise RegisterLost("the store has lost its register: load it again with `sameplace register FILE --state S`")
+        raise RegisterLost(
+            "the store has lost its register: a worker puts it back from Kafka, or run `sameplace register FILE`"
+        )
     return Register(lambda wanted: store.read({held.table: list(wanted)})[held.table], held.columns, settings)
+
+
+def is_lost(setup: Setup) -> bool:
+    return bool(setup.stamp.digest) and not setup.register
 
 
 def ask(store: Store, head: Callable[[], Head], settings: Settings, question: Callable[[Register], T]) -> T | None:
