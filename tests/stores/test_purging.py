@@ -17,6 +17,7 @@ from sameplace.monitoring.overview import overview
 from sameplace.stores import open_store, purging
 from sameplace.stores.sqlite_store import SqliteStore
 from scripts.servers import HOST, RedisServer
+from tests.support import redis_faults
 from tests.support.engines import assign, engine_on, fields, put
 from tests.support.waiting import wait_until
 from tests.support.web import server_on
@@ -166,11 +167,11 @@ def test_a_reader_holds_up_no_delete_and_is_reported_until_it_lets_go(tmp_path, 
 
 
 def test_a_snapshot_is_written_anew_but_none_is_made(server, tmp_path, soon):
-    with engine_on(open_store(server.url)) as engine, redis.Redis.from_url(server.url) as client:
+    with engine_on(open_store(server.url)) as engine:
         for has_snapshot in (False, True):
             stored(engine, tmp_path)
             if has_snapshot:
-                client.save()
+                redis_faults.snapshot(server)
             operations.erase(engine, ["a"])
             wait_for_purge(engine)
             assert (on_disk(tmp_path), (server.folder / "dump.rdb").exists()) == (False, has_snapshot)
@@ -195,9 +196,9 @@ def test_a_forbidden_rewrite_is_reported_until_the_operator_runs_one(tmp_path, s
 
 
 def test_a_rewrite_that_fails_is_not_taken_for_a_purge(server, tmp_path, soon):
-    with engine_on(open_store(server.url)) as engine, redis.Redis.from_url(server.url) as client:
+    with engine_on(open_store(server.url)) as engine:
         stored(engine, tmp_path)
-        client.save()
+        redis_faults.snapshot(server)
         snapshot = server.folder / "dump.rdb"
         snapshot.unlink()
         (snapshot / "in the way").mkdir(parents=True)

@@ -4,11 +4,23 @@ import shutil
 
 import redis
 
+from tests.support.waiting import wait_until
+
 
 def snapshot(server):
     with redis.Redis.from_url(server.url, socket_timeout=None) as client:
-        client.save()
+        wait_until(lambda: _saved(client))
     return (server.folder / "dump.rdb").read_bytes()
+
+
+def _saved(client):
+    """Redis refuses while it writes a snapshot for a purge or a replica."""
+    try:
+        return client.save()
+    except redis.ResponseError as error:
+        if "in progress" not in str(error):
+            raise
+        return False
 
 
 def wipe(server):
