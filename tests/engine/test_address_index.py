@@ -2,7 +2,7 @@
 
 import pytest
 
-from sameplace.core.clusters import merges
+from sameplace.core.clusters import mending
 from sameplace.core.clusters.address_index import SAME_ADDRESS, SAME_BUILDING
 from sameplace.core.events import Source
 from sameplace.core.ids import stored_id
@@ -100,7 +100,8 @@ def test_repeats_race_without_a_conflict_and_an_erasure_does_not_pass_one(engine
 
 def test_a_unit_keeps_its_id_while_its_merge_is_being_announced(engine):
     flat, kept = put(engine, "a", ALDER | {"unit": "1"}), put(engine, "b", QUINCE)
-    engine.transact(lambda tx: merges.merge(engine.clusters(tx), *map(stored_id, (flat.cluster_id, kept.cluster_id))))
+    pair = stored_id(flat.cluster_id), stored_id(kept.cluster_id)
+    engine.transact(lambda tx: mending.merge(engine.clusters(tx), *pair, operations.Operator()))
     meanwhile = put(engine, "c", ALDER | {"unit": "1"})
     assert [ids(meanwhile), *map(ids, operations.finish_merges(engine))] == [(kept.cluster_id, flat.unit_id)] * 2
 

@@ -3,7 +3,7 @@
 import pytest
 
 from sameplace.core.answers import Merged, Split
-from sameplace.core.clusters import merges
+from sameplace.core.clusters import announcing, mending
 from sameplace.core.errors import NotFound, SameplaceError
 from sameplace.core.ids import stored_id
 from sameplace.engine import operations, queries
@@ -15,7 +15,7 @@ ALDER, QUINCE = fields("9|Alder St|Dover"), fields("2|Quince Rd|Dover")
 def test_a_merge_answers_for_each_moved_record_and_outranks_the_matcher(engine):
     a, b = put(engine, "a", ALDER), put(engine, "b", QUINCE)
     merged, moved = operations.merge(engine, a.cluster_id, b.cluster_id)
-    assert merged == Merged(a.cluster_id, b.cluster_id, b.version + 1)
+    assert merged == Merged(a.cluster_id, b.cluster_id, b.version + 1, 1, "merge", merged.decision_id)
     assert (moved.id, moved.cause, moved.version) == ("a", "merged", b.version + 2)
     assert (moved.cluster_id, moved.previous_cluster_id, moved.leader) == (b.cluster_id, a.cluster_id, b.leader)
     assert put(engine, "c", ALDER).cluster_id == b.cluster_id
@@ -47,8 +47,8 @@ def test_a_merged_cluster_outlives_the_members_that_it_began_with(engine):
 def test_a_merge_that_was_cut_short_is_announced_in_chunks_later(engine):
     members, kept = assign(engine, *[ALDER] * 2500), put(engine, "b", QUINCE)
     ids = stored_id(members[0].cluster_id), stored_id(kept.cluster_id)
-    engine.transact(lambda tx: merges.merge(engine.clusters(tx), *ids))
-    first_chunk = engine.transact(lambda tx: merges.announce_moves(engine.decider(tx)))
+    engine.transact(lambda tx: mending.merge(engine.clusters(tx), *ids, operations.Operator()))
+    first_chunk = engine.transact(lambda tx: announcing.announce_moves(engine.decider(tx), engine.view()))
     assert 0 < len(first_chunk) < len(members)
     assert assign(engine, *[ALDER] * 2500)[-1].cluster_id == kept.cluster_id
     announced = [notice.answer for notice in first_chunk] + operations.finish_merges(engine)
@@ -104,7 +104,7 @@ def test_a_reviewed_pair_leaves_the_list(engine):
 
 @pytest.mark.parametrize("swept", [1, 99])
 def test_a_merge_answers_for_the_records_that_a_sweep_announced(engine, monkeypatch, swept):
-    monkeypatch.setattr(merges, "_PAGES_A_COMMIT", 1)
+    monkeypatch.setattr(announcing, "_PAGES_A_COMMIT", 1)
     first, second, kept = (
         put(engine, "a", ALDER),
         put(engine, "b", fields("4|Birch St|Dover")),
@@ -115,7 +115,7 @@ def test_a_merge_answers_for_the_records_that_a_sweep_announced(engine, monkeypa
 
     def after_a_sweep(engine):
         for _ in range(swept):
-            worker.transact(lambda tx: tx.announce(merges.announce_moves(worker.decider(tx))))
+            worker.transact(lambda tx: tx.announce(announcing.announce_moves(worker.decider(tx), worker.view())))
         return finish(engine)
 
     monkeypatch.setattr(operations, "finish_merges", after_a_sweep)

@@ -8,7 +8,7 @@ from sameplace.engine import operations, queries
 from sameplace.stores import open_store
 from tests.support.engines import assign, dump, engine_on, event, fields, put
 
-PLACE_TABLES = KEY_TYPES.keys() - {"notes"}
+PLACE_TABLES = KEY_TYPES.keys() - {"notes", "decisions", "histories"}
 
 
 def test_the_same_id_with_the_same_text_changes_nothing(engine):

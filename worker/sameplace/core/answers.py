@@ -8,6 +8,10 @@ SCHEMA = 1
 
 Level = Literal["building", "street", "po_box"]
 Cause = Literal["event", "merged", "split", "register"]
+# Stored by position: add new ones last.
+DecisionKind = Literal[
+    "merge", "split", "move", "keep_apart", "erase", "unmerge", "undo_split", "undo_move", "undo_keep_apart"
+]
 RejectCause = Literal[
     "too_large",
     "too_deep",
@@ -87,15 +91,19 @@ class Merged(Struct, tag="merged", gc=False):
     cluster_id: str
     version: int
     schema: int = SCHEMA
+    decision: DecisionKind | UnsetType = UNSET  # absent from the answers of release 0.1.0
+    decision_id: str | UnsetType = UNSET
 
 
 class Split(Struct, tag="split", gc=False):
-    """An operator parted the clusters `id` and `cluster_id`. Any records that moved to the second follow."""
+    """An operator decided on the clusters `id` and `cluster_id`, which are two. Any records that moved follow."""
 
     id: str
     cluster_id: str
     version: int
     schema: int = SCHEMA
+    decision: DecisionKind | UnsetType = UNSET
+    decision_id: str | UnsetType = UNSET
 
 
 class Rejected(Struct, tag="rejected", gc=False):

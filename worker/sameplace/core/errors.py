@@ -25,6 +25,10 @@ class NotFound(SameplaceError):
     """No cluster, unit or record has this id."""
 
 
+class StaleDecision(SameplaceError):
+    """Another decision has changed what this one was made on. Nothing was changed."""
+
+
 class StreamError(SameplaceError):
     """Something about Kafka that no retry will mend."""
 

@@ -21,6 +21,10 @@ def new_id() -> bytes:
             _unused.extend(_split_ids.unpack(os.urandom(_split_ids.size)))
 
 
+def ids_in(row: bytes, size: int = ID_BYTES) -> list[bytes]:
+    return [row[start : start + size] for start in range(0, len(row), size)]
+
+
 def public_id(stored: bytes) -> str:
     # The letter keeps spreadsheets from reading an id such as 12e45… as a number.
     return "p" + stored.hex()

@@ -79,7 +79,15 @@ def messages_of(
             before = delivered_before.get(position[0], 0) if position else 0
             header = pack_header(
                 RecoveryHeader(
-                    FORMAT, lineage, answer.version, notice.record, position, before, notice.out_of, notice.register
+                    FORMAT,
+                    lineage,
+                    answer.version,
+                    notice.record,
+                    position,
+                    before,
+                    notice.out_of,
+                    notice.register,
+                    notice.decision,
                 )
             )
             answers.append((answer.id.encode(), serialization.encode_answer(answer), [(RECOVERY_HEADER, header)]))

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from sameplace.core.errors import SameplaceError
 from sameplace.core.storage.notices import Position
-from sameplace.core.storage.rows import FORMAT, Record, RegisterStamp
+from sameplace.core.storage.rows import FORMAT, Decision, Record, RegisterStamp
 
 Offsets = dict[int, int]  # an offset for each partition of one topic
 LoggedAnswer = tuple[bytes | None, bytes | None]  # a message's value, and its recovery header if a worker wrote it
@@ -42,6 +42,7 @@ class RecoveryHeader(Struct, gc=False, array_like=True, omit_defaults=True):
     delivered_before: int  # every earlier event of the input partition had its answer delivered; 0 if not known
     out_of: int = 1  # the answers to the message at this position
     register: RegisterStamp | None = None
+    decision: Decision | None = None
 
 
 pack_header = msgspec.msgpack.Encoder().encode

@@ -9,21 +9,23 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from sameplace.core.clusters import review
+from sameplace.core.clusters import history, review
 from sameplace.core.clusters.membership import unit_id_of, unit_key
-from sameplace.core.clusters.merges import redirect
+from sameplace.core.clusters.merges import restore_link
 from sameplace.core.clusters.replay import prefetch, put_back
+from sameplace.core.clusters.unmerging import reserve_again
 from sameplace.core.errors import SameplaceError, StoreRefused
 from sameplace.core.events import Source, text_of
 from sameplace.core.field_names import POINT_FIELDS
-from sameplace.core.ids import ID_BYTES, public_id, stored_id
+from sameplace.core.ids import ID_BYTES, ids_in, public_id, stored_id
 from sameplace.core.register.rows import Entry
 from sameplace.core.settings import MethodName
 from sameplace.core.storage.notices import decode_notices, encode_notices, shift_versions
-from sameplace.core.storage.rows import FORMAT, DoubtKind, Record, RegisterStamp
+from sameplace.core.storage.rows import FORMAT, Decision, DoubtKind, Record, RegisterStamp
 from sameplace.core.storage.setup import Setup, setup_of, with_setup
 from sameplace.core.storage.store import KEY_TYPES, Change
-from sameplace.core.storage.transaction import Transaction, transact, unpack_doubt, unpack_record
+from sameplace.core.storage.transaction import Transaction, transact, unpack_decision, unpack_doubt, unpack_record
+from sameplace.engine.decision_log import LogEntry, entry_of
 from sameplace.engine.engine import BATCH_SIZE, Engine
 from sameplace.engine.housekeeping import rebuild_figures
 from sameplace.engine.redaction import redacted_records
@@ -87,6 +89,18 @@ class _Redirect(Struct, tag="redirect"):
     new_id: str
 
 
+class _Decision(Struct, tag="decision"):
+    """`entry` is for people, and `row` for a restore."""
+
+    entry: LogEntry
+    row: Decision
+
+
+class _MergedUnits(Struct, tag="merged_units"):
+    cluster_id: str
+    unit_ids: list[str]
+
+
 class _Note(Struct, tag="note"):
     name: str
     value: bytes
@@ -102,7 +116,9 @@ class _End(Struct, tag="end"):
     records: int
 
 
-_Line = _Header | _Register | _Entry | _Record | _Redirect | _Pair | _Note | _Undelivered | _End
+_Line = (
+    _Header | _Register | _Entry | _Record | _Redirect | _Pair | _Decision | _MergedUnits | _Note | _Undelivered | _End
+)
 _OWN_NOTES = (PROGRESS_NOTE, loading.LOAD_NOTE, refresh.REFRESH_NOTE)  # they mean nothing in another store
 _encode_lines = msgspec.json.Encoder().encode_lines
 _decode_line = msgspec.json.Decoder(_Line).decode
@@ -120,6 +136,7 @@ def export(engine: Engine) -> Iterator[bytes]:
     if setup is None or setup.restoring:
         raise StoreRefused("the store is empty or half restored: there is nothing to export")
     yield _encode_lines([_Header(FORMAT, setup.method, head.version, setup.announces), *notes])
+    yield from _exported_decisions(engine) if setup.format > 1 else ()
     yield from _exported_register(engine, setup)
     for key in store.outbox_keys():
         if entry := store.read_outbox(key):
@@ -171,6 +188,7 @@ def restore(engine: Engine, lines: Iterable[bytes]) -> int:
         elif stamp.time:
             transact(engine.store, refresh.ask_for_refresh)
     transact(engine.store, renew_instance_id)
+    transact(engine.store, reserve_again)
     transact(engine.store, lambda tx: upgrade_list(engine.method, tx))
     rebuild_figures(engine.store)
     head = engine.store.head()
@@ -179,6 +197,16 @@ def restore(engine: Engine, lines: Iterable[bytes]) -> int:
     engine.store.commit(Change(head, new_head=replace(done, epoch_id=None, version=header.version)))
     refresh.finish_unless_announced(engine)
     return count
+
+
+def _exported_decisions(engine: Engine) -> Iterator[bytes]:
+    """They come before the records, as `put_back` asks whether a cluster was ever unmerged."""
+    for rows in engine.store.scan("merged_units"):
+        yield _encode_lines(
+            [_MergedUnits(public_id(id), list(map(public_id, ids_in(row)))) for id, row in rows.items()]
+        )
+    for rows in engine.store.scan("decisions"):
+        yield _encode_lines([_Decision(entry_of(one), one) for one in map(unpack_decision, rows.values())])
 
 
 def _exported_register(engine: Engine, setup: Setup) -> Iterator[bytes]:
@@ -258,10 +286,13 @@ def _restore_batch(engine: Engine, batch: Sequence[_Line]) -> int:
         prefetch(clusters, {line.id: record for line, record in zip(lines, records, strict=True)}, readings)
         for note in (line for line in batch if isinstance(line, _Note)):
             tx.notes.put(note.name, note.value)
+        history.log_published(tx, [line.row for line in batch if isinstance(line, _Decision)])
+        for units in (line for line in batch if isinstance(line, _MergedUnits)):
+            tx.merged_units.put(stored_id(units.cluster_id), b"".join(map(stored_id, units.unit_ids)))
         for line, record, reading in zip(lines, records, readings, strict=True):
             put_back(clusters, line.id, record, reading, stored_id(line.unit_id) if line.unit_id else None)
         for link in (line for line in batch if isinstance(line, _Redirect)):
-            redirect(clusters, stored_id(link.old_id), stored_id(link.new_id))
+            restore_link(clusters, stored_id(link.old_id), stored_id(link.new_id))
         _restore_pairs(tx, [line for line in batch if isinstance(line, _Pair)])
 
     transact(engine.store, work)

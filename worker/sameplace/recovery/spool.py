@@ -38,7 +38,15 @@ class Spool:
             for version, answer, packed in self._database.execute(query, (self.version, NOTICES_AT_ONCE)):
                 header, self.version = unpack_header(packed), version
                 notices.append(
-                    Notice(_decode_answer(answer), header.record, header.position, b"", header.out_of, header.register)
+                    Notice(
+                        _decode_answer(answer),
+                        header.record,
+                        header.position,
+                        b"",
+                        header.out_of,
+                        header.register,
+                        header.decision,
+                    )
                 )
                 if (size := size + len(answer)) >= BYTES_AT_ONCE:
                     break

@@ -30,6 +30,9 @@ _BUCKETS: dict[TableName, int] = {
     "unit_counts": 2**12,
     "review": 2**12,
     "doubts": 2**12,
+    "decisions": 2**10,
+    "histories": 2**10,
+    "merged_units": 2**8,
     "register_a": 2**17,
     "register_b": 2**17,
 }

@@ -127,7 +127,7 @@ class Clusters:
         """Store a record just as given, in place of any older one: for operators' decisions and restores."""
         old = self.tx.records[record_id]
         stays = old is not None and (old.leader, old.source) == (record.leader, record.source)
-        old_unit_id = unit_id_of(self.tx, old) if old and old.unit and stays and old.unit == record.unit else None
+        old_unit_id = self._unit_id_to_carry(old, record) if old and old.unit else None
         is_indexed = old is not None and replace(old, merged_into=record.merged_into, parent=record.parent) == record
         if old:
             if old.source == record.source:
@@ -210,6 +210,20 @@ class Clusters:
         root = self.tx.leaders[leader.merged_into] if leader.merged_into else None
         return root if root and root.label else leader
 
+    def _unit_id_to_carry(self, old: Record, record: Record) -> bytes | None:
+        """A unit's id follows its records into a merge, and is listed under the merged id for an unmerge."""
+        tx = self.tx
+        if (old.source, old.unit) != (record.source, record.unit):
+            return None
+        unit_id = unit_id_of(tx, old)
+        if old.cluster == record.cluster:
+            return unit_id if old.leader == record.leader else None
+        if record.cluster not in link_path(tx, old.cluster):
+            return None
+        if unit_id not in (listed := tx.merged_units.whole(old.cluster)):
+            tx.merged_units.put(old.cluster, listed + unit_id)
+        return unit_id
+
     def _unindex(self, record: Record) -> None:
         """The record's key is not stored with it: its text gives the same one until the next `reindex`."""
         if record.source not in self._readings:
@@ -262,9 +276,11 @@ class Clusters:
     def _take_unit(self, record: Record, unit_id: bytes | None) -> bytes:
         key = unit_key(record.cluster, record.unit)
         unit = self.tx.units.get(key) if record.cluster in self._created else self.tx.units[key]
-        if unit:
+        if unit and unit.records:
             self.tx.unit_counts.increments[key] += 1
             return unit.id
+        if unit:  # an unmerge has reserved its old id
+            unit_id = unit_id or unit.id
         # A merge that is still being announced has yet to bring the unit over.
         moving = self.tx.units[unit_key(record.leader, record.unit)] if record.merged_into else None
         unit = Unit(unit_id or (moving.id if moving else new_id()), 1)
@@ -297,6 +313,14 @@ def unit_key(cluster: bytes, unit: str) -> bytes:
 def unit_id_of(tx: Transaction, record: Record) -> bytes:
     unit = tx.units[unit_key(record.cluster, record.unit)] if record.unit else None
     return unit.id if unit else record.cluster
+
+
+def link_path(tx: Transaction, any_id: bytes) -> list[bytes]:
+    """The id, the one that it was merged into, and so on. The last may have no records left."""
+    path = [any_id]
+    while (link := tx.links[path[-1]]) and len(link) == ID_BYTES:
+        path.append(link)
+    return path
 
 
 def resolve(tx: Transaction, any_id: bytes) -> tuple[bytes, bytes] | None:

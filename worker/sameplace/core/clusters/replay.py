@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 
 from sameplace.core.answers import Assigned, Merged, Removed, Split, Unplaced
+from sameplace.core.clusters import history
 from sameplace.core.clusters.address_index import find_home, keys_of
 from sameplace.core.clusters.decision import erase_with_parts
-from sameplace.core.clusters.membership import Clusters
+from sameplace.core.clusters.effects import carry_out
+from sameplace.core.clusters.membership import Clusters, link_path
 from sameplace.core.clusters.merges import redirect
 from sameplace.core.clusters.parts import expect_parts, list_part
 from sameplace.core.clusters.review import Pair, doubts_of, keep_apart, list_for_review, tidy
-from sameplace.core.ids import ID_BYTES, stored_id
+from sameplace.core.ids import stored_id
 from sameplace.core.reading import Reading
 from sameplace.core.storage.notices import Notice
 from sameplace.core.storage.rows import Record
@@ -23,6 +25,7 @@ def apply_notices(clusters: Clusters, notices: Sequence[Notice]) -> None:
     readings = clusters.read([notice.record.source for notice in notices if notice.record])
     prefetch(clusters, {n.answer.id: n.record for n in notices if n.record}, readings)
     remaining = iter(readings)
+    history.log_published(tx, [notice.decision for notice in notices if notice.decision])
     for notice in notices:
         answer, record = notice.answer, notice.record
         if isinstance(answer, Assigned) and record:
@@ -38,7 +41,9 @@ def apply_notices(clusters: Clusters, notices: Sequence[Notice]) -> None:
         elif isinstance(answer, Removed) and (old := tx.records[answer.id]):
             list_part(tx, answer.id, old, "")
             clusters.erase(answer.id, old)
-        elif isinstance(answer, Merged):
+        elif isinstance(answer, Merged | Split) and notice.decision:
+            carry_out(clusters, notice.decision)
+        elif isinstance(answer, Merged):  # release 0.1.0 logged no decisions
             redirect(clusters, stored_id(answer.id), stored_id(answer.cluster_id))
         elif isinstance(answer, Split):
             keep_apart(tx, stored_id(answer.id), stored_id(answer.cluster_id))
@@ -57,9 +62,11 @@ def prefetch(clusters: Clusters, records: dict[str, Record], readings: Sequence[
 def put_back(clusters: Clusters, record_id: str, record: Record, reading: Reading, unit_id: bytes | None) -> None:
     list_part(clusters.tx, record_id, clusters.tx.records[record_id], record.parent)
     clusters.put(record_id, record, reading, unit_id)
-    link = clusters.tx.links[record.leader] if record.leader else None
-    if cluster := (link if link and len(link) == ID_BYTES else record.merged_into):
-        redirect(clusters, record.leader, cluster)
+    if record.leader and len(path := link_path(clusters.tx, record.leader)) > 1:
+        redirect(clusters, record.leader, path[1])
+    elif record.merged_into and not history.entries(clusters.tx, record.leader, "unmerge"):
+        # After an unmerge, a record names its old cluster until it has been announced.
+        redirect(clusters, record.leader, record.merged_into)
 
 
 def _doubts(clusters: Clusters, record_id: str, record: Record, reading: Reading) -> list[Pair]:

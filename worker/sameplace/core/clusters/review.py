@@ -12,6 +12,7 @@ from itertools import product
 from msgspec import Struct
 from msgspec.structs import replace
 
+from sameplace.core.ids import ids_in
 from sameplace.core.matching.method import Choice
 from sameplace.core.storage.notes import Note
 from sameplace.core.storage.rows import Doubt, DoubtKind
@@ -128,8 +129,34 @@ def keep_apart(tx: Transaction, first: bytes, second: bytes) -> None:
     tidy(tx, (first, *(leader.absorbed if (leader := tx.leaders[first]) else ())))
 
 
+def stop_keeping_apart(tx: Transaction, first: bytes, second: bytes) -> None:
+    _KEPT_APART.put(tx, False, _apart_key(first, second))
+
+
+def pairs_of(tx: Transaction, leader_ids: Sequence[bytes]) -> dict[bytes, Doubt]:
+    tx.doubts.fetch(leader_ids)
+    return tx.review.existing([key for id in leader_ids for key in _keys_of(tx, id)])
+
+
+def list_again(tx: Transaction, dropped: Iterable[tuple[bytes, DoubtKind]]) -> None:
+    """The pairs of a decision that is undone. A doubt that founded a cluster names its oldest record."""
+    pairs = [pair_of(key, Doubt(kind)) for key, kind in dropped]
+    founders = {
+        id: one.teachers[0] for id, one in tx.leaders.existing([p.first for p in pairs]).items() if one.teachers
+    }
+    list_unless_listed(
+        tx, [replace(p, record_id=founders.get(p.first, "")) if p.kind in ("near", "doubt") else p for p in pairs]
+    )
+
+
 def are_kept_apart(tx: Transaction, first: bytes, second: bytes) -> bool:
     return _KEPT_APART.get(tx, _apart_key(first, second))
+
+
+def any_kept_apart(tx: Transaction, some: Sequence[bytes], others: Sequence[bytes]) -> bool:
+    names = [_apart_key(*both) for both in product(some[:_MOST_MERGED_ASKED], others[:_MOST_MERGED_ASKED])]
+    _KEPT_APART.expect(tx, names)
+    return any(_KEPT_APART.get(tx, name) for name in names)
 
 
 def kept_apart_among(note_names: Iterable[str]) -> list[tuple[bytes, bytes]]:
@@ -148,8 +175,7 @@ def _drop(tx: Transaction, keys: set[bytes]) -> None:
 
 
 def _keys_of(tx: Transaction, leader_id: bytes) -> list[bytes]:
-    row = tx.doubts.whole(leader_id)
-    return [row[start : start + _KEY.size] for start in range(0, len(row), _KEY.size)]
+    return ids_in(tx.doubts.whole(leader_id), _KEY.size)
 
 
 def _leaders_in(key: bytes) -> tuple[bytes, ...]:

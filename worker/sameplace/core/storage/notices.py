@@ -5,7 +5,7 @@ from msgspec import Struct
 
 from sameplace.core.answers import Answer, Rejected
 from sameplace.core.events import Event
-from sameplace.core.storage.rows import Record, RegisterStamp
+from sameplace.core.storage.rows import Decision, Record, RegisterStamp
 from sameplace.core.updates import Update
 
 Position = tuple[str, int]  # the input partition's name, and the event's offset in it
@@ -35,6 +35,7 @@ class Notice(Struct, gc=False, array_like=True, omit_defaults=True):
     original: bytes = b""  # a rejected event's `Original`, packed
     out_of: int = 1  # the answers to the message at this position. They have consecutive versions
     register: RegisterStamp | None = None
+    decision: Decision | None = None  # with only this answer's record, so that no message grows large
 
 
 class Dispatch(Struct):

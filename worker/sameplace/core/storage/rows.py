@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from sameplace.core.answers import DecisionKind
 from sameplace.core.events import Source
 
 FORMAT = 2
@@ -65,7 +66,7 @@ class Leader(Struct, gc=False, frozen=True, array_like=True, omit_defaults=True)
 
 class Unit(Struct, gc=False, frozen=True, array_like=True):
     id: bytes
-    records: int  # those that its row in `unit_counts` does not count
+    records: int  # those that its row in `unit_counts` does not count; 0 while an unmerge only reserves the id
 
 
 class Home(Struct, gc=False, frozen=True, array_like=True, omit_defaults=True):
@@ -84,6 +85,35 @@ class Doubt(Struct, gc=False, frozen=True, array_like=True, omit_defaults=True):
 
     kind: DoubtKind
     record_id: str = ""
+
+
+class DecidedRecord(Struct, gc=False, frozen=True, array_like=True, omit_defaults=True):
+    """A record that a decision names, and how it stood before it was moved."""
+
+    id: str  # an erasure keeps only a hash of it
+    leader: bytes = b""
+    pinned: bool = False
+    takes_text: bool = False
+    unit_id: bytes = b""
+    new_unit_id: bytes = b""
+
+
+class Decision(Struct, gc=False, frozen=True, array_like=True, omit_defaults=True):
+    """An operator's decision, with what it takes to undo it. It holds ids, and no part of an address."""
+
+    id: bytes  # `first`, the time and the kind
+    kind: DecisionKind
+    actor: str
+    reason: str
+    first: bytes  # the cluster that records left; empty where unplaced ones were erased
+    second: bytes = b""
+    leader: bytes = b""  # the one that a split or a move made for its records
+    undoes: bytes = b""
+    undone_by: bytes = b""
+    file_row: str = ""  # a hash that names the row of a file of decisions
+    records: tuple[DecidedRecord, ...] = ()
+    pairs: tuple[tuple[bytes, DoubtKind], ...] = ()  # that it took off the review list
+    unit_ids: tuple[bytes, ...] = ()  # that an unmerge gives back, where `merged_units` does not list them
 
 
 class RegisterStamp(Struct, gc=False, frozen=True, array_like=True):

@@ -20,6 +20,9 @@ TableName = Literal[
     "unit_counts",
     "review",
     "doubts",
+    "decisions",
+    "histories",
+    "merged_units",
 ]
 
 # The tables of a `Transaction`.
@@ -36,6 +39,9 @@ CLUSTER_TABLES: dict[TableName, type] = {
     "unit_counts": bytes,
     "review": bytes,
     "doubts": bytes,
+    "decisions": bytes,
+    "histories": bytes,
+    "merged_units": bytes,
 }
 REGISTER_TABLES: tuple[RegisterTable, ...] = get_args(RegisterTable)
 KEY_TYPES: dict[TableName, type] = CLUSTER_TABLES | dict.fromkeys(REGISTER_TABLES, int)

@@ -12,7 +12,7 @@ import msgspec
 from sameplace.core.errors import Conflict
 from sameplace.core.events import Source
 from sameplace.core.storage.notices import Notice, encode_notices, number_from_one, shift_versions
-from sameplace.core.storage.rows import Block, Doubt, Home, Leader, Record, Unit
+from sameplace.core.storage.rows import Block, Decision, Doubt, Home, Leader, Record, Unit
 from sameplace.core.storage.setup import setup_of
 from sameplace.core.storage.store import CLUSTER_TABLES, Change, Head, Store, TableName
 
@@ -27,6 +27,7 @@ _unpack_block = msgspec.msgpack.Decoder(Block).decode
 _unpack_unit = msgspec.msgpack.Decoder(Unit).decode
 _unpack_homes = msgspec.msgpack.Decoder(tuple[Home, ...]).decode
 unpack_doubt = msgspec.msgpack.Decoder(Doubt).decode
+unpack_decision = msgspec.msgpack.Decoder(Decision).decode
 _decimal = b"%d".__mod__
 
 
@@ -84,6 +85,10 @@ class Rows(dict[K, V | None], Generic[K, V]):
     def existing(self, keys: Sequence[K]) -> dict[K, V]:
         self.fetch(keys)
         return {key: row for key in keys if (row := self[key])}
+
+    def was_stored(self, key: K) -> bool:
+        """Of a row that has been read: whether it was there before this transaction."""
+        return key in self._found
 
     def receive(self, asked: dict[K, None], found: dict[K, bytes]) -> None:
         self._asked += asked
@@ -155,6 +160,9 @@ class Transaction:
         self.unit_counts = CountRows(trip, "unit_counts")
         self.review: Rows[bytes, Doubt] = Rows(trip, "review", unpack_doubt, pack)
         self.doubts: ByteRows[bytes] = ByteRows(trip, "doubts")
+        self.decisions: Rows[bytes, Decision] = Rows(trip, "decisions", unpack_decision, pack)
+        self.histories: ByteRows[bytes] = ByteRows(trip, "histories")
+        self.merged_units: ByteRows[bytes] = ByteRows(trip, "merged_units")
         self.counts: defaultdict[str, int] = defaultdict(int)
         self.erases = False
         self.new_head: Head | None = None
