@@ -96,6 +96,23 @@ def test_an_address_gets_its_entry_or_none(registers, country, address, entry):
     assert match(registers[country], address, country).register_id == entry
 
 
+@pytest.mark.parametrize(
+    ("numbers", "typed", "entry"),
+    [
+        (["21", "23"], "21-23", None),
+        (["21", "23"], "21 & 23", None),
+        (["21", "23"], "21-25", None),
+        (["19-21", "21-23"], "21", None),
+        (["21", "23", "21-23"], "21-23", "21-23"),
+        (["21", "23", "21-23"], "23", "23"),
+        (["21", "25"], "21-23", "21"),
+    ],
+)
+def test_a_range_that_covers_two_entries_is_neither(memory, numbers, typed, entry):
+    switch_to(memory, {number: f"{number} Alder Street, Dover, DE 19901" for number in numbers})
+    assert match(memory, f"{typed} Alder Street, Dover, DE 19901").register_id == entry
+
+
 def test_no_match_has_its_reason_and_the_nearest_miss(registers):
     lacking = match(registers["US"], "17 Alder Street, Dover, DE 19901")
     assert (lacking.reason, lacking.nearest.register_id) == ("the register has the street, but not this number", "16")

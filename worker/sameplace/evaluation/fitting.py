@@ -1,7 +1,7 @@
 """Fitting the scorer's weights to labelled comparisons: logistic regression in which no weight can raise a score."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import msgspec
@@ -14,6 +14,8 @@ from sameplace.core.matching.comparison import Levels, compare
 from sameplace.core.matching.leaders import new_leader
 from sameplace.core.matching.scorer import FILE_NAME, Weights, is_vetoed, terms_of
 from sameplace.files.output.atomic import atomic_file
+
+Floats = NDArray[np.float64]
 
 _STEPS = 100
 _LARGEST_BLOCK = 100
@@ -60,16 +62,25 @@ class Comparisons:
 def fit(comparisons: Comparisons, prior: Weights, firmness: float) -> Weights:
     """Each weight is drawn towards the prior's, as by `firmness` comparisons; those never seen stay there."""
     terms, signs = signs_of([[term for term, _, _ in terms_of(levels)] for levels in comparisons.counts])
-    counts = np.array(list(comparisons.counts.values())).reshape(-1, 2)
+    different, same = np.array(list(comparisons.counts.values())).reshape(-1, 2).T
     start = np.array([prior.agreement, *map(prior.of, terms)])
     pulls = firmness * np.array([1, *(_FIRMER_PAIRS if " " in term else 1 for term in terms)])
-    agreement, *weights = _minimise(signs, counts, start, pulls).round(2).tolist()
+
+    def misfit(weights: Floats) -> float:
+        log_odds = signs @ weights
+        return float(same @ np.logaddexp(0, -log_odds) + different @ np.logaddexp(0, log_odds))
+
+    def derivatives(weights: Floats) -> tuple[Floats, Floats]:
+        chances, counts = np.exp(-np.logaddexp(0, -signs @ weights)), same + different
+        return signs.T @ (counts * chances - same), signs.T * (counts * chances * (1 - chances)) @ signs
+
+    agreement, *weights = minimise(misfit, derivatives, start, pulls).round(2).tolist()
     fitted = prior.terms | dict(zip(terms, weights, strict=True))
     kept = {term: weight for term, weight in sorted(fitted.items()) if weight >= _SMALLEST_WEIGHT or " " not in term}
     return Weights(agreement, kept)
 
 
-def signs_of(rows: list[list[str]]) -> tuple[list[str], NDArray[np.float64]]:
+def signs_of(rows: list[list[str]]) -> tuple[list[str], Floats]:
     """All the rows' terms, and a matrix with 1 in its first column and -1 where a row has a term."""
     terms = sorted({term for row in rows for term in row})
     columns = {term: column for column, term in enumerate(terms, 1)}
@@ -86,27 +97,27 @@ def save(weights: Weights, folder: Path) -> None:
         stream.write(msgspec.json.format(msgspec.json.encode(weights)) + b"\n")
 
 
-def _minimise(
-    signs: NDArray[np.float64], counts: NDArray[np.float64], start: NDArray[np.float64], firmness: NDArray[np.float64]
-) -> NDArray[np.float64]:
-    """Newton's method, with each weight held at or above zero."""
-    different, same = counts.T
+def minimise(
+    misfit: Callable[[Floats], float],
+    derivatives: Callable[[Floats], tuple[Floats, Floats]],
+    start: Floats,
+    pulls: Floats,
+) -> Floats:
+    """Newton's method, with each weight drawn towards its start and held at or above zero.
 
-    def loss(weights: NDArray[np.float64]) -> float:
-        odds = signs @ weights
-        misfit = same @ np.logaddexp(0, -odds) + different @ np.logaddexp(0, odds)
-        return float(misfit + firmness / 2 @ (weights - start) ** 2)
+    `derivatives` gives the misfit's slope and curvature.
+    """
+
+    def loss(weights: Floats) -> float:
+        return misfit(weights) + float(pulls / 2 @ (weights - start) ** 2)
 
     weights = start
     for _ in range(_STEPS):
-        chances = np.exp(-np.logaddexp(0, -signs @ weights))
-        slope = signs.T @ ((same + different) * chances - same) + firmness * (weights - start)
-        free = (weights > 1e-6) | (slope < 0)
-        curvature = signs[:, free].T * ((same + different) * chances * (1 - chances)) @ signs[:, free]
-        step = np.zeros_like(weights)
-        step[free] = np.linalg.solve(curvature + np.diag(firmness[free]), slope[free])
-        tries = (np.maximum(weights - step / 2**halvings, 0) for halvings in range(30))
-        enough = loss(weights) - 1e-4
+        slope, curvature = derivatives(weights)
+        slope, curvature = slope + pulls * (weights - start), curvature + np.diag(pulls)
+        free, step = (weights > 1e-6) | (slope < 0), np.zeros_like(weights)
+        step[free] = np.linalg.solve(curvature[np.ix_(free, free)], slope[free])
+        tries, enough = (np.maximum(weights - step / 2**halvings, 0) for halvings in range(30)), loss(weights) - 1e-4
         if (better := next((one for one in tries if loss(one) < enough), None)) is None:
             break
         weights = better

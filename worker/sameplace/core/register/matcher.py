@@ -23,6 +23,9 @@ T = TypeVar("T")
 _FEW = 2  # in a block of up to this many, every item is a candidate whatever its text
 _MOST_SITES = 100  # that an address is compared with
 _UNITS = (Clue.SAME_UNIT, Clue.SAME_DOOR, Clue.ROOM_OF_UNIT, Clue.UNIT_MOVED)
+_IN_RANGE: frozenset[Level | Clue] = frozenset(
+    (Level.START_OF_RANGE, Level.END_OF_RANGE, Level.OVERLAPPING_RANGE, Level.ONE_OF_LIST, Clue.NUMBER_LISTED)
+)
 _UNIT_LEAD = 3  # the log-odds by which a building must outdo its own unit
 _OMISSIONS = (
     Level.OPTIONAL_LETTER,
@@ -133,6 +136,7 @@ class Search:
             compared = with_distances(address.place.point, compared)
         found = [Candidate(entry, evidence, self._scorer.log_odds(evidence)) for entry, evidence in compared]
         if len(found) > 1:
+            self._level_ranges(found)
             found.sort(key=_rank)
             best = {one.entry.id: one for one in reversed(found)}
             found = [one for one in found if best[one.entry.id] is one]
@@ -140,6 +144,15 @@ class Search:
         for one, score in zip(rivals, shares([one.log_odds for one in rivals]), strict=True):
             one.score, one.is_rival = round(score, 3), True
         return sorted(found, key=lambda one: not one.is_rival)
+
+    def _level_ranges(self, found: list[Candidate]) -> None:
+        """21-23 is 23 as much as it is 21: where the register has both, only other evidence may choose."""
+        in_range = [(one, level) for one in found for level in _IN_RANGE.intersection(one.evidence)]
+        if len(in_range) > 1:
+            _, best = max(in_range, key=lambda pair: pair[0].log_odds)
+            for one, level in in_range:
+                if level is not best and one.log_odds != VETOED:
+                    one.log_odds = self._scorer.log_odds(tuple(best if e is level else e for e in one.evidence))
 
     def _is_settled(self, found: list[Candidate]) -> bool:
         """Whether other keys could only bring entries that fit worse."""
