@@ -4,9 +4,10 @@ import pandas as pd
 import pytest
 
 import sameplace
+from sameplace.core.centres import centre_of
 from sameplace.core.events import decode_event, source_of
 from sameplace.core.field_names import point_columns
-from sameplace.core.points import centre_of, distance, least_distance, point_of
+from sameplace.core.points import distance, least_distance, point_of
 from sameplace.kafka.messages.field_map import FieldMap
 
 MUNICH, HAMBURG = (48.1374, 11.5755), (53.5503, 9.992)
@@ -44,6 +45,13 @@ def test_distance():
 def test_a_minority_cannot_move_the_centre():
     near = [(48.1374, 11.5755), (48.1375, 11.5756), (48.1376, 11.5754)]
     assert centre_of([HAMBURG, *near, MUNICH[::-1]]) in near
+
+
+@pytest.mark.parametrize(("point", "country"), [(MUNICH, "DE"), ((39.16, -75.52), "US"), ((-23.55, -46.63), "BR")])
+def test_a_swapped_point_is_no_centre_while_there_is_another(point, country):
+    swapped = point[::-1]
+    for points in ([swapped, point], [point, swapped], [swapped, swapped, point]):
+        assert centre_of(points, country) == point
 
 
 @pytest.mark.parametrize("junk", ["unknown", [1], {"deg": 48}, True, 1e300, "x" * 5000, 0])

@@ -1,6 +1,8 @@
 """Coordinates in matching."""
 
+import json
 import random
+from collections import Counter
 
 import pytest
 
@@ -11,6 +13,7 @@ from sameplace.engine.places import places
 from sameplace.engine.reindex import reindex
 from sameplace.engine.updates import decide_update, prepare_inputs
 from sameplace.stores import open_store
+from tests.files.running import sameplace
 from tests.support.engines import assign, dump, engine_on, event, fields, grouping, put, restored
 
 HERE, FAR = (39.158213, -75.524381), (43.197901, -70.873702)
@@ -103,6 +106,39 @@ def test_a_point_that_another_street_has_too_splits_nothing_within_a_town(memory
     centre = at("1|Quince Rd|Dover", north=5000), at("12|Alder St", north=5000)
     assert grouping(assign(memory, at(ALDER), *centre)) == [0, 1, 0]
     assert grouping(assign(memory, at("1|Elm Rd|Dover", FAR), at(ALDER, FAR), at("12|Alder Street", FAR))) == [0, 1, 1]
+
+
+@pytest.mark.parametrize("stamped", [0, 1])
+@pytest.mark.parametrize("first", [0, 1])
+def test_a_towns_centre_that_is_new_to_the_store_splits_no_copy_that_lacks_the_town(memory, stamped, first):
+    lines = [at(text, north=9000 * (n == stamped)) for n, text in enumerate([ALDER, "12|Alder St"])]
+    assert grouping(assign(memory, lines[first], lines[1 - first])) == [0, 0]
+
+
+def test_a_point_that_another_number_has_too_splits_no_lines_without_towns(memory):
+    assert grouping(assign(memory, at("12|Alder St"), *(at(f"{n}|Alder St", north=9000) for n in (1, 12)))) == [0, 1, 0]
+
+
+@pytest.mark.parametrize(("line", "north"), [("12|Alder|Dover", 0), ("12|Alder", 0), ("12|Alder|Dover", 40)])
+def test_a_towns_centre_breaks_no_tie(memory, line, north):
+    others = [] if (line, north) == ("12|Alder|Dover", 0) else [at("1|Quince Rd|Dover")]
+    assign(memory, *others, at("12|Alder St|Dover|19901", north=north), at("12|Alder Ct|Dover|19901", north=3000))
+    assert assign(memory, at(line))[0].reason.startswith(("two places fit", "no town is confirmed"))
+
+
+def test_a_point_that_two_streets_have_is_no_centre(memory, tmp_path):
+    lines = [
+        at(ALDER, FAR),
+        at("1|Quince Rd|Dover", FAR),
+        at(ALDER, FAR, 3000),
+        at("7|Elm St|Salem"),
+        at("9|Elm St|Salem"),
+    ]
+    expected = {None: 1, round(FAR[0] + 3000 / 111_195, 6): 1, HERE[0]: 2}
+    assign(memory, *lines)
+    assert Counter(lat for lat, _ in centres(memory)) == expected
+    (path := tmp_path / "in.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    assert Counter(row["lat"] for row in sameplace("cluster", path, "--country", "US", "--places").answers) == expected
 
 
 def test_mending_a_lone_records_point_keeps_its_place(engine):

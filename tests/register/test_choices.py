@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from sameplace.engine.places import places
 from sameplace.engine.register import questions
 from sameplace.stores import open_store
 from tests.support.engines import counting, engine_on, event
@@ -130,6 +131,18 @@ def test_coordinates_break_a_tie_and_veto(memory):
     assert (found.register_id, found.lat, found.lon) == ("salem", 44.942, -123.035)
     assert match(memory, {"address": "7 Main St, Dover, DE", **salem}).register_id is None
     assert match(memory, {"address": "7 Main St, Dover, DE", "lat": 0, "lon": 0}).register_id == "dover"
+
+
+def test_a_centre_that_the_register_gives_to_several_addresses_breaks_no_tie_and_centres_no_place(memory):
+    centre, own = {"lat": 39.158, "lon": -75.524}, {"lat": 39.188, "lon": -75.524}
+    entries = {"st": {"address": "7 Elm St, Dover", **centre}, "ct": {"address": "7 Elm Ct, Dover", **own}}
+    switch_to(memory, entries)
+    assert match(memory, {"address": "7 Elm, Dover", **centre}).register_id == "st"
+    switch_to(memory, entries | {"oak": {"address": "2 Oak St, Dover", **centre}})
+    assert match(memory, {"address": "7 Elm, Dover", **centre}).register_id is None
+    assert match(memory, {"address": "2 Oak St, Dover", **own}).lat == centre["lat"]
+    memory.assign([event("2 Oak St, Dover")])
+    assert [(row.register_id, row.lat) for rows in places(memory) for row in rows] == [("oak", None)]
 
 
 def test_spellings_of_one_entry_are_no_rivals_and_twins_are(memory):

@@ -48,6 +48,29 @@ def test_a_store_gives_the_same_answers_and_cluster_adds_the_entry(files):
     assert sameplace("match", "orders.csv", "--state", "s.db").rows[1]["register_route"] == "4"
 
 
+def test_a_refresh_keeps_the_kept_columns_until_told_otherwise(files):
+    def routes():
+        return [row.get("register_route") for row in sameplace("match", "orders.csv", "--state", "s.db").rows]
+
+    sameplace("register", "points.csv", "--state", "s.db", "--keep", "route")
+    (files / "points.csv").write_text(POINTS.replace("R7", "R9"))
+    sameplace("register", "points.csv", "--state", "s.db")
+    with api.open_store("s.db") as places:
+        places.load_register("points.csv")
+    (files / "bare.csv").write_text(POINTS.replace("Route", "Van"))
+    assert "no column 'route'" in sameplace("register", "bare.csv", "--state", "s.db").err
+    assert routes()[0] == "R9"
+    assert sameplace("register", "bare.csv", "--state", "s.db", "--keep", "").code == 0
+    assert routes()[0] is None
+
+
+def test_the_places_of_a_file_are_those_of_its_store(files):
+    sameplace("register", "points.csv", "--state", "s.db")
+    of_file = sameplace("cluster", "orders.csv", "--state", "s.db", "--places").rows
+    assert (of_file[0]["address"], of_file[0]["lat"]) == ("12 Alder Street, Dover, DE 19901, US", "39.1581")
+    assert sorted(of_file, key=str) == sorted(sameplace("places", "--state", "s.db", "--to", "csv").rows, key=str)
+
+
 @pytest.mark.parametrize(
     ("content", "flags", "words"),
     [

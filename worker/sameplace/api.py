@@ -103,19 +103,22 @@ class Places:
         return cast(Frame, with_clusters(frame, _chosen(columns), IdSettings(source, corrections), assign, BATCH_SIZE))
 
     def load_register(
-        self, register: RegisterInput, columns: ColumnNames | None = None, *, keep: Sequence[str] = ()
+        self, register: RegisterInput, columns: ColumnNames | None = None, *, keep: Sequence[str] | None = None
     ) -> RegisterReport:
-        """Load or refresh the store's register from a file or a frame. `keep` names columns to give with a match."""
+        """Load or refresh the store's register from a file or a frame.
+
+        `keep` names columns to give with a match. Left out, they are the same as before.
+        """
 
         def work(engine: Engine) -> RegisterReport:
+            kept = loading.columns_to_keep(engine, None if keep is None else _names(keep))
             with closing(RegisterIndex()) as index:
-                report = _built(engine, index, register, columns, keep, needs_ids=True)
-                stamp = loading.load(engine, index, keep)
+                report = _built(engine, index, register, columns, kept, needs_ids=True)
+                stamp = loading.load(engine, index, kept)
             report.changed = sum(map(len, announce_changes(engine)))
             await_copy(engine, stamp)
             return report
 
-        keep = list(dict.fromkeys(_names(keep)))
         return self._call(work)
 
     def match(self, address: AddressInput) -> Matched | Unmatched:

@@ -86,7 +86,7 @@ def cluster(
     """
     from sameplace.engine.engine import BATCH_SIZE
     from sameplace.files.output.added_columns import CLUSTER_COLUMNS
-    from sameplace.files.output.places import open_places
+    from sameplace.files.output.places import FilePlaces, open_places
     from sameplace.files.output.writing import open_output
     from sameplace.files.read_ahead import prepared_ahead
 
@@ -100,6 +100,8 @@ def cluster(
                 with closing(prepared_ahead(source, engine.prepare)) as prepared:
                     answered = ((batch, _assign(engine, batch, tasks, source, summary)) for batch, tasks in prepared)
                     write_all(source, answered, write, summary, writing)
+                if isinstance(write, FilePlaces):
+                    write.write_all(engine)
                 place_count = engine.store.counts().get("places", 0)
         except KeyboardInterrupt:
             say(f"Stopped after {summary.rows:,} rows. {_how_to_resume(file, options.state)}")

@@ -67,23 +67,24 @@ class RegisterOptions:
                 yield OpenRegister(engine, partial(questions.match_prepared, engine), columns, [])
             return
         with dataclasses.replace(options, state=None).open() as engine:
-            index, lines = self._built(engine, self.register)
+            index, lines = self._built(engine, self.register, keep)
             with closing(index):
                 yield OpenRegister(engine, Register(index.fetch, keep, engine.settings).match, keep, lines)
 
     def load_into(self, engine: "Engine", file: str) -> None:
         from sameplace.engine.register import loading, refresh
 
-        index, lines = self._built(engine, file)
+        columns = loading.columns_to_keep(engine, self.keep or None)
+        index, lines = self._built(engine, file, columns)
         with closing(index):
-            loading.load(engine, index, _distinct(self.keep))
+            loading.load(engine, index, columns)
         refresh.finish_unless_announced(engine)
         say("\n".join(lines))
 
-    def _built(self, engine: "Engine", file: str) -> tuple["RegisterIndex", list[str]]:
+    def _built(self, engine: "Engine", file: str, keep: list[str]) -> tuple["RegisterIndex", list[str]]:
         reading = InputOptions(column=self.register_column, sheet=self.register_sheet, encoding=self.register_encoding)
         try:
-            index, _, lines = _built(engine, file, reading, _distinct(self.keep), needs_ids=False)
+            index, _, lines = _built(engine, file, reading, keep, needs_ids=False)
         except SameplaceError as error:
             problem = re.sub("--(?=column|sheet|encoding)", "--register-", str(error))
             raise SameplaceError(f"in the register: {problem}") from None
@@ -133,6 +134,7 @@ def register(
     """Load or refresh a store's register, and print the new answer of each record whose entry changed.
 
     The file is the whole register: entries that it lacks are retired. Workers may run meanwhile.
+    Without --keep, a refresh keeps the same columns as before; --keep '' keeps none.
 
     Example: sameplace register points.csv --state places.db --keep route
     """
@@ -150,7 +152,7 @@ def register(
         if file is None:
             stamp = loading.remove(engine)
         else:
-            columns = _distinct(keep)
+            columns = loading.columns_to_keep(engine, keep or None)
             index, report, lines = _built(engine, file, reading, columns, needs_ids=True)
             with closing(index):
                 say("\n".join(lines))
@@ -171,7 +173,7 @@ def register(
 
 
 def _distinct(names: list[str] | None) -> list[str]:
-    return list(dict.fromkeys(names or ()))
+    return list(dict.fromkeys(filter(None, names or ())))
 
 
 def _built(

@@ -1,9 +1,7 @@
-"""Coordinates: reading them, the distance between two, and the centre of many."""
+"""Coordinates: reading them, and the distance between two."""
 
 import re
-from collections.abc import Sequence
 from math import asin, cos, radians, sin, sqrt
-from statistics import median
 
 Point = tuple[float, float]  # latitude and longitude, in WGS 84 degrees
 
@@ -29,14 +27,6 @@ def least_distance(one: Point, other: Point) -> float:
     """`distance`, allowing that one of them has latitude and longitude the wrong way round."""
     direct = distance(one, other)
     return direct if direct < 1000 else min(direct, distance(one, other[::-1]), distance(one[::-1], other))
-
-
-def centre_of(points: Sequence[Point]) -> Point | None:
-    """The given point that is nearest to their medians, so that a minority of wrong ones cannot move it."""
-    if not points:
-        return None
-    middle = median(point[0] for point in points), median(point[1] for point in points)
-    return points[0] if len(points) < 3 else min(points, key=lambda point: distance(point, middle))
 
 
 def _degrees(value: object, hemispheres: str) -> float | None:

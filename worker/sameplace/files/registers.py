@@ -108,7 +108,10 @@ def _with_id(event: Event | Rejected, id: str) -> Event | Rejected:
 def _checked(keep: Sequence[str], header: Sequence[str] | None, first: Batch) -> Sequence[str]:
     names = header if header is not None else keys_of(first.lines or []) if keep else []
     if unknown := [name for name in keep if _position(name, names) is None]:
-        raise SameplaceError(f"the register has no column {unknown[0]!r} to keep: it has {', '.join(names[:30])}")
+        raise SameplaceError(
+            f"the register has no column {unknown[0]!r} to keep: it has {', '.join(names[:30])}. "
+            "Name those that you want with --keep, or none with --keep ''"
+        )
     return names
 
 

@@ -14,6 +14,7 @@ from xxhash import xxh3_64_intdigest
 from sameplace.core.addresses.place import Place
 from sameplace.core.errors import SameplaceError
 from sameplace.core.matching.leaders import new_leader
+from sameplace.core.matching.point_keys import is_of_an_area
 from sameplace.core.register import keys
 from sameplace.core.register.comparison import with_house_name
 from sameplace.core.register.rows import Door, Entry, line_of
@@ -25,6 +26,7 @@ _ROWS_A_CHUNK = 5000
 _SETUP = """
 PRAGMA journal_mode = OFF; PRAGMA cache_size = -16384;
 CREATE TABLE doors (site INTEGER, unit TEXT, id TEXT, row INTEGER, leader BLOB, door BLOB);
+CREATE TABLE points (key INTEGER, id TEXT, number TEXT, street TEXT);
 CREATE TABLE items (key INTEGER, item TEXT);
 CREATE TABLE rows (key INTEGER PRIMARY KEY, value BLOB);
 BEGIN
@@ -36,6 +38,12 @@ FROM doors GROUP BY id HAVING count(*) > 1
 _TWINS = """
 SELECT json_group_array(json_array(row, id)) FROM doors WHERE site IN (SELECT site FROM shared)
 GROUP BY site, unit HAVING count(DISTINCT id) > 1 ORDER BY min(row)
+"""
+_STAND_INS = """
+INSERT INTO items SELECT key, ? FROM points WHERE key IN (SELECT key FROM points GROUP BY key HAVING count(*) > 1)
+GROUP BY key HAVING is_of_an_area(
+    min(count(DISTINCT id), count(DISTINCT number || '|' || street)), count(DISTINCT number), count(DISTINCT street)
+)
 """
 _BLOCKS = f"""
 INSERT INTO rows SELECT key, iif(count(*) > {keys.MOST_ITEMS}, NULL, CAST(group_concat(item, char(10)) AS BLOB))
@@ -60,12 +68,13 @@ class RegisterIndex:
     def __init__(self) -> None:
         self._db = sqlite3.connect("", isolation_level=None, check_same_thread=False)
         self._db.executescript(_SETUP)
+        self._db.create_function("is_of_an_area", 3, is_of_an_area)
         self.entries = self.spellings = 0
         self.checksum = 0  # of the entries, in any order
 
     def add(self, rows: Sequence[tuple[int, Entry, Place]]) -> None:
         """Each has its row's number in the user's file."""
-        doors, items, sites, streets = [], [], set(), set()
+        doors, items, points, sites, streets = [], [], [], set(), set()
         for number, entry, read in rows:
             place = with_house_name(read)
             site, leader = keys.site_key(place), None
@@ -80,6 +89,8 @@ class RegisterIndex:
                         streets.add(street)
                         item = keys.pack_item(keys.street_form(place), street)
                         items += [(key, item) for key in keys.street_keys(place)]
+            if place.point:
+                points.append((keys.stand_in_key(place.point), entry.id, place.number, place.street))
             door = pack(Door(entry, place.unit, place.components.get("postcode", ""), number))
             doors.append((site, place.unit, entry.id, number, leader, door))
             self.checksum += xxh3_64_intdigest(pack(entry))
@@ -87,6 +98,7 @@ class RegisterIndex:
         with _disk_errors():
             self._db.executemany("INSERT INTO doors VALUES (?, ?, ?, ?, ?, ?)", doors)
             self._db.executemany("INSERT INTO items VALUES (?, ?)", items)
+            self._db.executemany("INSERT INTO points VALUES (?, ?, ?, ?)", points)
 
     def finish(self) -> None:
         with _disk_errors():
@@ -94,6 +106,7 @@ class RegisterIndex:
             self._db.execute(_REPEATED)
             self.entries = self.spellings - int(self._db.execute("SELECT total(further) FROM repeated").fetchone()[0])
             self._db.executemany("INSERT INTO rows VALUES (?, ?)", self._sites())
+            self._db.execute(_STAND_INS, [keys.pack_item("", 0)])
             for depth in range(keys.DEPTH + 1):
                 self._db.execute(_BLOCKS)
                 self._db.execute(_CROWDED)

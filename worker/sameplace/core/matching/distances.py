@@ -1,6 +1,5 @@
 """What coordinates add to a comparison. They veto, and they lift doubts that the text left; they lift no veto."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 
 from msgspec.structs import replace
@@ -11,14 +10,15 @@ from sameplace.core.addresses.vocabulary import standard_vocabulary
 from sameplace.core.matching.comparison import Levels
 from sameplace.core.matching.levels import Level
 from sameplace.core.matching.method import Finding, Verdict
-from sameplace.core.matching.point_keys import TOO_FAR, TOO_FAR_IN_TOWN, points_of
-from sameplace.core.matching.scorer import Scorer, is_guess
+from sameplace.core.matching.point_keys import TOO_FAR_IN_TOWN, points_of
+from sameplace.core.matching.scorer import Scorer
 from sameplace.core.points import Point, least_distance
 from sameplace.core.storage.rows import Leader
 
 # In metres.
 SAME_SPOT = 150  # two providers' points for one place are this close about 19 times in 20
 _SAME_AREA = 500
+_TOO_FAR = 2_000  # between two lines with no town, for which no geocoder can have given a town's centre
 _METRES_A_DEGREE = 111_000
 
 _AREA = ("town", "district", "province", "postcode")
@@ -32,8 +32,7 @@ _NO_NUMBER = (Level.NO_NUMBER, Level.NUMBER_MISSING)
 
 def lies_elsewhere(place: Place, leader: Leader) -> bool:
     """Whether the place's point is too far from a leader that holds its very address."""
-    is_in_one_town = bool(place.town or place.postcode)
-    return _too_far(place.point, points_of(leader), is_in_one_town) is not None
+    return _too_far(place, leader) is not None
 
 
 def located_verdict(scorer: Scorer, levels: Levels, place: Place, leader: Leader) -> Verdict:
@@ -41,16 +40,15 @@ def located_verdict(scorer: Scorer, levels: Levels, place: Place, leader: Leader
     verdict, point, points = scorer.verdict(levels), place.point, points_of(leader)
     if not (point and points):
         return verdict
-    names_town = not (is_guess(levels) or (Level.NO_TOWN in levels and Level.NO_POSTCODE in levels))
-    names_street = not any(level in levels for level in _NO_STREET)
-    if far := _too_far(point, points, names_town and (names_street or place.house in leader.houses)):
+    if far := _too_far(place, leader):
         note = f"{_shown(far)} apart"
         reason = note if verdict.score else f"{verdict.reason}, {note}"
         return Verdict(0.0, reason, verdict.findings | {"distance": Finding(0, note)})
     metres = min(least_distance(point, other) + _rounding(point) + _rounding(other) for other in points)
-    if metres > _SAME_AREA:
+    # Two records with the very same point may both have it from a geocoder that found only their town. So it tells
+    # which town a line is in, but not which of that town's places it is.
+    if metres > _SAME_AREA or (not metres and all(_name_towns(place, leader))):
         return verdict
-    # Two records with the very same point may both have it from a geocoder that found only their town.
     is_same_spot = 0 < metres <= SAME_SPOT and not any(level in levels for level in _NO_NUMBER)
     if is_same_spot and not verdict.score and _continues_street(place, leader):
         levels = tuple(Level.SILENT if level.part in _STREET else level for level in levels)
@@ -74,11 +72,15 @@ def _is_lifted(level: Level, is_same_spot: bool) -> bool:
     return level in _OPEN_AREA
 
 
-def _too_far(point: Point | None, points: Sequence[Point], is_in_one_town: bool) -> float | None:
-    """The distance to the nearest, if it is past the limit."""
-    if not (point and points):
+def _name_towns(place: Place, leader: Leader) -> tuple[bool, bool]:
+    return bool(place.town or place.postcode), bool(leader.towns or leader.postcodes)
+
+
+def _too_far(place: Place, leader: Leader) -> float | None:
+    """The distance to the leader's nearest point, if it is past the limit."""
+    if not ((point := place.point) and (points := points_of(leader))):
         return None
-    limit = TOO_FAR_IN_TOWN if is_in_one_town else TOO_FAR
+    limit = TOO_FAR_IN_TOWN if any(_name_towns(place, leader)) else _TOO_FAR
     distances = [least_distance(point, other) for other in points]
     if min(distances) <= limit:
         return None

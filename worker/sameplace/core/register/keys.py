@@ -19,6 +19,7 @@ from xxhash import xxh3_64_intdigest
 
 from sameplace.core.addresses.houses import HIDDEN
 from sameplace.core.addresses.place import Place
+from sameplace.core.points import Point
 from sameplace.core.register.numbers import listed_numbers
 from sameplace.core.register.words import Line
 
@@ -46,6 +47,11 @@ def key_of(name: str, kind: Kind = BLOCK) -> int:
 
 def site_key(place: Place) -> int:
     return key_of(place.identity(), SITE)
+
+
+def stand_in_key(point: Point) -> int:
+    """It has a row if the point is an area's centre, which the register gives to several addresses."""
+    return key_of(f"^{point[0]},{point[1]}")
 
 
 def street_keys(place: Place) -> list[int]:

@@ -6,10 +6,12 @@ from itertools import chain
 from typing import Generic, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sameplace.core.addresses.place import Probe as BlockProbe
 from sameplace.core.matching.blocks import entries_near
 from sameplace.core.matching.levels import Level
+from sameplace.core.points import Point
 from sameplace.core.register import keys
 from sameplace.core.register.clues import Clue, Evidence
 from sameplace.core.register.comparison import Address, compare_site
@@ -91,23 +93,41 @@ class Search:
         return list(map(self._outcome, addresses, found))
 
     def entries(self, ids: Sequence[str]) -> dict[str, Entry]:
-        """Of those that the register has, each one's first spelling."""
+        """Of those that the register has, each one's first spelling, with its point only if that is its own."""
         id_keys = {id: keys.key_of(id, keys.ID) for id in ids}
         self._blocks.fetch(id_keys.values())
         sites = {id: block[0][1] for id, key in id_keys.items() if (block := self._blocks[key])}
         self._sites.fetch(sites.values())
-        return {
+        found = {
             id: door.entry
             for id, key in sites.items()
             if (site := self._sites[key])
             for door in reversed(site.doors)
             if door.entry.id == id
         }
+        points = {id: point for id, entry in found.items() if (point := entry.source.point)}
+        self._blocks.fetch(map(keys.stand_in_key, points.values()))
+        for id, point in points.items():
+            if self._is_stand_in(point):
+                found[id] = replace(found[id], source=found[id].source.without_point())
+        return found
 
     def _candidates(self, addresses: Sequence[Address], probes: Sequence[list[Probe]]) -> list[list[Candidate]]:
         site_keys = self._near(probes)
-        self._sites.fetch(chain.from_iterable(site_keys))
+        self._fetch_sites(addresses, site_keys)
         return list(map(self._compare, addresses, site_keys))
+
+    def _fetch_sites(self, addresses: Sequence[Address], site_keys: Sequence[list[int]]) -> None:
+        self._sites.fetch(chain.from_iterable(site_keys))
+        points: set[Point | None] = set()
+        for address, own in zip(addresses, site_keys, strict=True):
+            if point := address.place.point:
+                sites = filter(None, map(self._sites.__getitem__, own))
+                points.update((point,), (door.entry.source.point for site in sites for door in site.doors))
+        self._blocks.fetch(map(keys.stand_in_key, filter(None, points)))
+
+    def _is_stand_in(self, point: Point) -> bool:
+        return self._blocks[keys.stand_in_key(point)] is not None
 
     def _near(self, probes: Sequence[list[Probe]]) -> list[list[int]]:
         """For each address, the sites under its probes whose text could be the same, mistyped or shortened."""
@@ -133,7 +153,7 @@ class Search:
             for door, evidence in compare_site(address, site)
         ]
         if address.place.point:
-            compared = with_distances(address.place.point, compared)
+            compared = with_distances(address.place.point, compared, self._is_stand_in)
         found = [Candidate(entry, evidence, self._scorer.log_odds(evidence)) for entry, evidence in compared]
         if len(found) > 1:
             self._level_ranges(found)
@@ -181,7 +201,7 @@ class Search:
         lacking = [index for index, own in enumerate(found) if streets[index] and not any(map(_is_on_street, own[:1]))]
         self._blocks.fetch(streets[index][0] for index in lacking)
         nearest = {i: _closest(addresses[i].place.stems[0], self._blocks[streets[i][0]] or []) for i in lacking}
-        self._sites.fetch(chain.from_iterable(nearest.values()))
+        self._fetch_sites([addresses[index] for index in nearest], list(nearest.values()))
         for index, site_keys in nearest.items():
             misses = [one for one in self._compare(addresses[index], site_keys)[:1] if not one.is_rival]
             found[index] = misses + [one for one in found[index] if all(one.entry.id != m.entry.id for m in misses)]

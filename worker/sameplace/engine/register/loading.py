@@ -107,6 +107,14 @@ def load(engine: Engine, index: RegisterIndex, columns: Sequence[str]) -> Regist
     )
 
 
+def columns_to_keep(engine: Engine, named: Sequence[str] | None) -> list[str]:
+    """A refresh that names none keeps those of the store's register. An empty name stands for none."""
+    if named is None:
+        setup = setup_of(engine.checks.for_matching())
+        named = setup.held.columns if setup and setup.held else ()
+    return list(dict.fromkeys(filter(None, named)))
+
+
 def remove(engine: Engine) -> RegisterStamp:
     loading = _Load(engine.store, engine.checks.for_recovery)
     return loading.run(loading.switch(None, partial(_next_stamp, "")))

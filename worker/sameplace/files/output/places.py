@@ -12,16 +12,16 @@ import msgspec
 
 from sameplace.core.answers import Assigned, EventAnswer, Rejected
 from sameplace.core.display.layout import MOST_LABEL_LINES
-from sameplace.core.display.parts import Parts, best_parts, parts_of
+from sameplace.core.display.parts import Parts, parts_of
 from sameplace.core.errors import SameplaceError
-from sameplace.core.matching.point_keys import PLACES_OF_STAND_IN
-from sameplace.core.points import centre_of
-from sameplace.engine.places import MOST_POINTS, PlaceRow, place_row
+from sameplace.core.matching.point_keys import is_of_an_area
+from sameplace.engine.engine import Engine
+from sameplace.engine.places import Members, PlaceRow, place_rows
 from sameplace.engine.updates import Task
 from sameplace.files.batches import Batch, Input
 from sameplace.files.output.atomic import atomic_file
 from sameplace.files.output.text_writers import json_writer
-from sameplace.files.output.writing import Target, Write, table_writer
+from sameplace.files.output.writing import Target, table_writer
 
 WritePlaces = Callable[[Sequence[PlaceRow]], None]
 
@@ -30,7 +30,8 @@ _COLUMNS = dict.fromkeys(_NAMES, str) | {"records": int, "units": int, "lat": fl
 _ROWS_A_WRITE = 10_000
 _WITHOUT_STAND_INS = """
 UPDATE records SET lat = NULL WHERE lat NOT NULL AND (lat, lon) IN
-(SELECT lat, lon FROM records WHERE lat NOT NULL GROUP BY lat, lon HAVING count(DISTINCT cluster) >= ?)
+(SELECT lat, lon FROM records WHERE lat NOT NULL GROUP BY lat, lon
+HAVING is_of_an_area(count(DISTINCT cluster), count(DISTINCT number), count(DISTINCT street)))
 """
 _LARGEST_FIRST = """
 SELECT cluster, unit, parts, lat, lon, entry FROM records WHERE cluster IS NOT NULL
@@ -57,56 +58,52 @@ def places_writer(target: Target, source: Input | None = None) -> Iterator[Write
         yield lambda rows: write((), list(zip(*map(_cells, rows), strict=True))) if rows else None
 
 
-@contextmanager
-def open_places(target: Target, source: Input) -> Iterator[Write]:
+class FilePlaces:
     """The places of a file's rows, which wait in a temporary database: memory stays flat, and a last answer counts."""
+
+    def __init__(self, db: sqlite3.Connection, write: WritePlaces) -> None:
+        self._db, self._write = db, write
+        db.create_function("is_of_an_area", 3, is_of_an_area)
+        db.execute("CREATE TABLE records (id TEXT UNIQUE, cluster TEXT, unit, parts, entry, lat, lon, number, street)")
+
+    def __call__(self, batch: Batch, answers: Sequence[EventAnswer]) -> None:
+        pairs = zip(answers, batch.tasks, strict=False)
+        rows = (_record(answer, task) for answer, task in pairs if not isinstance(answer, Rejected))
+        self._db.executemany("REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+
+    def write_all(self, engine: Engine) -> None:
+        self._db.execute(_WITHOUT_STAND_INS)
+        places = ((id, _members(records)) for id, records in groupby(self._db.execute(_LARGEST_FIRST), itemgetter(0)))
+        while some := dict(islice(places, _ROWS_A_WRITE)):
+            self._write(place_rows(engine, some))
+
+
+@contextmanager
+def open_places(target: Target, source: Input) -> Iterator[FilePlaces]:
     with places_writer(target, source) as write, closing(sqlite3.connect("")) as db:
-
-        def remember(batch: Batch, answers: Sequence[EventAnswer]) -> None:
-            pairs = zip(answers, batch.tasks, strict=False)
-            rows = (_record(answer, task) for answer, task in pairs if not isinstance(answer, Rejected))
-            db.executemany("REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
-
         try:
-            db.execute("CREATE TABLE records (id TEXT UNIQUE, cluster TEXT, unit TEXT, parts BLOB, lat, lon, entry)")
-            yield remember
-            db.execute(_WITHOUT_STAND_INS, [PLACES_OF_STAND_IN])
-            places = (_place(*group) for group in groupby(db.execute(_LARGEST_FIRST), itemgetter(0)))
-            while rows := list(islice(places, _ROWS_A_WRITE)):
-                write(rows)
+            yield FilePlaces(db, write)
         except sqlite3.OperationalError as error:
             raise SameplaceError(f"cannot keep the places in a temporary file: {error}") from None
 
 
 def _record(answer: EventAnswer, task: Task) -> tuple[Any, ...]:
     if not isinstance(answer, Assigned) or isinstance(task, Rejected) or not task[2]:
-        return answer.id, None, None, None, None, None, None
+        return answer.id, *[None] * 8
     place = task[2].place
     unit = answer.unit_id if answer.unit_id != answer.cluster_id else None
     parts = msgspec.msgpack.encode(parts_of(place)) if place else None
-    return answer.id, answer.cluster_id, unit, parts, *((place and place.point) or (None, None)), answer.register_id
+    located = (*place.point, place.number, place.street or place.house) if place and place.point else (None,) * 4
+    return answer.id, answer.cluster_id, unit, parts, answer.register_id, *located
 
 
-def _place(cluster_id: str, records: Iterable[tuple[Any, ...]]) -> PlaceRow:
-    spellings, units, points = Counter[bytes | None](), set(), list[Any]()
-    entries = Counter[str]()
+def _members(records: Iterable[tuple[Any, ...]]) -> Members:
+    members, spellings = Members(), Counter[bytes | None]()
     for _, unit, parts, lat, lon, entry in records:
-        if entry and not unit:
-            entries[entry] += 1
+        members.add(unit, lat and (lat, lon), entry)
         spellings[parts] += 1
-        units.add(unit)
-        if lat and len(points) < MOST_POINTS:
-            points.append((lat, lon))
-    votes = {_unpack_parts(parts): times for parts, times in spellings.items() if parts}
-    best = best_parts(votes) if votes else None
-    return place_row(
-        cluster_id,
-        spellings.total(),
-        len(units - {None}),
-        best,
-        centre_of(points),
-        max(entries, key=entries.__getitem__, default=None),
-    )
+    members.votes.update({_unpack_parts(parts): times for parts, times in spellings.items() if parts})
+    return members
 
 
 def _cells(row: PlaceRow) -> tuple[Any, ...]:
