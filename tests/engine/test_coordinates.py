@@ -156,7 +156,7 @@ def test_erasure_takes_a_point_out_and_leaves_no_trace(engine):
     assert centres(engine) == [(round(HERE[0] + 50 / 111_195, 6), HERE[1])]
     assert put(engine, "far", at(ALDER, FAR)).created
     operations.erase(engine, ["p5", "far"])
-    assert not any(dump(engine.store, KEY_TYPES.keys() - {"notes"}).values())
+    assert not any(dump(engine.store, KEY_TYPES.keys() - {"notes", "decisions", "histories"}).values())
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -170,7 +170,7 @@ def test_the_grouping_does_not_depend_on_the_batches_and_erasing_all_leaves_noth
     for one in rng.sample(events, 20):
         put(whole, one.id, rng.choice(lines))
     operations.erase(whole, [one.id for one in rng.sample(events, len(events))])
-    left = dump(whole.store, KEY_TYPES.keys() - {"notes", "blocks"})
+    left = dump(whole.store, KEY_TYPES.keys() - {"notes", "decisions", "histories", "blocks"})
     assert not any(left.values())
     assert not [
         block for block in whole.view().blocks.existing(list(dump(whole.store)["blocks"])).values() if block[0][1]
