@@ -46,10 +46,12 @@ def report_sublabels(parser: Parser, examples: list[Example]) -> None:
         print(f"{sublabel:14}{wanted.sum():7} tokens, precision {precision:.1%}, recall {recall:.1%}")
 
 
-def report_people(parser: Parser, examples: list[Example]) -> None:
+def report_people(parser: Parser, examples: list[Example], tell_country: bool) -> None:
     """Line by line: how many people could show as part of a place, and how many houses are doubted to prevent it."""
     tally: Counter[str] = Counter()
-    for example, parse in zip(examples, parser.parse_many([example.text for example in examples]), strict=True):
+    countries = [example.country if tell_country else None for example in examples]
+    parses = parser.parse_many([example.text for example in examples], countries)
+    for example, parse in zip(examples, parses, strict=True):
         parts = [(range(*span[:2]), kind) for span, kind in zip(example.spans, example.sublabels, strict=False)]
         people = {at for own, kind in parts if kind in PEOPLE for at in own if example.text[at].isalpha()}
         found = {at for part in parse.subparts if part.sublabel in PEOPLE for at in range(part.start, part.end)}
@@ -73,6 +75,7 @@ def main() -> None:
     source.add_argument("--generated", type=Path, metavar="DATA")
     cli.add_argument("--lines", type=int, default=100_000, help="how many to generate")
     cli.add_argument("--model", type=Path)
+    cli.add_argument("--tell-country", action="store_true", help="give the country, so that the quick network runs")
     options = cli.parse_args()
     parser, generator = Parser(options.model), Generator(DataFolder(options.generated), seed=1000)
     records = [record for path in options.files for record in readable(path)]
@@ -80,8 +83,8 @@ def main() -> None:
     if options.generated:
         examples = generator.examples(options.lines)
         report_sublabels(parser, examples)
-        report_people(parser, examples)
-    result = evaluate(parser, examples)
+        report_people(parser, examples, options.tell_country)
+    result = evaluate(parser, examples, options.tell_country)
     print(f"{len(examples)} lines, {result.address_accuracy:.1%} wholly right")
     print(f"mean confidence {result.confidences.mean():.1%}, calibration error {result.calibration_error:.1%}")
     print(f"country right {result.countries_right.mean():.1%}")

@@ -29,7 +29,7 @@ def decode(tokens: Tokens, scores: NDArray[np.float32], borders: NDArray[np.floa
     Where "suburb town" and "town suburb" are equally likely, each word alone says "town", and the border parts them.
     """
     tags: Indexes = scores.argmax(axis=1)
-    texts = np.flatnonzero(tokens.counts)
+    texts = tokens.counts.nonzero()[0]
     openings, firsts = span_openings(tokens, tags), tokens.firsts[texts]
     bits = _WHOLE_BIT_ARRAY[tags] * openings
     doubtful = np.add.reduceat(bits, firsts) != np.bitwise_or.reduceat(bits, firsts)

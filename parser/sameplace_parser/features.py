@@ -43,9 +43,9 @@ def table_rows(tokens: Tokens) -> NDArray[np.intp]:
     words = _mixed(_mixed(heads + _mixed(initials << 8 | sizes)) + tails)
 
     paired = np.where(is_number, sizes, words)
-    previous = np.roll(paired, 1)
+    previous = np.concatenate((paired[-1:], paired[:-1]))
     previous[tokens.firsts[tokens.counts > 0]] = 0
-    keys = np.stack(
+    keys = np.array(
         [
             words,
             words,

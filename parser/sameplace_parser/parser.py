@@ -2,7 +2,8 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, islice, repeat
+from itertools import accumulate, compress, count, islice, repeat
+from operator import mul, ne, sub
 from pathlib import Path
 
 import msgspec
@@ -95,7 +96,7 @@ class Parser:
         return list(map(Parse, *columns, find_subparts(tokens, tags, subtags), people))
 
     def _confidences(self, tokens: Tokens, log_probabilities: NDArray[np.float32]) -> list[float]:
-        texts = np.flatnonzero(tokens.counts)
+        texts = tokens.counts.nonzero()[0]
         joint = np.add.reduceat(log_probabilities.astype(np.float64), tokens.firsts[texts]).clip(-50, -1e-7)
         log_odds = joint - np.log(-np.expm1(joint))
         confidences = np.zeros(len(tokens.counts))
@@ -120,20 +121,21 @@ def _components_and_spans(
     firsts, starts, ends = find_spans(tokens, tags)
     labels = LABEL_NAMES[tags[firsts]].tolist()
     values = tokens.stretches(starts, ends)
-    bounds = np.append(firsts.searchsorted(tokens.firsts), len(firsts))
-    counts = np.diff(bounds)
-    shifts = tokens.text_starts.repeat(counts)
+    bounds = [*firsts.searchsorted(tokens.firsts).tolist(), len(firsts)]
+    counts = list(map(sub, bounds[1:], bounds))
 
-    components = list(map(dict, map(islice, repeat(zip(labels, values, strict=True)), counts.tolist())))
-    for text in np.flatnonzero(np.fromiter(map(len, components), np.intp) != counts).tolist():
+    components = list(map(dict, map(islice, repeat(zip(labels, values, strict=True)), counts)))
+    for text in compress(count(), map(ne, map(len, components), counts)):
         own = slice(bounds[text], bounds[text + 1])
         components[text] = join_parts(zip(labels[own], values[own], strict=True))
 
-    is_wanted = np.array([spans_if is None or spans_if in found for found in components], np.bool_)
-    kept = np.flatnonzero(is_wanted.repeat(counts))
+    is_wanted = [spans_if is None or spans_if in found for found in components]
+    if not any(is_wanted):
+        return components, [[] for _ in counts]
+    kept, shifts = np.array(is_wanted).repeat(counts), tokens.text_starts.repeat(counts)
     columns = starts - shifts, ends - shifts, LABEL_NAMES[tags[firsts]]
     spans = zip(*(column[kept].tolist() for column in columns), strict=True)
-    return components, [list(islice(spans, count)) if count else [] for count in (counts * is_wanted).tolist()]
+    return components, [list(islice(spans, size)) if size else [] for size in map(mul, counts, is_wanted)]
 
 
 def join_parts(parts: Iterable[tuple[str, str]]) -> dict[str, str]:

@@ -50,14 +50,16 @@ class Tokens:
         joined = self.joined
         return [joined[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
 
-    def equal_lengths(self, most: int) -> Iterator[tuple[Indexes, Indexes]]:
+    def equal_lengths(self, most: int, wanted: NDArray[np.bool_] | None = None) -> Iterator[tuple[Indexes, Indexes]]:
         """Yield up to `most` texts of one length, and their tokens as [position, text], so nothing is padded."""
-        order = np.argsort(self.counts, kind="stable")
-        for texts in np.split(order, np.flatnonzero(np.diff(self.counts[order])) + 1):
-            if len(texts) and (length := self.counts[texts[0]]):
+        counts = self.counts if wanted is None else self.counts * wanted
+        order, end = counts.argsort(kind="stable"), 0
+        for length, size in enumerate(np.bincount(counts).tolist()):
+            first, end = end, end + size
+            if length and size:
                 step = max(1, min(most, most * _USUAL_LENGTH // length))  # a network's memory grows with both
-                for start in range(0, len(texts), step):
-                    some = texts[start : start + step]
+                for start in range(first, end, step):
+                    some = order[start : min(start + step, end)]
                     yield some, self.firsts[some] + np.arange(length)[:, None]
 
 
@@ -78,13 +80,13 @@ def tokenise(texts: Sequence[str]) -> Tokens:
 
     changes = np.ones(len(kinds), np.bool_)
     changes[1:] = (kinds[1:] != kinds[:-1]) | (kinds[1:] >= SINGLE)
-    runs = np.flatnonzero(changes)
+    runs = changes.nonzero()[0]
     solid = np.flatnonzero(kinds[runs] != GAP)
     cuts = runs[solid]
     cut_flags = np.bitwise_or.reduceat(flags, cuts)
     is_border = kinds[cuts] == border
     real = np.flatnonzero(~is_border)
-    firsts = np.flatnonzero(is_border) - np.arange(len(borders))
+    firsts = is_border.nonzero()[0] - np.arange(len(borders))
     starts, ends = cuts[real], runs[solid[real] + 1]
     return Tokens(
         joined=joined,

@@ -107,10 +107,13 @@ def test_a_result_does_not_depend_on_the_batch(parser, size):
     assert in_batches == parser.parse_many(texts, countries)
 
 
-def test_scores_are_the_same_to_the_last_bit_alone_and_in_a_batch():
-    tagger, texts = FastTagger(*read_model(SHIPPED_MODEL)), shuffled_words(500)
-    together = tagger.score(tokenise(texts), np.zeros(len(texts), np.intp))
-    alone = [tagger.score(tokenise([text]), np.zeros(1, np.intp)) for text in texts]
+@pytest.mark.parametrize("country", [None, "US"])
+def test_scores_are_the_same_to_the_last_bit_alone_and_in_a_batch(country):
+    manifest, files = read_model(SHIPPED_MODEL)
+    tagger, texts = FastTagger(manifest, files), shuffled_words(500) + [f"{n} Oak St, Reno" for n in range(300)]
+    number = (None, *manifest.countries).index(country)
+    together = tagger.score(tokenise(texts), np.full(len(texts), number))
+    alone = [tagger.score(tokenise([text]), np.full(1, number)) for text in texts]
     for whole, parts in zip(together, zip(*alone, strict=True), strict=True):
         assert np.array_equal(whole, np.concatenate(parts))
 

@@ -58,4 +58,4 @@ def test_the_variable_is_set_before_onnx_runtime_is_imported(code, variable, tmp
 
 
 def test_events_are_turned_off_for_a_caller_who_imported_it_first(tmp_path):
-    assert output_of(IMPORTED_FIRST, "1", tmp_path).split() == ["disabled", "session"]
+    assert output_of(IMPORTED_FIRST, "1", tmp_path).split() == ["disabled", "session"] * 2

@@ -17,6 +17,7 @@ from sameplace_parser.training.evaluation import Evaluation, calibrate, evaluate
 from sameplace_parser.training.examples import Example
 from sameplace_parser.training.generator import Generator
 from sameplace_parser.training.labelled_files import read_labelled
+from sameplace_parser.training.quick_network import add_quick_network
 from sameplace_parser.training.saving import save
 
 
@@ -74,6 +75,32 @@ def test_the_shipped_weights_export_to_a_model_that_agrees_with_the_shipped_grap
     save(FastNetwork.load(manifest, files), tmp_path, {}, manifest.calibration)
     texts = ["12 Main St Apt 4", "qx 7 zzv 19", "Hauptstraße 5, Bonn"]
     assert Parser(tmp_path).parse_many(texts) == parser.parse_many(texts)
+
+
+def test_a_quick_network_is_added_only_where_it_has_learned_to_agree(tmp_path):
+    manifest, files = read_model(SHIPPED_MODEL)
+    save(FastNetwork.load(manifest, files), tmp_path, {}, manifest.calibration)
+    slow = Parser(tmp_path)
+    examples = [Example(f"{n} {['Oak', 'Elm', 'Main'][n % 3]} St, Reno, NV 89501", [], "US") for n in range(1, 16_000)]
+    add_quick_network(tmp_path, examples[:100], 0)
+    assert Parser(tmp_path).name == slow.name
+    add_quick_network(tmp_path, examples, 0)
+    texts = [example.text for example in examples[::100]]
+    quick, full = (parser.parse_many(texts, ["US"] * len(texts)) for parser in (Parser(tmp_path), slow))
+    assert [parse.components for parse in quick] == [parse.components for parse in full]
+    assert [parse.confidence for parse in quick] != [parse.confidence for parse in full]
+
+
+def test_the_quick_network_agrees_with_the_fast_one_and_lets_no_person_through(tmp_path, parser):
+    manifest, files = read_model(SHIPPED_MODEL)
+    save(FastNetwork.load(manifest, files), tmp_path, {}, manifest.calibration)
+    examples = Generator(DataFolder(None), ["US", "DE", "GB"], seed=6).examples(5000)
+    given = [example.text for example in examples], [example.country for example in examples]
+    pairs = list(zip(parser.parse_many(*given), Parser(tmp_path).parse_many(*given), strict=True))
+    assert sum(quick.confidence != full.confidence for quick, full in pairs) > 500
+    differing = [full for quick, full in pairs if (quick.spans, quick.subparts) != (full.spans, full.subparts)]
+    assert len(differing) <= 8
+    assert not any(part.sublabel in ("person", "care_of") for full in differing for part in full.subparts)
 
 
 def test_wrong_use_names_its_cause_and_overwrites_nothing(tmp_path):

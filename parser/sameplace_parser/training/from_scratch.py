@@ -12,12 +12,14 @@ from sameplace_parser.training.examples import Example
 from sameplace_parser.training.generator import Generator
 from sameplace_parser.training.loop import batches, encode, fit
 from sameplace_parser.training.own_data import OwnData
+from sameplace_parser.training.quick_network import add_quick_network
 from sameplace_parser.training.saving import save, save_calibrated
 
 _LINES_A_ROUND = 200_000
 _BATCH_SIZE = 256
 _FURTHER_PACE = 0.15
 _ROUNDS_A_CHECKPOINT = 10
+_QUICK_LINES = 600_000
 
 
 def validation_sets(generator: Generator) -> dict[str, list[Example]]:
@@ -62,3 +64,5 @@ def train_from_scratch(
     fit(network, stream(), lines, advance, _FURTHER_PACE if base else 1)
     held_out = [example for examples in validation.values() for example in examples]
     save_calibrated(network, folder, training, held_out)
+    if not own:  # generated text would not show where the quick network differs on the user's kind of line
+        add_quick_network(folder, generator.examples(min(lines // 2, _QUICK_LINES)), seed)
