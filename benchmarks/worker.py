@@ -62,8 +62,6 @@ def answer_backlog(backlog: Backlog, count: int, growth: Growth) -> dict[str, st
         is_drained = True
     own_seconds = time.process_time() - own_seconds
     totals = counters(clients)
-    conflicts = totals["sameplace_conflicts_total"]
-    tries = conflicts + totals["sameplace_batch_seconds_count"]
     for worker in workers:
         worker.stop()
 
@@ -88,7 +86,8 @@ def answer_backlog(backlog: Backlog, count: int, growth: Growth) -> dict[str, st
         "input topic, B an event": f"{backlog.topic_bytes(pipeline.input) / events:.0f}",
         "output topic, B an event": f"{backlog.topic_bytes(pipeline.output) / events:.0f}",
         "largest worker after each quarter, MB": ", ".join(f"{size:.0f}" for size in largest),
-        "commits that conflicted": f"{conflicts:,.0f} of {tries:,.0f}, {conflicts / tries:.1%}",
+        "conflicts": f"{totals['sameplace_conflicts_total']:,.0f}",
+        "events decided again": f"{totals['sameplace_decided_again_total'] / events:.1%}",
     }
 
 

@@ -91,7 +91,7 @@ def test_repeats_race_without_a_conflict_and_an_erasure_does_not_pass_one(engine
 
     engine.store.commit = commit_second
     ours = put(engine, "c", flat)
-    assert (engine.conflicts, ids(ours) != ids(first)) == (rival_erases, rival_erases)
+    assert (engine.contention.conflicts, ids(ours) != ids(first)) == (rival_erases, rival_erases)
     operations.erase(engine, ["a", "b"])
     assert ids(put(engine, "d", flat)) == ids(ours)
     operations.erase(engine, ["c", "d"])

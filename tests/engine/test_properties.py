@@ -112,4 +112,4 @@ def test_a_batch_is_decided_again_when_another_engine_commits_first(engine, stat
 
     engine.store.commit = commit_second
     ours = assign(engine, fields("7|Alder St|Dover"), fields("9|Alder Street|Dover"))
-    assert (ours[1].cluster_id, ours[1].created, engine.conflicts) == (theirs[0].cluster_id, False, 1)
+    assert (ours[1].cluster_id, ours[1].created, engine.contention.conflicts) == (theirs[0].cluster_id, False, 1)

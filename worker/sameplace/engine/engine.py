@@ -1,27 +1,31 @@
 """The engine: read a batch of events, decide it in a transaction, and commit it with its answers."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
-from itertools import accumulate, takewhile
+from itertools import accumulate, count, takewhile
 from typing import Self, TypeVar, cast
 
 import msgspec
+from msgspec.structs import replace
 
 from sameplace.core.answers import Answer, EventAnswer, Rejected, Removed
 from sameplace.core.clusters.decision import Decider
 from sameplace.core.clusters.membership import Clusters
-from sameplace.core.errors import RegisterLost, SameplaceError
+from sameplace.core.errors import Conflict, RegisterLost, SameplaceError
 from sameplace.core.events import Event, Source, source_of
 from sameplace.core.matching.evidence import EvidenceMethod
 from sameplace.core.matching.jaro_winkler import JaroWinklerMethod
 from sameplace.core.matching.method import Method
 from sameplace.core.reading import Reading
 from sameplace.core.settings import Settings
-from sameplace.core.storage.notices import Dispatch, InputEvent, decode_notices, shift_versions
+from sameplace.core.storage.journal import Journal
+from sameplace.core.storage.notices import Dispatch, InputEvent, Notice, decode_notices, shift_versions
 from sameplace.core.storage.store import Store
 from sameplace.core.storage.transaction import Transaction, transact
 from sameplace.engine.address_reader import AddressReader
 from sameplace.engine.components import default_country
+from sameplace.engine.contention import Contention
 from sameplace.engine.deciding import Task, decide
 from sameplace.engine.guesses import without_wrong_guesses
 from sameplace.engine.housekeeping import Housekeeping
@@ -35,6 +39,7 @@ T = TypeVar("T")
 
 BATCH_SIZE = 20_000  # a good size for files: larger gains no speed, and costs memory
 _ANNOUNCED_BYTES = 2 * 1024 * 1024  # of the events in one outbox entry, which a worker has to hold whole
+_MOST_TRIES = 20  # then a commit starts anew and smaller, so that small ones cannot keep it out for ever
 
 
 class IdTaken(SameplaceError):
@@ -57,10 +62,9 @@ class Engine:
         method = JaroWinklerMethod if self.settings.method == "jaro-winkler" else EvidenceMethod
         self.method: Method = method(self.settings)
         self.checks = StoreChecks(store, self.settings.method, lambda: self.keys_version, announces)
-        self.conflicts = 0
+        self.contention = Contention(BATCH_SIZE)
         self.only_matches = False  # `consume` then answers from the register, and stores no record
         self._housekeeping = Housekeeping(store)
-        self._commit_size = BATCH_SIZE
 
     @cached_property
     def read(self) -> AddressReader:
@@ -150,7 +154,7 @@ class Engine:
         self.close()
 
     def _decide(
-        self, tx: Transaction, tasks: Sequence[Task | UpdateTask], inputs: Sequence[InputEvent]
+        self, tx: Transaction, tasks: Sequence[Task | UpdateTask], inputs: Sequence[InputEvent], journal: Journal | None
     ) -> list[Rejected]:
         only_erases = all(isinstance(task, tuple) and not task[1] for task in tasks)
         register = None if only_erases else register_in(self.store, tx.head, self.settings)
@@ -158,11 +162,13 @@ class Engine:
             if not register:
                 raise RegisterLost(NO_REGISTER)
             matcher = MatchingDecider(self.clusters(tx), "", 0)
-            refused = decide(matcher, tasks, inputs)
+            refused = decide(matcher, tasks, inputs, journal)
             matcher.answer_from(register)
             return refused
-        refused = decide(self.decider(tx), tasks, inputs)
+        refused = decide(self.decider(tx), tasks, inputs, journal)
         if register:
+            if journal:
+                _keep_register_ids(tx, journal.kept_notices)
             known = {task[1]: task[2] for task in tasks if isinstance(task, tuple) and task[1] and task[2]}
             add_register_ids(register, tx, known, self.read)
         return refused
@@ -175,27 +181,53 @@ class Engine:
         stop_if_taken: bool,
     ) -> Iterator[Dispatch]:
         """Commits shrink while other workers get in their way, and grow again after."""
-        start = end = 0
-
-        def work(tx: Transaction) -> Transaction:
-            nonlocal end
-            if end > start:  # the last try met a conflict
-                self.conflicts += 1
-                self._commit_size = max(1, (end - start) // 2)
-            part = tasks[start : start + self._commit_size]
+        start, contention = 0, self.contention
+        while start < len(tasks):
+            tx = Transaction(self.store, self.checks.for_writing(epoch_id))
+            part = tasks[start : start + contention.commit_size]
             end = start + (_count_to_announce(part) if tx.announces and not inputs else len(part))
-            refused = self._decide(tx, tasks[start:end], inputs[start:end])
+            if dispatch := self._commit(tx, tasks[start:end], inputs[start:end], epoch_id, stop_if_taken):
+                contention.after_commit(end - start)
+                start = end
+                yield dispatch
+
+    def _commit(
+        self,
+        tx: Transaction,
+        tasks: Sequence[Task | UpdateTask],
+        inputs: Sequence[InputEvent],
+        epoch_id: str | None,
+        stop_if_taken: bool,
+    ) -> Dispatch | None:
+        """None after a conflict that leaves nothing to keep."""
+        journal = Journal(tx, range(len(tasks))) if self.contention.needs_journal else None
+        for tries in count(1):
+            refused = self._decide(tx, tasks, inputs, journal)
             if stop_if_taken and (taken := [answer for answer in refused if answer.cause == "id_taken"]):
                 raise IdTaken(taken[0])
             if refused and inputs and self.settings.redact:
                 tx.erases = True  # a dead letter passes through the outbox as it came, and must not linger in the files
-            return tx
+            if journal:
+                journal.finish()
+            with suppress(Conflict):
+                tx.commit()
+                break
+            if journal:
+                tx = Transaction(self.store, self.checks.for_writing(epoch_id))
+                journal = journal.next_try(tx) if tries < _MOST_TRIES else None
+            self.contention.after_conflict(len(tasks), len(journal.undecided if journal else tasks))
+            if not journal:
+                return None
+        self._housekeeping.after_commit(tx)
+        return Dispatch(tx.outbox_key, journal.notices_by_event() if journal and not inputs else tx.notices)
 
-        while start < len(tasks):
-            committed = self.transact(work, epoch_id)
-            start, self._commit_size = end, min(BATCH_SIZE, self._commit_size + self._commit_size // 8 + 1)
-            self._housekeeping.after_commit(committed)
-            yield Dispatch(committed.outbox_key, committed.notices)
+
+def _keep_register_ids(tx: Transaction, kept: Sequence[Notice]) -> None:
+    """An earlier try gave these their entries after the last event, and so outside the journal."""
+    for notice in kept:
+        final, stored = notice.record, tx.records.get(notice.answer.id) if notice.record else None
+        if final and stored and stored != final and replace(stored, register_id=final.register_id) == final:
+            tx.records.put(notice.answer.id, final)
 
 
 def _count_to_announce(tasks: Sequence[Task | UpdateTask]) -> int:

@@ -37,7 +37,8 @@ def _metrics(reporter: Reporter, engine: Engine, store: Stats | None) -> Iterato
     yield _counter("rejects", "Events rejected.", "cause", _NO_REJECTS | totals.rejects)
     yield _counter("assigned", "Events put in a cluster.", "country", totals.countries)
     yield _histogram("join_score", "Scores of events that joined a cluster.", totals.scores, (*SCORE_BOUNDS, inf))
-    yield CounterMetricFamily("sameplace_conflicts", "Commits that lost a race and were redone.", engine.conflicts)
+    yield CounterMetricFamily("sameplace_conflicts", "Commits that lost a race.", engine.contention.conflicts)
+    yield CounterMetricFamily("sameplace_decided_again", "Events that a conflict touched.", engine.contention.repeats)
     yield CounterMetricFamily("sameplace_comparisons", "Leaders compared.", engine.method.comparisons)
     if worker := reporter.worker():
         yield from _worker_gauges(worker)

@@ -169,6 +169,8 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
             if self._must_seek or self._is_rebalancing:
                 return
             owned = {partition: firsts[partition] for partition in sorted(self._consumer.assignment())}
+            if len(owned) < len(firsts):
+                await self._thread(lambda engine: engine.contention.expect_rivals())
             stored = await self._transact(next_offsets, self._by_name(owned))
             await self._outbox.deliver_left_over(stored, epoch_id)
             self._delivered = dict(zip(owned, stored.values(), strict=True))

@@ -61,6 +61,8 @@ class RoundTrip:
 class Rows(dict[K, V | None], Generic[K, V]):
     """One table. Indexing gives None for no row, and reads from the store if `fetch` has not already."""
 
+    ADDITIONS = ""  # the attribute that holds what is added to rows without reading them
+
     def __init__(
         self, trip: RoundTrip, table: TableName, decode: Callable[[bytes], V], encode: Callable[[V], bytes]
     ) -> None:
@@ -96,6 +98,14 @@ class Rows(dict[K, V | None], Generic[K, V]):
         self.update(asked)
         self.update(zip(found, map(self._decode, found.values()), strict=True))
 
+    def expect_again(self, earlier: "Rows[K, V]") -> None:
+        self.expect(earlier._asked)
+
+    def changed_since(self, earlier: "Rows[K, V]") -> list[K]:
+        """The keys that the store gave other rows for."""
+        self._trip.make()
+        return [key for key, _ in self._found.items() ^ earlier._found.items()]
+
     def put(self, key: K, value: V | None) -> None:
         self[key] = self._changed[key] = value
 
@@ -109,15 +119,20 @@ class Rows(dict[K, V | None], Generic[K, V]):
 class ByteRows(Rows[K, bytes]):
     """Rows that can also grow without being read, so that racing workers do not conflict over them."""
 
+    ADDITIONS = "appends"
+
     def __init__(self, trip: RoundTrip, table: TableName) -> None:
         super().__init__(trip, table, bytes, bytes)
         self.appends: defaultdict[K, bytes] = defaultdict(bytes)
 
     def whole(self, key: K) -> bytes:
         """The row with this batch's appends."""
-        if key in self.appends:
-            self.put(key, (self[key] or b"") + self.appends.pop(key))
-        return self[key] or b""
+        return (self[key] or b"") + self.appends.get(key, b"")
+
+    def put(self, key: K, value: bytes | None) -> None:
+        """In place of the whole row."""
+        self.appends.pop(key, None)
+        self[key] = self._changed[key] = value
 
     def add_to(self, change: Change) -> None:
         super().add_to(change)
@@ -127,15 +142,21 @@ class ByteRows(Rows[K, bytes]):
 class CountRows(Rows[bytes, int]):
     """Counts that grow without being read, so that racing workers do not conflict over them. 0 takes no row."""
 
+    ADDITIONS = "increments"
+
     def __init__(self, trip: RoundTrip, table: TableName) -> None:
         super().__init__(trip, table, int, _decimal)
         self.increments: defaultdict[bytes, int] = defaultdict(int)
 
     def take_one(self, key: bytes) -> bool:
         """Return False where the count is 0 already."""
-        if count := (self[key] or 0) + self.increments.pop(key, 0):
+        if count := (self[key] or 0) + self.increments.get(key, 0):
             self.put(key, count - 1)
         return count > 0
+
+    def put(self, key: bytes, value: int | None) -> None:
+        self.increments.pop(key, None)
+        super().put(key, value)
 
     def add_to(self, change: Change) -> None:
         super().add_to(change)
@@ -172,6 +193,13 @@ class Transaction:
     def announce(self, notices: list[Notice]) -> list[Notice]:
         self.notices += notices
         return notices
+
+    def read_again(self, earlier: "Transaction") -> set[tuple[str, Any]]:
+        """Read all that an earlier transaction did, and return the table and key of each row that has changed."""
+        tables = [(getattr(self, table), getattr(earlier, table)) for table in CLUSTER_TABLES]
+        for rows, old in tables:
+            rows.expect_again(old)
+        return {(rows.table, key) for rows, old in tables for key in rows.changed_since(old)}
 
     def commit(self) -> None:
         """All or nothing: raises `Conflict` if the store has changed what was read."""
