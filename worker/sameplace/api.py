@@ -12,18 +12,33 @@ from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
 from sameplace import stores
-from sameplace.core.answers import Assigned, EventAnswer, Matched, Rejected, Removed, Unmatched, Unplaced
-from sameplace.core.errors import NotFound, SameplaceError, StoreRefused, StoreUnavailable
+from sameplace.core.answers import (
+    Answer,
+    Assigned,
+    EventAnswer,
+    Matched,
+    Merged,
+    Rejected,
+    Removed,
+    Split,
+    Unmatched,
+    Unplaced,
+)
+from sameplace.core.errors import NotFound, SameplaceError, StaleDecision, StoreRefused, StoreUnavailable
 from sameplace.core.events import Event, convert_event, unless_rejected
 from sameplace.core.settings import Settings
-from sameplace.engine import operations, queries
+from sameplace.engine import bulk_decisions, decision_log, operations, queries, review_list
+from sameplace.engine.bulk_decisions import Applied
+from sameplace.engine.decision_log import LogEntry
 from sameplace.engine.engine import BATCH_SIZE, Engine
+from sameplace.engine.merge_preview import MergePreview, merge_preview
 from sameplace.engine.places import PlaceRow, places
 from sameplace.engine.register import loading, questions
 from sameplace.engine.register.building import RegisterReport, build
 from sameplace.engine.register.matching import Register
 from sameplace.engine.register.refresh import announce_changes
-from sameplace.engine.results import ClusterInfo, Explanation, Lookup, Stats
+from sameplace.engine.reindex import reindex
+from sameplace.engine.results import ClusterInfo, Explanation, Lookup, ReviewPair, Stats
 from sameplace.files.batches import IdSettings, InputSettings, batched
 from sameplace.files.columns.dicts import as_event
 from sameplace.files.parsing import EventParser, Parsed
@@ -32,11 +47,15 @@ from sameplace.recovery.register_copy import await_copy
 from sameplace.stores.register_index import RegisterIndex
 
 __all__ = [
+    "Applied",
     "Assigned",
     "ClusterInfo",
     "Explanation",
+    "LogEntry",
     "Lookup",
     "Matched",
+    "MergePreview",
+    "Merged",
     "NotFound",
     "Parsed",
     "PlaceRow",
@@ -44,8 +63,11 @@ __all__ = [
     "RegisterReport",
     "Rejected",
     "Removed",
+    "ReviewPair",
     "SameplaceError",
     "Settings",
+    "Split",
+    "StaleDecision",
     "Stats",
     "StoreRefused",
     "StoreUnavailable",
@@ -59,6 +81,8 @@ __all__ = [
 AddressInput = str | Mapping[str, Any]  # free text, or the keys of an address event
 ColumnNames = Mapping[str, str | int | Sequence[str | int] | None]
 RegisterInput = Any  # a file's path, or a pandas or polars frame
+Seen = Mapping[str, str] | None  # from `stamps` or a preview: raises StaleDecision if those clusters were changed since
+RecordIds = str | int | Iterable[str | int]
 Frame = TypeVar("Frame")
 T = TypeVar("T")
 
@@ -154,9 +178,74 @@ class Places:
     def stats(self) -> Stats:
         return self._call(queries.stats)
 
-    def erase(self, id: str | int) -> Removed:
+    def review(self, limit: int = 100, after: str = "") -> list[ReviewPair]:
+        """Pairs of clusters that may be one place, the likeliest first. `after` takes a pair's `cursor`."""
+        return self._call(queries.review_list, limit, after)
+
+    def sweep(self) -> int:
+        """Search the whole store for pairs to review, and return how many are new."""
+        return self._call(review_list.sweep)
+
+    def stamps(self, *cluster_ids: str) -> dict[str, str]:
+        """What a decision takes as `seen`. Ask before you look at the clusters."""
+        return self._call(decision_log.stamps, cluster_ids)
+
+    def preview_merge(self, merged: str, kept: str) -> MergePreview:
+        """The records that would move, and where the two contradict each other. Changes nothing."""
+        return self._call(merge_preview, merged, kept)
+
+    def merge(self, merged: str, kept: str, *, actor: str = "", reason: str = "", seen: Seen = None) -> list[Answer]:
+        """Merge one cluster into another, which keeps its id."""
+        return self._call(operations.merge, merged, kept, _operator(actor, reason), seen)
+
+    def unmerge(self, merged: str, *, actor: str = "", reason: str = "", seen: Seen = None) -> list[Answer]:
+        """Undo a merge. The old cluster and unit ids mean what they meant before."""
+        return self._call(operations.unmerge, merged, _operator(actor, reason), seen)
+
+    def split(
+        self, cluster_id: str, ids: RecordIds, *, actor: str = "", reason: str = "", seen: Seen = None
+    ) -> list[Answer]:
+        """Move records out of a cluster into one new cluster."""
+        return self._call(operations.split, cluster_id, _record_ids(ids), _operator(actor, reason), seen)
+
+    def move(self, ids: RecordIds, to: str, *, actor: str = "", reason: str = "", seen: Seen = None) -> list[Answer]:
+        """Move records of one cluster to another."""
+        return self._call(operations.move, _record_ids(ids), to, _operator(actor, reason), seen)
+
+    def keep_apart(
+        self, first: str, second: str, *, actor: str = "", reason: str = "", seen: Seen = None
+    ) -> list[Answer]:
+        """Take a pair of clusters off the review list."""
+        return self._call(operations.keep_apart, first, second, _operator(actor, reason), seen)
+
+    def undo(self, decision_id: str, *, actor: str = "", reason: str = "", seen: Seen = None) -> list[Answer]:
+        """Undo any decision but an erasure, whose text is gone."""
+        return self._call(operations.undo, decision_id, _operator(actor, reason), seen)
+
+    def decide(self, file: str | os.PathLike[str], *, actor: str = "", reason: str = "") -> list[Applied]:
+        """Apply the decisions of a file. Every row is checked first, and a second run changes nothing."""
+        from sameplace.files.decision_files import read_orders
+
+        orders = read_orders(file, InputSettings(), _operator(actor, reason))
+        return self._call(lambda engine: list(bulk_decisions.apply(engine, orders)))
+
+    def decisions(
+        self, cluster_id: str | None = None, limit: int = 100, after: str = "", *, record: str | int | None = None
+    ) -> list[LogEntry]:
+        """The log, newest first: all of it, a cluster's or a record's. `after` takes an entry's `id`."""
+        return self._call(decision_log.decisions, cluster_id, limit, after, None if record is None else str(record))
+
+    def decision_behind(self, id: str | int) -> LogEntry | None:
+        """The operator's decision that put a record where it is, if any."""
+        return self._call(decision_log.decision_behind, str(id))
+
+    def erase(self, id: str | int, *, actor: str = "", reason: str = "") -> Removed:
         """Erase a record and the further rows that a table gave its id, with all that was learned from them alone."""
-        return cast(Removed, self._call(operations.erase, [str(id)])[0])
+        return cast(Removed, self._call(operations.erase, [str(id)], _operator(actor, reason))[0])
+
+    def reindex(self) -> int:
+        """Rebuild the keys after a new model, new rules or new word lists, and return the number of leaders."""
+        return self._call(reindex)
 
     def close(self) -> None:
         with self._lock:
@@ -250,6 +339,14 @@ def _built(
 
     batches = frame_batches(register, _chosen(columns), BATCH_SIZE)
     return build(index, register_rows(batches, frame_header(register), keep, needs_ids=needs_ids), engine.prepare)
+
+
+def _operator(actor: str, reason: str) -> operations.Operator:
+    return operations.Operator(actor or decision_log.account_name(), reason)
+
+
+def _record_ids(ids: RecordIds) -> list[str]:
+    return list(map(str, ids)) if isinstance(ids, Iterable) and not isinstance(ids, str) else [str(ids)]
 
 
 def _chosen(columns: ColumnNames | None) -> dict[str, list[str]]:

@@ -17,7 +17,8 @@ _PANELS = {
     "Kafka": "workers.worker messages.publish messages.tail messages.republish workers.restore workers.switch",
     "HTTP": "serve.serve serve.schema",
     "Questions": "questions.lookup questions.explain questions.show questions.stats places.places questions.review",
-    "Changes": "changes.merge changes.split changes.keep_apart changes.erase changes.export changes.reindex",
+    "Changes": "changes.merge changes.unmerge changes.split changes.move changes.keep_apart changes.erase "
+    "changes.undo changes.decide changes.decisions changes.export changes.reindex",
     "Quality": "quality.evaluate quality.tune",
     "Parser": "train.train",
 }

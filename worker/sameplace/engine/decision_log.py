@@ -1,5 +1,6 @@
 """Reading the log of operators' decisions, and the stamps that keep a stale decision out."""
 
+import getpass
 from collections.abc import Iterable
 from datetime import datetime
 from itertools import chain
@@ -72,6 +73,14 @@ def stamps(engine: Engine, cluster_ids: Iterable[str]) -> dict[str, str]:
     tx, ids = engine.view(), {id: stored_id(id) for id in cluster_ids}
     tx.histories.fetch(ids.values())
     return {id: history.stamp_of(tx, stored) for id, stored in ids.items()}
+
+
+def account_name() -> str:
+    """The actor where none is given. A container's user may have no name."""
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return ""
 
 
 def logged_decision(tx: Transaction, decision_id: str) -> Decision:

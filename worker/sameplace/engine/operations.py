@@ -13,7 +13,7 @@ from sameplace.core.clusters.decision import Decider
 from sameplace.core.clusters.history import Operator
 from sameplace.core.clusters.merges import PENDING_MOVES, cluster_named
 from sameplace.core.clusters.unmerging import renewed_units
-from sameplace.core.errors import NotFound, SameplaceError, StaleDecision
+from sameplace.core.errors import SameplaceError, StaleDecision
 from sameplace.core.events import Event
 from sameplace.core.ids import public_id, stored_id
 from sameplace.core.storage.notices import Notice
@@ -60,7 +60,7 @@ def merge(engine: Engine, merged: str, kept: str, by: Operator = _UNNAMED, seen:
 
 def unmerge(engine: Engine, merged: str, by: Operator = _UNNAMED, seen: Seen = None) -> list[Answer]:
     """Give a merged id its records back, with those of the clusters that had been merged into it."""
-    return _decide(engine, _unmerging(engine, stored_id(merged), by), seen)
+    return _decide(engine, unmerging(engine, stored_id(merged), by), seen)
 
 
 def split(
@@ -74,14 +74,8 @@ def move(
     engine: Engine, record_ids: Sequence[str], to: str, by: Operator = _UNNAMED, seen: Seen = None
 ) -> list[Answer]:
     """Move records of one cluster to another that exists. To move all of them is to merge it."""
-    if not record_ids:
-        raise SameplaceError("name the records to move")
-    record = engine.view().records[record_ids[0]]
-    if record is None:
-        raise NotFound(f"there is no record {record_ids[0]!r}")
-    if not record.leader:
-        raise SameplaceError(f"the record {record_ids[0]!r} names no place: correct its text instead")
-    return _decide(engine, _taking_out(engine, record.leader, record_ids, stored_id(to), by), seen)
+    leader = mending.leader_to_leave(engine.view(), record_ids)
+    return _decide(engine, _taking_out(engine, leader, record_ids, stored_id(to), by), seen)
 
 
 def keep_apart(engine: Engine, first: str, second: str, by: Operator = _UNNAMED, seen: Seen = None) -> list[Answer]:
@@ -92,15 +86,7 @@ def keep_apart(engine: Engine, first: str, second: str, by: Operator = _UNNAMED,
 
 def undo(engine: Engine, decision_id: str, by: Operator = _UNNAMED, seen: Seen = None) -> list[Answer]:
     """Undo a logged decision, by a new one. Undoing an undo makes the first decision anew."""
-    undone = logged_decision(engine.view(), decision_id)
-    reverse = _reverse_of(engine, undone, by)
-
-    def work(decider: Decider) -> list[Notice]:
-        if later := logged_decision(decider.tx, decision_id).undone_by:
-            raise StaleDecision(f"the decision is undone already, by {history.public_decision_id(later)}")
-        return reverse(decider)
-
-    return _decide(engine, work, seen)
+    return _decide(engine, undoing(engine, decision_id, by), seen)
 
 
 def finish_merges(engine: Engine) -> list[Answer]:
@@ -112,12 +98,23 @@ def finish_merges(engine: Engine) -> list[Answer]:
     return answers
 
 
+def undoing(engine: Engine, decision_id: str, by: Operator) -> _Work:
+    reverse = _reverse_of(engine, logged_decision(engine.view(), decision_id), by)
+
+    def work(decider: Decider) -> list[Notice]:
+        if later := logged_decision(decider.tx, decision_id).undone_by:
+            raise StaleDecision(f"the decision is undone already, by {history.public_decision_id(later)}")
+        return reverse(decider)
+
+    return work
+
+
 def _reverse_of(engine: Engine, undone: Decision, by: Operator) -> _Work:
     match undone.kind:
         case "erase":
             raise SameplaceError("an erasure cannot be undone, as the text is gone: send the record again")
         case "merge":
-            return _unmerging(engine, undone.first, by)
+            return unmerging(engine, undone.first, by)
         case "split" | "move":
             return lambda decider: mending.undo_take_out(decider, undone, by)
         case "keep_apart":
@@ -138,7 +135,7 @@ def _merge_again(decider: Decider, unmerge: Decision, by: Operator) -> list[Noti
 
 
 # These two read whole clusters, and do so outside the commit, where any record that joins would conflict.
-def _unmerging(engine: Engine, merged: bytes, by: Operator) -> _Work:
+def unmerging(engine: Engine, merged: bytes, by: Operator) -> _Work:
     def work(decider: Decider) -> list[Notice]:
         mending.cluster_to_unmerge(decider.tx, merged)
         is_logged = history.decision_that_linked(decider.tx, merged)

@@ -120,4 +120,8 @@ class Input:
 
     @property
     def row_word(self) -> str:
-        return {"xlsx": "row", "parquet": "row", "json": "item"}.get(self.format, "line")
+        return row_word(self.format)
+
+
+def row_word(kind: Format) -> str:
+    return {"xlsx": "row", "parquet": "row", "json": "item"}.get(kind, "line")

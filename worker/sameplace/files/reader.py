@@ -30,13 +30,7 @@ def open_input(
     """
     with ExitStack() as stack:
         source = ByteSource(path, stack)
-        kind = (None if source.parts else settings.format) or binary_format(source.name, source.head)
-        if kind not in ("xlsx", "parquet"):
-            source.as_text(settings.encoding)
-        kind = kind or text_format(source.name, source.head, bool(settings.columns or settings.header_row))
-        content = _content(source, kind, settings, batch_size)
-        if content is None:
-            raise SameplaceError(f"{source.name} is empty: it has no header and no rows")
+        kind, content = read_content(source, settings, batch_size)
         content = reshape(content) if reshape else content
         table, notes, fingerprint = None, list[str](), source.fingerprint
         if isinstance(content, Table):
@@ -49,6 +43,18 @@ def open_input(
             batches = event_batches(content, settings.columns, fingerprint, notes)
         batches = map(with_json_events, batches) if kind == "lines" else batches
         yield Input(source.name, kind, batches, source.share_read, source.is_pipe, notes, table)
+
+
+def read_content(source: ByteSource, settings: InputSettings, batch_size: int) -> tuple[Format, Content]:
+    """The rows, before any column has a meaning."""
+    kind = (None if source.parts else settings.format) or binary_format(source.name, source.head)
+    if kind not in ("xlsx", "parquet"):
+        source.as_text(settings.encoding)
+    kind = kind or text_format(source.name, source.head, bool(settings.columns or settings.header_row))
+    content = _content(source, kind, settings, batch_size)
+    if content is None:
+        raise SameplaceError(f"{source.name} is empty: it has no header and no rows")
+    return kind, content
 
 
 def _content(source: ByteSource, kind: Format, settings: InputSettings, batch_size: int) -> Content | None:

@@ -19,6 +19,7 @@ def carry_out(clusters: Clusters, decision: Decision) -> None:
             review.keep_apart(tx, first, second)
         case "move":
             redirect(clusters, decision.leader, second)
+            review.keep_apart(tx, first, decision.leader)  # or the moved text would make the two look like twins
         case "unmerge":
             unmerge(clusters, decision)
         case "undo_split":
@@ -27,6 +28,6 @@ def carry_out(clusters: Clusters, decision: Decision) -> None:
             detach(clusters, decision.leader)
             redirect(clusters, decision.leader, second)
     if decision.undoes and (undone := tx.decisions[decision.undoes]):
-        if undone.kind in ("split", "keep_apart"):
-            review.stop_keeping_apart(tx, undone.first, undone.second)
+        if undone.kind in ("split", "move", "keep_apart"):
+            review.stop_keeping_apart(tx, undone.first, undone.leader or undone.second)
         review.list_again(tx, undone.pairs)

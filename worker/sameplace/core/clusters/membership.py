@@ -281,6 +281,7 @@ class Clusters:
             return unit.id
         if unit:  # an unmerge has reserved its old id
             unit_id = unit_id or unit.id
+            self.tx.links.put(unit.id, None)
         # A merge that is still being announced has yet to bring the unit over.
         moving = self.tx.units[unit_key(record.leader, record.unit)] if record.merged_into else None
         unit = Unit(unit_id or (moving.id if moving else new_id()), 1)

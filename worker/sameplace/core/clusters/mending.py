@@ -77,6 +77,16 @@ def texts_that_stay(tx: Transaction, cluster: bytes, record_ids: Sequence[str]) 
     return texts - unseen
 
 
+def leader_to_leave(tx: Transaction, record_ids: Sequence[str]) -> bytes:
+    if not record_ids:
+        raise SameplaceError("name the records to move")
+    if (record := tx.records[record_ids[0]]) is None:
+        raise NotFound(f"there is no record {record_ids[0]!r}")
+    if not record.leader:
+        raise SameplaceError(f"the record {record_ids[0]!r} names no place: correct its text instead")
+    return record.leader
+
+
 def take_out(
     decider: Decider,
     cluster: bytes,
@@ -171,7 +181,8 @@ def _decide(clusters: Clusters, decision: Decision) -> tuple[Decision, Notice]:
     tx = clusters.tx
     listed = review.pairs_of(tx, [*leaders_of(tx, decision.first), *leaders_of(tx, decision.second)])
     carry_out(clusters, decision)
-    dropped = ((key, doubt.kind) for key, doubt in sorted(listed.items()) if not tx.review[key])
+    is_move = decision.kind == "move"  # its pair is closed only once its records have arrived
+    dropped = ((key, doubt.kind) for key, doubt in sorted(listed.items()) if is_move or not tx.review[key])
     decision = replace(decision, pairs=tuple(islice(dropped, _MOST_PAIRS_KEPT)))
     history.log(tx, decision)
     answer = (Merged if decision.kind in ("merge", "undo_split") else Split)(

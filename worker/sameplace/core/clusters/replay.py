@@ -11,6 +11,7 @@ from sameplace.core.clusters.membership import Clusters, link_path
 from sameplace.core.clusters.merges import redirect
 from sameplace.core.clusters.parts import expect_parts, list_part
 from sameplace.core.clusters.review import Pair, doubts_of, keep_apart, list_for_review, tidy
+from sameplace.core.clusters.unmerging import end_unmerges
 from sameplace.core.ids import stored_id
 from sameplace.core.reading import Reading
 from sameplace.core.storage.notices import Notice
@@ -42,6 +43,7 @@ def apply_notices(clusters: Clusters, notices: Sequence[Notice]) -> None:
             list_part(tx, answer.id, old, "")
             clusters.erase(answer.id, old)
         elif isinstance(answer, Merged | Split) and notice.decision:
+            end_unmerges(tx)
             carry_out(clusters, notice.decision)
         elif isinstance(answer, Merged):  # release 0.1.0 logged no decisions
             redirect(clusters, stored_id(answer.id), stored_id(answer.cluster_id))

@@ -81,10 +81,20 @@ def end_unmerge(tx: Transaction, unmerged: bytes) -> None:
     _UNIT_CHANGES.put(tx, UnitChanges(), unmerged.hex())
 
 
+def end_unmerges(tx: Transaction) -> None:
+    """In a replay, at the next decision: that waited until they had been announced."""
+    for unmerged in _under_way(tx):
+        end_unmerge(tx, unmerged)
+
+
 def reserve_again(tx: Transaction) -> None:
     """After a restore, since an export has only the units that have records."""
-    for unmerged in {move.unmerged for move in PENDING_MOVES.get(tx)}:
+    for unmerged in _under_way(tx):
         _reserve(tx, _UNIT_CHANGES.get(tx, unmerged.hex()).reserved)
+
+
+def _under_way(tx: Transaction) -> set[bytes]:
+    return {move.unmerged for move in PENDING_MOVES.get(tx) if move.unmerged}
 
 
 def _part_units(tx: Transaction, decision: Decision, leaving: list[bytes], staying: list[bytes]) -> UnitChanges:
