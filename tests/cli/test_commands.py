@@ -88,14 +88,14 @@ def test_explain_shows_each_field_and_the_veto():
 
 def test_a_flag_outranks_a_variable_which_outranks_the_config_file(tmp_path):
     config = tmp_path / "settings.toml"
-    config.write_text('threshold = 0.5\nbrokers = "for another command"\n[town-alias]\n"Motor City" = "Detroit"\n')
+    config.write_text('threshold = 0.5\nbrokers = "for another command"\n[town-alias]\n"Wheel Works" = "Detroit"\n')
 
     def threshold(*flags, env=None):
         return json.loads(run("explain", *NEAR_MISS, "--json", "--config", config, *flags, env=env))["threshold"]
 
     variable = {"SAMEPLACE_THRESHOLD": "0.6"}
     assert (threshold(), threshold(env=variable), threshold("--threshold", "0.7", env=variable)) == (0.5, 0.6, 0.7)
-    towns = [json.dumps({"street": "Alder St", "number": 5, "city": town}) for town in ("Motor City", "Detroit")]
+    towns = [json.dumps({"street": "Alder St", "number": 5, "city": town}) for town in ("Wheel Works", "Detroit")]
     assert json.loads(run("explain", *towns, "--json", "--config", config))["same_place"]
 
 

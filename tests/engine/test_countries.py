@@ -18,12 +18,6 @@ PART = re.compile(r"\{(\w+):([^{}]*\|[^{}]*)\}")
 LEFT_OUT = {"town": {"postcode"}, "province": {"postcode"}, "postcode": {"district", "town", "province"}}
 MAY_KEEP_THE_PLACE = {"unit", "floor", "side", "stair", "building", "suffix"}
 SAME, OTHER_UNIT, DIFFERENT = "same", "other_unit", "different"
-# Faults that are still to be mended, by part or kind of pair. They count as expected failures.
-KNOWN_FAULTS = {
-    "town": "CY",  # the parser reads the flat's number as a postcode
-    "district": "MA",  # the parser reads the district as a tenant
-    SAME: "AT",  # the g. of Lindeng. is not read as gasse
-}
 
 
 def filled(line, changed, value):
@@ -42,12 +36,6 @@ def changes_in(country):
 
 def pairs_in(country):
     return [(kind, *pair) for kind in (SAME, OTHER_UNIT, DIFFERENT) for pair in getattr(examples_of(country), kind)]
-
-
-def check(country, wrong):
-    assert not [row for row in wrong if country not in KNOWN_FAULTS.get(row[0], "")]
-    if wrong:
-        pytest.xfail(f"a known fault: {wrong}")
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +69,7 @@ def outcomes():
 def test_a_countrys_pairs_hold_in_both_orders(country, outcomes):
     assert examples_of(country).same
     found = [(kind, outcomes(country, *pair), *pair) for kind, *pair in pairs_in(country)]
-    check(country, [row for row in found if row[1] != {row[0]}])
+    assert not [row for row in found if row[1] != {row[0]}]
 
 
 @pytest.mark.parametrize("country", COUNTRIES)
@@ -92,7 +80,7 @@ def test_changing_one_part_changes_the_place_or_the_unit(country, outcomes):
     assert not any("{" in PART.sub("", line) for line in examples_of(country).lines)
     either = {OTHER_UNIT, DIFFERENT}
     wrong = [row for row in found if not row[1] <= (either if row[0] in MAY_KEEP_THE_PLACE else {DIFFERENT})]
-    check(country, wrong)
+    assert not wrong
 
 
 @pytest.mark.parametrize("country", [country for country in COUNTRIES if rules_of(country).provinces])

@@ -147,7 +147,7 @@ def test_the_country_comes_from_the_field_then_the_text_then_the_default_then_th
     ("settings", "first", "second"),
     [
         (Settings(abbreviations={"HBW": "Harbour Bay Walk"}), "5|HBW|Dover", "5|Harbour Bay Walk|Dover"),
-        (Settings(town_aliases={"Motor City": "Detroit"}), "5|Alder St|Motor City", "5|Alder St|Detroit"),
+        (Settings(town_aliases={"Wheel Works": "Detroit"}), "5|Alder St|Wheel Works", "5|Alder St|Detroit"),
         (Settings(threshold=0.02), "5|Mill Lane|Dover", "5|Hill Lane|Dover"),
         (Settings(weights={"street": 0.2}), "5|Mill Lane|Dover", "5|Hill Lane|Dover"),
         (Settings(method="jaro-winkler", threshold=0.9), "132|Alder St|Dover", "137|Alder St|Dover"),

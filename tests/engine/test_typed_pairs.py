@@ -23,6 +23,22 @@ ES {Bar Pepe|Talleres Ruiz}, Carretera N-340, 29680 Estepona
 HU Petőfi utca 3, Budapest {IV|XV}
 HU Kossuth Lajos utca 10, Budapest {V|XX}. kerület
 NG Opposite {First Bank|Central Mosque}, Market Road, Aba
+PL ul. Polna 3, {Zalesie|Jazgarzew}, 05-502 Piaseczno
+RO Sat {Vlădeni|Mândrești}, Com. Vlădeni, nr. 12, Botoșani
+US PO Box 12 {Grand Central|Madison Square} Station, New York NY
+GB 2 Church Street, {Jersey|Guernsey}
+CA {NW|SW}-12-34-5-W4, Hanna, AB
+NL Prinsengracht {t/o |}12, Amsterdam
+US 356 {West |}Broadway, New York, NY 10013
+US 301 {East |}Main St, Bozeman, MT 59715
+DE Am Sportplatz 2, 54636 {Wolsfeld|Dockendorf}
+GB 6 King Street, Bangor, {Gwynedd|Co. Down}
+BH House 14, Road 2803, Block {428|482}, Seef
+NP Ward No. {4|14}, Baneshwor, House 12, Kathmandu
+IL הרצל {4א|4}, חיפה
+CZ Sokolská 12, {75655|75657}
+CZ Školní 24, {14000|19000}
+CZ Školní 24, {14000|19000} Praha
 """
 DIFFERENT_UNITS = """
 US 100 Commerce Dr, PO Box {12|98}, Tupelo MS 38801
@@ -32,6 +48,14 @@ US 45 Yew St, Albany NY 12207, buzzer {4B|5C}
 US 18 Hale St, Roxbury MA 02119, please ring apt {2|3}
 DE Torstr. 19, 10119 Berlin ({links|rechts} klingeln)
 GB {Top|The} Flat, 18 Bay Road, Hove
+US 11 Cove St {Room|Suite} 4, Salem MA
+US 11 Cove St {Lot|Apt} 4, Salem MA
+US 11 Cove St {Lot|Room} 4, Salem MA
+US 62 Dale St {Space|Suite} 4, Troy NY
+US 22 Dale St {Garage|Cottage}, Troy NY
+GB {Coach House|Stable Flat}, 34 Dale Road, Hove BN3 1AA
+NL Hoofdweg 10 {boven|beneden}, Amsterdam
+PL ul. Cicha 3, paw. {4|5}, Radom
 """
 SAME = """
 US 45 Fir St, Albany NY 12207{ (back door)|}
@@ -54,6 +78,15 @@ CO {Calle 10 # 43E-31,|CL 10 43E 31} Medellín
 AU {Unit 6, 21 Marine Parade,|U6/21 MARINE PDE} SOUTHPORT QLD
 IE 14 {Lower Baggot Street|Baggot St Lwr}, Dublin 2
 UY Ruta 5{ km|, Kilómetro} 47, Canelones
+CZ Beranových 65, {19902|19900}
+FI Kalevankatu 3, {00100 Helsinki|Хельсинки}
+PL Żwirki i Wigury 11, {02-143 Warszawa|Varsovia}
+AT {Neubaug.|Neubaugasse} 7, 1070 Wien
+DE Am Berg{.|} 7, 34117 Kassel
+BR Avenida Paulista, {1000, cj 52,|nº 1000, Conjunto 52,} São Paulo
+HK {Room|Flat} 1203, 88 Nathan Road, Kowloon
+US 4120 {N |}Alder St, Dover, DE 19901
+US 12 Alder St, {Harbor Dental, |Acme Insurance, }Dover, DE 19901
 """
 CASES = [
     (line, shared)

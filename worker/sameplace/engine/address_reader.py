@@ -29,7 +29,7 @@ class AddressReader:
     def _read(self, sources: Sequence[Source]) -> list[Reading]:
         readings, normalise, splits = [], self._normaliser.place, self.split(sources, spans_if="name")
         for source, (parse, components, country, caveat) in zip(sources, splits, strict=True):
-            number_leads = "name" in components and not source.number and _number_leads(parse)
+            number_leads, name_trails = _order_of_name(parse, source) if "name" in components else (False, False)
             place = normalise(
                 components,
                 country or parse.country or "",
@@ -37,6 +37,7 @@ class AddressReader:
                 number_leads,
                 parse.subparts,
                 parse.possible_people,
+                name_trails,
             )
             if source.lat is not None and place:
                 place.point = source.point
@@ -45,5 +46,8 @@ class AddressReader:
         return readings
 
 
-def _number_leads(parse: Parse) -> bool:
-    return " number name " in f" {' '.join(label for _, _, label in parse.spans)} "
+def _order_of_name(parse: Parse, source: Source) -> tuple[bool, bool]:
+    """Whether the number stands right before the name, and whether the name is between the street and the town."""
+    order = f" {' '.join(label for _, _, label in parse.spans)} "
+    before, _, after = order.partition(" name ")
+    return not source.number and " number name " in order, "street" in before and after.startswith(("city", "postcode"))

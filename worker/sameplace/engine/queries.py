@@ -11,6 +11,7 @@ from sameplace.core.clusters.address_index import SAME_ADDRESS, SAME_BUILDING, f
 from sameplace.core.clusters.members import members_of
 from sameplace.core.clusters.membership import resolve, unit_id_of, unit_key
 from sameplace.core.clusters.units import unit_in
+from sameplace.core.display.disclosure import as_shown_to
 from sameplace.core.errors import NotFound
 from sameplace.core.events import DoubtfulEvent, Event, Source, text_of, unless_rejected
 from sameplace.core.ids import public_id, stored_id
@@ -211,7 +212,7 @@ def _look_up(engine: Engine, tx: Transaction, source: Source, reading: Reading, 
             leader_id, found.score = chosen.id, chosen.verdict.score
     if leader_id and (leader := tx.leaders[leader_id]):
         cluster = leader.merged_into or leader_id
-        found.cluster_id, found.leader = public_id(cluster), _display_leader(tx, cluster).label
+        found.cluster_id, found.leader = public_id(cluster), as_shown_to(place, _display_leader(tx, cluster)).label
         unit = unit_in(tx, place, leader_id, leader) if place and unit is None else unit
         known_unit = tx.units[unit_key(cluster, unit)] if unit else None
         found.unit_id = public_id(known_unit.id) if known_unit else None if unit else found.cluster_id

@@ -73,18 +73,20 @@ def components_of(source: Source, parse: Parse, street_parse: Parse | None, join
             components.setdefault("district", town)  # "Drásov 32" in the town given
         components |= given
     if "country" in components:
-        _relabel_country(components, country_code(source.country) or parse.country or "")
+        _relabel_country(components, country_code(source.country) or parse.country or "", bool(source.country))
     if source.country:
         components["country"] = source.country
     return components
 
 
-def _relabel_country(components: dict[str, str], country: str) -> None:
+def _relabel_country(components: dict[str, str], country: str, is_stated: bool) -> None:
     """The SG of Buchs SG is a canton, and a lone Luxembourg after a street is the city."""
     name = components["country"]
     if country_code(name) != country:
         if "province" not in components and is_province(name, country):
             components["province"] = components.pop("country")
+        elif components.keys().isdisjoint(("city", "postcode", "province")) and country_code(name) and is_stated:
+            components["city"] = name  # Guernsey, in an address that is said to be British
     elif components.keys().isdisjoint(("city", "postcode", "province")) and _is_a_town(name, country):
         components["city"] = name
 

@@ -12,9 +12,10 @@ from sameplace.core.addresses.place import CROSSING, PO_BOX, Place
 from sameplace.core.addresses.provinces import UNLISTED
 from sameplace.core.addresses.repairs import repaired
 from sameplace.core.addresses.roles import Subpart, with_roles
-from sameplace.core.addresses.strays import box_as_unit, with_strays
+from sameplace.core.addresses.strays import box_as_unit, is_unit_word, with_district_as_unit, with_strays
 from sameplace.core.addresses.streets import Street, with_arabic_digits
 from sameplace.core.addresses.text import characters, fold, to_ascii
+from sameplace.core.addresses.villages import as_district, village_label
 from sameplace.core.settings import Settings
 
 _NO_NUMBER, _NO_STREET = Number(), Street()
@@ -35,12 +36,21 @@ class Normaliser:
         number_leads: bool,
         subparts: Sequence[Subpart] = (),
         possible_people: Collection[str] = (),
+        name_trails: bool = False,
     ) -> Place | None:
         """None where the components name no place. `number_leads`: the number stands right before the name.
 
         `possible_people` are the labels whose text may be a person's name, which no leader may keep or show.
+        `name_trails`: the name stands between the street and the town.
         """
         fields, rules = self._fields, rules_of(country)
+        if ("name" in components or "note" in components) and (
+            label := village_label(components, subparts, country, fields, name_trails)
+        ):
+            components, subparts = as_district(components, label), [one for one in subparts if one.label != label]
+            possible_people = (*possible_people, "district")
+        if "district" in components and is_unit_word(components["district"]):
+            components = with_district_as_unit(components, rules)
         if "note" in components or ("unit" in components and not components.get("number", "").isdigit()):
             components = with_strays(components, fields.vocabulary(country))
         if subparts:
@@ -66,6 +76,8 @@ class Normaliser:
         postcode = typed("postcode", "")
         if town and not district and len(postcode) < 3 and postcode.isdigit():  # Colombo 03 is a postal district
             district, postcode = postcode.lstrip("0"), ""
+        elif postcode.isalpha() and not fields.postcode(postcode, country):  # it is some other part, such as NW
+            district = f"{district} {fields.district(postcode.lower(), country)}".strip()
         place = Place(
             country,
             sure,
@@ -79,7 +91,7 @@ class Normaliser:
             fields.province(text, country) if (text := typed("province")) else "",
             district if district != town else "",
             "",
-            fields.unit(f"{number.unit} {typed('unit', '')}", rules.exact_names)
+            fields.unit(f"{number.unit} {typed('unit', '')}", rules.exact_names, rules.rooms_are_flats)
             if number.unit or "unit" in components
             else "",
             components,
@@ -88,7 +100,7 @@ class Normaliser:
             place.town, place.province = f"{town} {place.province[1:]}", ""  # Tangerang Selatan
         if town in rules.boroughs:
             place.town = rules.boroughs[town].get(place.postcode[:3], town)
-        if "district" in possible_people and street.name and "district" in components:
+        if "district" in possible_people and (street.name or rules.compare_characters) and "district" in components:
             place.doubtful_district = True
         is_plain = not (named or subparts or place.unit or rules.block_numbers or "po_box" in components)
         if is_plain and street.name and number.form.isdigit():

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 
 from sameplace.core.addresses.boxes import read_box
+from sameplace.core.addresses.countries import Rules
 from sameplace.core.addresses.tables import table
 from sameplace.core.addresses.text import fold, groups, word_set
 from sameplace.core.addresses.vocabulary import Vocabulary
@@ -19,9 +20,34 @@ def with_strays(components: Mapping[str, str], vocabulary: Vocabulary) -> Mappin
     parts = dict(components)
     if "note" in parts and "unit" not in parts and (unit := _unit_in(parts["note"])):
         parts["unit"] = unit
+    if "unit" in parts and _is_an_area(parts["unit"], parts.get("number", ""), vocabulary):
+        parts["district"] = f"{parts.pop('unit')} {parts.get('district', '')}".strip()
     if "unit" in parts and "name" not in parts and "po_box" not in parts:
         _take_number_from_unit(parts, vocabulary)
     return parts
+
+
+@lru_cache(maxsize=20_000)
+def is_unit_word(text: str) -> bool:
+    """Whether it is a unit's word or position and no more: "Apartment", "boven", "Stable Flat"."""
+    word = fold(text)
+    return len(word) > 2 and (word in _unit_words()[1] or word in _uses() or _is_position(word))
+
+
+def with_district_as_unit(components: Mapping[str, str], rules: Rules) -> Mapping[str, str]:
+    """For a unit's word that was read as a district. Its number then went to the postcode or the house number."""
+    parts = dict(components)
+    word, postcode = parts.pop("district"), parts.get("postcode", "")
+    number, _, last = parts.get("number", "").rpartition(" ")
+    if "unit" in parts or _is_position(fold(word)):
+        code = parts.get("unit", "")
+    elif postcode.isdigit() and len(postcode) < (rules.postcode_digits or 4):
+        code = parts.pop("postcode")
+    elif number[-1:].isdigit():
+        parts["number"], code = number, last
+    else:
+        return components
+    return parts | {"unit": f"{word} {code}".strip()}
 
 
 def box_as_unit(components: Mapping[str, str]) -> str:
@@ -43,6 +69,13 @@ def _unit_in(note: str) -> str:
     return ""
 
 
+def _is_an_area(unit: str, number: str, vocabulary: Vocabulary) -> bool:
+    """Beside "House 14", a block or a ward is where the house is, and no part of it."""
+    words = vocabulary.fold(unit).split()
+    is_sector = len(codes := [word for word in words if word not in vocabulary.number_signs]) == 2 and len(codes[0]) > 2
+    return is_sector and codes[0] in vocabulary.sectors and fold(number).startswith(("house ", "villa "))
+
+
 def _take_number_from_unit(parts: dict[str, str], vocabulary: Vocabulary) -> None:
     """With no house number, it is the plot, or the block on a street, that tells the buildings apart."""
     number = parts.get("number", "")
@@ -57,6 +90,20 @@ def _take_number_from_unit(parts: dict[str, str], vocabulary: Vocabulary) -> Non
             return
 
 
+def _is_position(folded: str) -> bool:
+    return folded in _positions() or folded.endswith(" flat")
+
+
+@cache
+def _positions() -> frozenset[str]:
+    return word_set(table("words")["units"]["positions"])
+
+
+@cache
+def _uses() -> frozenset[str]:
+    return frozenset(groups(table("words")["units"]["uses"]))
+
+
 @cache
 def _building_words() -> frozenset[str]:
     return word_set(table("words")["units"]["building"])
@@ -67,4 +114,4 @@ def _unit_words() -> tuple[frozenset[str], frozenset[str]]:
     words = table("words")["units"]
     sides = frozenset(word for word in groups(words["sides"]) if len(word) > 3)
     markers = word_set(" ".join(words[part] for part in ("building", "stair", "floor", "door", "room")))
-    return sides | word_set(words["positions"]), markers - word_set(words["not_in_notes"])
+    return sides | _positions(), markers - word_set(words["not_in_notes"])

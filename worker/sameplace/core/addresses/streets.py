@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from sameplace.core.addresses.text import PLACEHOLDERS
 from sameplace.core.addresses.vocabulary import Endings, Vocabulary
+from sameplace.core.matching.rarity import commonness, word_key
 
 _MOST_WORDS = 12
 _LETTER_DIGIT_BORDER = re.compile(r"(?<=\d)(?=[a-z]{2})|(?<=[a-z])(?=\d)")  # 104A Street keeps its letter
@@ -37,6 +38,8 @@ def read_street(text: str, vocabulary: Vocabulary) -> Street:
         return Street()
     if len(words) > _MOST_WORDS:  # no street is that long, and comparing word by word takes quadratic time
         words[_MOST_WORDS:] = ["".join(words[_MOST_WORDS:])]
+    if text[-1] == "." and (ending := _cut_ending(words[-1], vocabulary)):
+        words[-1] = words[-1][:-1] + ending
     words = _first_street(words, vocabulary)
     if words[-1].isdigit() and words[1:-1] in ([], ["no"]) and len(words[0]) > 1 and words[0] in vocabulary.kinds:
         return Street(words[-1].lstrip("0") or "0", vocabulary.kinds[words[0]])  # no saint in St 5, no north in No. 5
@@ -75,6 +78,13 @@ def with_arabic_digits(text: str) -> str:
 
 def same_kind(a: str, b: str, vocabulary: Vocabulary) -> bool:
     return a == b or (a, b) in vocabulary.alike_kinds
+
+
+def _cut_ending(word: str, vocabulary: Vocabulary) -> str:
+    """The type that the g of "Lindeng." stands for. "Am Berg." only ends in a full stop."""
+    ending = vocabulary.cut_endings.get(word[-1], "")
+    is_whole = not ending or len(word) < 5 or word.endswith(vocabulary.endings.longest_first)
+    return "" if is_whole or commonness(word_key(word)) >= commonness(word_key(word[:-1])) else ending
 
 
 def _first_street(words: list[str], vocabulary: Vocabulary) -> list[str]:

@@ -13,6 +13,8 @@ _WORDS = re.compile(r"[a-z0-9]+")
 # An apostrophe parts the words of l'Église, but not those of Mary's, nor a romanised soft sign from its word.
 _INNER_APOSTROPHE = re.compile(r"(?<![^a-z][dl])(?<!^[dl])(?<!dell)(?<!sant)['`]")
 _CHARACTERS = re.compile("[\u3041-\u30fa\u4e00-\u9fff]").findall
+# Alef is romanised as nothing, but on its own it is the first letter: 4א is 4a.
+_LONE_ALEF = re.compile(r"[\u05d0\u0623\u0627](?<![^\W\d].)(?![^\W\d])")
 _BLANKS = ("n a", "na", "null", "none", "nan", "unknown", "x", "xx", "xxx", "tbd", "tba", "undefined")
 _EXCUSES = ("same", "same as above", "same as billing", "as above", "see above", "ditto", "no address", "not provided")
 PLACEHOLDERS = frozenset(_BLANKS + _EXCUSES)
@@ -31,7 +33,7 @@ _ROMANISED = _Romanised.fromkeys(map(ord, "ºª°"), " ")
 
 def to_ascii(text: str) -> str:
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text).translate(_ROMANISED)
+        text = _LONE_ALEF.sub("a", unicodedata.normalize("NFC", text)).translate(_ROMANISED)
     return text.lower()
 
 

@@ -15,11 +15,11 @@ _COMPOUND = re.compile(r"(\d{1,3})-(?:(\d)-)?(\d{3,4})").fullmatch  # building, 
 _TOKENS = re.compile(r"\d+|[a-z]+")
 
 
-def read_unit(text: str, signs_follow: bool = False) -> str:
+def read_unit(text: str, signs_follow: bool = False, rooms_are_flats: bool = False) -> str:
     """`signs_follow`: it is written as in East Asia, where 5F is the fifth floor.
 
-    >>> [read_unit(text) for text in ("Apt. 4B", "#4-b", "2nd Floor", "Fl 2", "Apt 2", "Shop 2")]
-    ['4b', '4b', 'floor2', 'floor2', '2', 'shop2']
+    >>> [read_unit(text) for text in ("Apt. 4B", "#4-b", "2nd Floor", "Fl 2", "Apt 2", "Shop 2", "Rm 2")]
+    ['4b', '4b', 'floor2', 'floor2', '2', 'shop2', 'room2']
     """
     part_of, canonical, with_signs_first = _tables()
     folded = fold(text)
@@ -47,15 +47,15 @@ def read_unit(text: str, signs_follow: bool = False) -> str:
             runs.append((mark, []))
         else:
             names.append(token.lstrip("0") or "0")
-    return _joined(runs) or ("flat" if "flat" in tokens else "")  # "The Flat" is not the shop below it
+    return _joined(runs, rooms_are_flats) or ("flat" if "flat" in tokens else "")  # "The Flat" is not the shop below it
 
 
-def _joined(runs: list[tuple[str, list[str]]]) -> str:
+def _joined(runs: list[tuple[str, list[str]]], rooms_are_flats: bool) -> str:
     names: dict[str, list[str]] = {part: [] for part in _PARTS}
     for part, run in runs:
         if run != names["door" if part == "room" else part]:  # a form can repeat it: Ste 12 Suite 12
             names[part] += run
-    if not names["door"]:
+    if rooms_are_flats and not names["door"]:
         names["door"], names["room"] = names["room"], []
     # "Floor 2" is not "Flat 2", but "piso 4 B" is "4º B".
     unmarked = ("door", "floor") if len(names["floor"] + names["door"]) > 1 else ("door",)

@@ -29,6 +29,7 @@ class Vocabulary:
         self.short_names = bool(self._tables[0].get("short_names"))
         self.kind_comes_last = self._tables[0].get("kind_at") == "last"
         self.kinds, self.endings = self._groups("kinds"), Endings(self._groups("endings"))
+        self.cut_endings = self._groups("cut_endings")
         self.directions, self.synonyms = self._groups("directions"), self._groups("synonyms")
         self.numerals = self._groups("numerals")
         self.fillers, plain = self._words("fillers"), self._words("plain")

@@ -14,6 +14,7 @@ from sameplace.core.clusters.leader_points import forget_point
 from sameplace.core.clusters.membership import Clusters, unit_id_of
 from sameplace.core.clusters.review import are_kept_apart, doubts_of, forget_leader, list_for_review
 from sameplace.core.clusters.units import unit_in
+from sameplace.core.display.disclosure import as_shown_to
 from sameplace.core.display.leader_address import address_of
 from sameplace.core.events import Source
 from sameplace.core.ids import public_id
@@ -86,7 +87,7 @@ class Decider:
         leader = self.tx.leaders[record.leader] if record.leader else None
         if leader is None:
             return self._unplaced(record_id, reading)
-        place, shown = reading.place, self.clusters.shown_leader(leader)
+        place, shown = reading.place, as_shown_to(reading.place, self.clusters.shown_leader(leader))
         return Assigned(
             record_id,
             public_id(record.cluster),
@@ -211,6 +212,8 @@ class Decider:
     ) -> Assigned:
         cluster = leader.merged_into or leader_id
         cluster_id, shown = public_id(cluster), self.clusters.shown_leader(leader) if leader.merged_into else leader
+        if not created:
+            shown = as_shown_to(reading.place, shown)
         return Assigned(
             record_id,
             cluster_id,

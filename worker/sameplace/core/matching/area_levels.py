@@ -15,7 +15,14 @@ from sameplace.core.addresses.vocabulary import standard_vocabulary
 from sameplace.core.matching.left_overs import without_moved
 from sameplace.core.matching.levels import Level
 from sameplace.core.matching.number_levels import number_rarity
-from sameplace.core.matching.rarity import commonness, country_key, town_key
+from sameplace.core.matching.rarity import (
+    are_present,
+    city_postcodes_keys,
+    commonness,
+    country_key,
+    other_name_keys,
+    town_key,
+)
 from sameplace.core.matching.spelling import Spelling, align, edit_between
 from sameplace.core.matching.street_levels import street_rarity
 from sameplace.core.storage.rows import Leader
@@ -68,6 +75,8 @@ def compare_towns(ours: str, theirs: str, country: str) -> Level:
         )
         is_sure = (is_short_known or is_long_known) and not is_qualified
         return Level.TOWN_SHORTENED if is_sure else Level.TOWN_EXTENDED
+    if are_present(other_name_keys(country, ours, theirs)) or are_present(other_name_keys(country, theirs, ours)):
+        return Level.TOWN_TYPO
     if rules.exact_names:
         return Level.TOWN_SHORTENED if short in long else Level.NEIGHBOUR_TOWN
     if (edit := edit_between(short, long)) is not Spelling.DIFFERENT:
@@ -83,7 +92,7 @@ def _other_postcode(place: Place, leader: Leader, rules: Rules) -> Level:
             return Level.NO_POSTCODE
         towns, postcodes = (leader.towns, (ours,)) if ours else ((place.town,), leader.postcodes)
         for code, town in product(postcodes, towns):
-            if _lies_in(code, town, place.country):
+            if lies_in(code, town, place.country):
                 return Level.POSTCODE_OF_TOWN
         return Level.POSTCODE_MISSING
     for theirs in leader.postcodes:
@@ -92,16 +101,18 @@ def _other_postcode(place: Place, leader: Leader, rules: Rules) -> Level:
     # A town's post offices each number their boxes from 1, and a street's postcodes are different stretches of it.
     if place.street == PO_BOX or not (place.number or place.house):
         return Level.OTHER_POSTCODE
-    if not (place.town or leader.towns or rules.postcode_covers == "street" or _is_unlikely_twice(place)):
+    if not (place.town or leader.towns or rules.postcode_covers == "street" or _is_unlikely_twice(place, leader)):
         return Level.OTHER_POSTCODE  # nothing else says where they are
     first, last_characters = leader.postcodes[0], -2 if rules.postcode_covers == "street" else -1
     if len(ours) > 4 and ours[:last_characters] == first[:last_characters]:
         return Level.NEXT_POSTCODE
     is_mistyped, has_one_town = OSA.distance(ours, first, score_cutoff=1) == 1, place.town in leader.towns
-    if postcode_area(ours, rules) == postcode_area(first, rules):
-        return Level.MISTYPED_POSTCODE if is_mistyped else Level.NEAR_POSTCODE
     town = place.town or "".join(leader.towns[:1])
-    in_town = _lies_in(ours, town, place.country) + _lies_in(first, town, place.country)
+    in_town = lies_in(ours, town, place.country) + lies_in(first, town, place.country)
+    if postcode_area(ours, rules) == postcode_area(first, rules):
+        # Two real postcodes of a city can each have a School Street, however alike they look.
+        is_twin = (in_town == 2 or not town) and _is_in_most_towns(place)
+        return Level.MISTYPED_POSTCODE if is_mistyped and not is_twin else Level.NEAR_POSTCODE
     if is_mistyped and in_town < 2 and place.town and leader.towns:
         return Level.WRONG_POSTCODE if in_town and has_one_town else Level.MISTYPED_POSTCODE
     # Towns of one name lie far apart, so it takes the province, or a postcode of no such town, to show that it is one.
@@ -115,6 +126,11 @@ def _other_postcode(place: Place, leader: Leader, rules: Rules) -> Level:
     return Level.FAR_POSTCODE if has_one_town and has_one_province else Level.OTHER_POSTCODE
 
 
+def _is_in_most_towns(place: Place) -> bool:
+    is_low = number_rarity(place.stems) is Level.LOW_NUMBER
+    return is_low and street_rarity(place.street, place.country) is Level.COMMON_STREET
+
+
 def _covers_one_street(postcode: str, rules: Rules) -> bool:
     return rules.postcode_covers == "street" and len(postcode) > 5 and not _is_rural(postcode, rules)
 
@@ -123,7 +139,12 @@ def _is_rural(postcode: str, rules: Rules) -> bool:
     return bool(rules.rural_postcodes and re.match(rules.rural_postcodes, postcode))
 
 
-def _is_unlikely_twice(place: Place) -> bool:
+def _is_unlikely_twice(place: Place, leader: Leader) -> bool:
+    """Under two postcodes: they are one city's, or the number is one that few streets reach."""
+    ours, theirs = place.postcode, leader.postcodes[0]
+    starts = (ours[:length] for length in range(1, len(ours)) if theirs.startswith(ours[:length]))
+    if any(are_present(city_postcodes_keys(place.country, start)) for start in starts):
+        return True
     return number_rarity(place.stems) is not Level.LOW_NUMBER and commonness(country_key(place.country)) > 0
 
 
@@ -157,10 +178,10 @@ def _compare_town(place: Place, leader: Leader, postcode: Level, rules: Rules) -
         return level
     if len(leader.postcodes) > 1 or not (has_same_postcode or len(leader.towns) == 1):
         return Level.OTHER_TOWN  # one of the leader's two is wrong, so neither can vouch for another town
-    return _other_town(place, level, postcode, rules)
+    return _other_town(place, leader.towns[0], level, postcode, rules)
 
 
-def _other_town(place: Place, level: Level, postcode: Level, rules: Rules) -> Level:
+def _other_town(place: Place, theirs: str, level: Level, postcode: Level, rules: Rules) -> Level:
     """Two names can be one place's only if the postcodes say so, and the street is unlikely to be in both."""
     street, number = street_rarity(place.street, place.country), number_rarity(place.stems)
     is_rare, is_known = street is Level.SILENT, level is Level.NEIGHBOUR_TOWN
@@ -168,7 +189,9 @@ def _other_town(place: Place, level: Level, postcode: Level, rules: Rules) -> Le
         if rules.postcode_covers == "towns":
             fits = level is Level.TOWN_EXTENDED or not (is_known or (number is Level.LOW_NUMBER and not is_rare))
         else:  # each village of a postcode has its own Hauptstraße
-            is_common = street is Level.COMMON_STREET and number is Level.LOW_NUMBER
+            is_common = number is Level.LOW_NUMBER and (
+                street is Level.COMMON_STREET or (not is_rare and _are_both_of_postcode(place, theirs, rules))
+            )
             fits = not (
                 is_known and is_common and (rules.postcode_covers == "villages" or _is_rural(place.postcode, rules))
             )
@@ -178,6 +201,12 @@ def _other_town(place: Place, level: Level, postcode: Level, rules: Rules) -> Le
     else:
         fits = False
     return level if fits else Level.OTHER_TOWN
+
+
+def _are_both_of_postcode(place: Place, theirs: str, rules: Rules) -> bool:
+    """Where districts vary, the table lists a town's parts as towns too."""
+    towns = (place.town, theirs)
+    return not rules.districts_vary and all(lies_in(place.postcode, town, place.country) for town in towns)
 
 
 def _lie_in_other_areas(place: Place, leader: Leader) -> bool:
@@ -235,12 +264,13 @@ def _compare_province(place: Place, leader: Leader, postcode: Level, rules: Rule
         if not (found.ours and found.theirs) and found.spelling <= Spelling.VARIANT:
             return Level.SAME_PROVINCE
     is_next_door = rules.postcode_covers == "street" and postcode is Level.NEXT_POSTCODE
-    is_renamed = is_next_door or unlisted == 1 or (unlisted and postcode in SAME_POSTCODES)
+    is_anywhere = postcode is Level.NO_POSTCODE and street_rarity(place.street, place.country) is Level.COMMON_STREET
+    is_renamed = is_next_door or (unlisted == 1 and not is_anywhere) or (unlisted and postcode in SAME_POSTCODES)
     return Level.PROVINCE_RENAMED if is_renamed else Level.OTHER_PROVINCE
 
 
 @lru_cache(maxsize=20_000)
-def _lies_in(postcode: str, town: str, country: str) -> bool:
+def lies_in(postcode: str, town: str, country: str) -> bool:
     return bool(town) and commonness(town_key(country, town, postcode_town(postcode, rules_of(country)))) > 0
 
 

@@ -48,7 +48,7 @@ def compare(place: Place, leader: Leader, stop_at_veto: bool = False) -> Levels:
             street, kind, shorter_street = Level.STREET_OF_NUMBER, _SILENT, ""
         if direction is Level.ADDED_DIRECTION and is_pinned:
             direction = Level.DIRECTION_MISSING
-        elif direction is Level.DIRECTION_MISSING and postcode in MISSING_POSTCODES:
+        elif direction is Level.DIRECTION_MISSING and (postcode in MISSING_POSTCODES or _may_be_on_both(place, leader)):
             direction = Level.ADDED_DIRECTION
     return (
         number,
@@ -65,3 +65,11 @@ def compare(place: Place, leader: Leader, stop_at_veto: bool = False) -> Levels:
         street_rarity(shorter_street, place.country),
         _SILENT if name is Level.SAME_NAME else number_rarity(place.stems),
     )
+
+
+def _may_be_on_both(place: Place, leader: Leader) -> bool:
+    """Low numbers lie near where a main street changes sides, and West Broadway is a street of its own."""
+    is_likely_twice = (
+        not (place.kind or leader.kind) or street_rarity(place.street, place.country) is Level.COMMON_STREET
+    )
+    return is_likely_twice and number_rarity(place.stems) is not _SILENT

@@ -35,6 +35,25 @@ def town_key(country: str, town: str, postcode: str = "") -> str:
     return f"{country}|{town.replace(' ', '')}|{postcode}"
 
 
+def city_postcodes_keys(country: str, start: str) -> tuple[str, str]:
+    """Present where all the postcodes that start so are one city's."""
+    return _twice(f"{country}#{start}")
+
+
+def other_name_keys(country: str, town: str, other_name: str) -> tuple[str, str]:
+    """Present for a town's name in another language."""
+    return _twice(f"{town_key(country, town)}={other_name.replace(' ', '')}")
+
+
+def are_present(keys: tuple[str, str]) -> bool:
+    return all(map(commonness, keys))
+
+
+def _twice(key: str) -> tuple[str, str]:
+    """A fact that lifts a veto has two keys, so that chance gives it only once in 100,000 times."""
+    return key, f"{key}!"
+
+
 @lru_cache(maxsize=50_000)
 def commonness(key: str) -> int:
     """0 for a key that was never seen; otherwise the bit length of its count, up to 7."""

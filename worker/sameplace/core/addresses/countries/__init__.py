@@ -39,6 +39,7 @@ class Rules(Struct, frozen=True, forbid_unknown_fields=True):
     unit_after_hyphen: bool = False  # 12-2 and 12-III are flats at number 12
     stair_letters: bool = False  # 5 A is staircase A at number 5, and 5a another house
     flat_letters: bool = False  # 24B may be flat B at 24
+    rooms_are_flats: bool = False  # Room 501 is flat 501, and not a room in a flat or an office
     named_houses: bool = False  # houses, rows and blocks have names, and a number before one counts within it
 
     exact_names: bool = False  # each character is a word, so a name that differs at all is another name
