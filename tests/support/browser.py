@@ -61,6 +61,23 @@ def card(page, title):
     return page.get_by_role("region", name=title, exact=True)
 
 
+def button(within, name):
+    return within.get_by_role("button", name=name, exact=True)
+
+
+def choose(page, text):
+    """The one cluster that a dialog finds for the text."""
+    page.get_by_label("Address or id").fill(text)
+    page.keyboard.press("Enter")
+    page.locator("dialog .choice").click()
+
+
+def agree(page, verb, reason=""):
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_label("Reason").fill(reason)
+    button(dialog, verb).click()
+
+
 def search(page, text):
     page.get_by_role("searchbox").fill(text)
     page.keyboard.press("Enter")

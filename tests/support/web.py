@@ -106,3 +106,12 @@ def start_worker(pipeline, token=None):
 def start_serve(file, log_path, token=None, option="--state"):
     command = [sys.executable, "-m", "sameplace", "serve", option, file, "--http", f"{HOST}:0"]
     return WorkerProcess(command, log_path, {"SAMEPLACE_HTTP_TOKEN": token or ""})
+
+
+def vague_and_two(client):
+    """The ids of a cluster with no postcode, and of the two that it fits. Both pairs are then on the review list."""
+    vague = "12 Main Street, Springfield"
+    areas = {"west": "IL 62701", "east": "MA 01103"}
+    known = {f"{name}-{number}": f"{vague}, {area}" for name, area in areas.items() for number in (1, 2)}
+    west, _, east, _, unsure = (answer["cluster_id"] for answer in client.assign(**known, vague=vague))
+    return unsure, west, east

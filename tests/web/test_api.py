@@ -77,7 +77,7 @@ def test_find_takes_an_address_or_any_id(api):
     answer, _ = api.assign(a="12 Main Street Apt 4, Dover, DE 19901", nowhere="n/a")
     for text in ("a", " a ", answer["cluster_id"], answer["unit_id"], "12 Main St, Dover, DE"):
         assert api.post("/v1/find", {"text": text})["cluster_id"] == answer["cluster_id"]
-    assert api.post("/v1/find", {"text": OAK}) == {"cluster_id": None, "record": None}
+    assert api.post("/v1/find", {"text": OAK}) == {"cluster_id": None, "record": None, "id": None, "clusters": []}
     assert api.post("/v1/find", {"text": "nowhere"})["record"]["cluster_id"] is None
 
 

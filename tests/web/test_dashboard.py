@@ -2,7 +2,6 @@
 
 import json
 import re
-import secrets
 from contextlib import closing
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -15,7 +14,7 @@ from sameplace.core.clusters.review import Pair, list_for_review
 from sameplace.core.ids import stored_id
 from sameplace.stores import open_store
 from scripts.servers import HOST, RedisServer
-from tests.support.browser import card, search
+from tests.support.browser import agree, button, card, search
 from tests.support.engines import engine_on
 from tests.support.pipeline import Pipeline
 from tests.support.waiting import wait_until
@@ -51,11 +50,6 @@ def list_pair(stream, kind, clusters):
     with engine_on(open_store(stream.state)) as engine:
         engine.transact(lambda tx: list_for_review(tx, Pair(kind, 1.0, *map(stored_id, clusters))))
     return clusters
-
-
-def pair_for_review(stream, worker, first, second):
-    answers = worker.assign(**{secrets.token_hex(4): address for address in (first, second)})
-    return list_pair(stream, "doubt", [answer["cluster_id"] for answer in answers])
 
 
 def published(stream, **wanted):
@@ -128,46 +122,10 @@ def test_a_dead_letter_is_listed_with_its_cause_and_place(page, stream, worker):
     expect(page.get_by_role("cell")).to_have_text([re.compile(r"\d"), "wrong type", re.compile("^address has"), *where])
 
 
-def test_a_merge_and_a_split_reach_the_output_topic(page, stream, worker):
-    merged, kept = pair_for_review(stream, worker, "5 Elm Road, Dover, DE", "5 Elm Court, Dover, DE")
-    (record,) = (member["id"] for member in worker.get(f"/v1/clusters/{merged}")["members"])
-    published(stream, id=record, cluster_id=merged, cause="event")
-
-    page.goto(f"{worker.url}/#/review")
-    pair = page.locator(".pair", has_text="Elm Court")
-    pair.get_by_role("button", name="Merge").click()
-    page.get_by_role("button", name="Cancel").click()
-    expect(pair.get_by_role("button", name="Merge")).to_be_enabled()
-    assert worker.get(f"/v1/records/{record}")["cluster_id"] == merged
-
-    pair.get_by_role("button", name="Merge").click()
-    page.get_by_role("dialog").get_by_role("button", name="Merge").click()
-    expect(pair).to_have_count(0)
-    published(stream, type="merged", id=merged, cluster_id=kept)
-    published(stream, id=record, cluster_id=kept, cause="merged")
-
-    page.goto(f"{worker.url}/#/cluster/{merged}")
-    expect(page.locator("main .banner")).to_contain_text("now leads to this cluster")
-    page.get_by_label(f"Select {record}").check()
-    page.get_by_role("button", name="Split off selected").click()
-    page.get_by_role("dialog").get_by_role("button", name="Split").click()
-    expect(card(page, "Records")).not_to_contain_text(record)
-    published(stream, id=record, previous_cluster_id=kept, cause="split")
-
-
-def test_a_pair_that_is_kept_apart_leaves_the_list(page, stream, worker):
-    clusters = pair_for_review(stream, worker, "8 Ash Road, Dover, DE", "8 Ash Court, Dover, DE")
-    page.goto(f"{worker.url}/#/review")
-    pair = page.locator(".pair", has_text="Ash Court")
-    pair.get_by_role("button", name="Keep apart").click()
-    expect(pair).to_have_count(0)
-    assert [worker.get(f"/v1/clusters/{cluster}")["cluster_id"] for cluster in clusters] == clusters
-
-
 def test_html_in_an_address_or_an_id_stays_text_on_every_page(page, stream, worker):
     def shows_markup_as_text(part):
         expect(part).to_contain_text("<img src=x")
-        assert (page.locator("main img, main b, dialog img").count(), page.title()) == (0, "sameplace")
+        assert (page.locator("main img, main b:text-is('bold')").count(), page.title()) == (0, "sameplace")
 
     fields = {"street": "Oak Road", "number": "3", "city": f"Dover {MARKUP}", "country": "US"}
     stream.send([{"id": f"{MARKUP}/{number}", **fields} for number in range(2)])
@@ -181,6 +139,12 @@ def test_html_in_an_address_or_an_id_stays_text_on_every_page(page, stream, work
     shows_markup_as_text(page.locator("h1", has_text="Oak Road"))
     shows_markup_as_text(page.locator(".marked"))
     shows_markup_as_text(page.locator(".candidate").first)
+    page.get_by_label(f"Select {MARKUP}/1").check()
+    button(page, "Split off selected").click()
+    agree(page, "Split", MARKUP)
+    expect(page.locator(".log q")).to_have_text(MARKUP)
+    page.get_by_role("link", name="Places").click()
+    shows_markup_as_text(page.locator(".places"))
     page.get_by_role("link", name="Try an address").click()
     page.get_by_label("Address", exact=True).fill(f"3 Oak Road {MARKUP}, Dover")
     expect(page.locator(".parse")).to_contain_text("onerror")

@@ -9,7 +9,8 @@ from sameplace.web.tokens import ADMIN, Caller, Token
 from tests.support.web import NAMED_TOKENS, TOKEN, Client, server_on
 
 MAIN = "12 Main Street, Dover, DE 19901"
-QUESTIONS = {"/v1/parse", "/v1/lookup", "/v1/match", "/v1/explain", "/v1/find"}
+NAMES = ("parse", "lookup", "match", "explain", "find", "neighbours", "places", "members", "pairs")
+QUESTIONS = {f"/v1/{name}" for name in NAMES}
 
 
 @pytest.fixture

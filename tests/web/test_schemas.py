@@ -15,6 +15,7 @@ from sameplace.web.api.handlers import ENDPOINTS
 from sameplace.web.api.schemas import json_schema
 from scripts.servers import ROOT
 from tests.support.registers import switch_to
+from tests.support.web import vague_and_two
 
 EVENT_SCHEMA = Draft202012Validator(json_schema(Event))
 MAIN, OAK = "12 Main Street Apt 4, Dover, DE 19901", "7 Oak Avenue, Dover, DE 19901"
@@ -45,7 +46,10 @@ def test_every_operation_answers_as_the_openapi_document_says(api, engine):
     switch_to(engine, {"main": MAIN})
     document = api.get("/openapi.json")
     validate(document)
-    main, oak, _ = (answer["cluster_id"] for answer in api.assign(a=MAIN, b=OAK, c=MAIN))
+    main, oak, *_ = (answer["cluster_id"] for answer in api.assign(a=MAIN, b=OAK, c=MAIN, d=MAIN, e=MAIN))
+    vague_and_two(api)
+    apart = api.post("/v1/keep-apart", {"first": main, "second": oak})
+    queries = {"/v1/compare": f"?first={main}&second={oak}", "/v1/merge-preview": f"?merged={main}&kept={oak}"}
     events = [{"address": MAIN, "meta": [1]}, {"address": "n/a"}, {"id": "c", "op": "delete"}, {}]
     calls = [
         *(
@@ -55,10 +59,18 @@ def test_every_operation_answers_as_the_openapi_document_says(api, engine):
         ),
         ("POST", "/v1/explain", {"first": MAIN, "second": {"address": OAK}}),
         ("POST", "/v1/find", {"text": "a"}),
+        ("POST", "/v1/neighbours", {"address": MAIN.replace("12", "14")}),
+        ("POST", "/v1/places", {}),
+        ("POST", "/v1/members", {"id": main, "text": "main"}),
+        *(("POST", "/v1/pairs", {"order": order}) for order in ("likeliest", "instructive")),
+        ("POST", "/v1/undo", {"decision_id": apart["decision_id"]}),
         ("POST", "/v1/keep-apart", {"first": main, "second": oak}),
-        ("POST", "/v1/merge", {"merged": oak, "kept": main}),
-        ("POST", "/v1/split", {"cluster_id": main, "record_ids": ["b"]}),
+        ("POST", "/v1/merge", {"merged": oak, "kept": main, "reason": "one door"}),
+        ("POST", "/v1/unmerge", {"merged": oak}),
+        ("POST", "/v1/split", {"cluster_id": main, "record_ids": ["d"]}),
+        ("POST", "/v1/move", {"record_ids": ["e"], "to": oak}),
         *(("GET", endpoint.path, None) for endpoint in ENDPOINTS if endpoint.method == "GET"),
+        ("POST", "/v1/erase", {"record_ids": ["e"]}),
         ("DELETE", "/v1/records/{id}", None),
     ]
     assert {call[:2] for call in calls} == {(endpoint.method, endpoint.path) for endpoint in ENDPOINTS}
@@ -70,7 +82,7 @@ def test_every_operation_answers_as_the_openapi_document_says(api, engine):
     answer_schema = Draft202012Validator(json_schema(Answer))
     for method, path, body in calls:
         operation = document["paths"][path][method.lower()]
-        reply = api.send(method, path.format(id=main if "clusters" in path else "a"), body)
+        reply = api.send(method, path.format(id=main if "clusters" in path else "a") + queries.get(path, ""), body)
         assert reply.status == 200, path
         check(reply.json, operation["responses"]["200"])
         if isinstance(body, dict):

@@ -1,5 +1,7 @@
 """Signing in and out, what each role is offered, and what Try remembers, in Chromium."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -67,6 +69,7 @@ def test_only_a_mender_is_offered_decisions(page, engine, locked):
         search(page, first)
         expect(card(page, "Records")).to_contain_text("order-2027-000001")
         assert page.get_by_role("button", name="Split off").count() == offered
+        assert page.get_by_role("button", name=re.compile("Merge|Move|Erase")).count() == 3 * offered
         assert page.get_by_role("checkbox").count() == 2 * offered
         assert page.locator("td > code").first.bounding_box()["height"] < 24  # on one line
         if offered:

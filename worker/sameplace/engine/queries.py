@@ -10,8 +10,10 @@ from sameplace.core.answers import Rejected
 from sameplace.core.clusters.address_index import SAME_ADDRESS, SAME_BUILDING, find_home, keys_of
 from sameplace.core.clusters.members import members_of
 from sameplace.core.clusters.membership import resolve, unit_id_of, unit_key
+from sameplace.core.clusters.merges import leaders_of
 from sameplace.core.clusters.units import unit_in
 from sameplace.core.display.disclosure import as_shown_to
+from sameplace.core.display.leader_address import address_of
 from sameplace.core.errors import NotFound
 from sameplace.core.events import DoubtfulEvent, Event, Source, text_of, unless_rejected
 from sameplace.core.ids import public_id, stored_id
@@ -20,6 +22,7 @@ from sameplace.core.reading import Reading
 from sameplace.core.storage.rows import Leader, Record
 from sameplace.core.storage.setup import Setup, setup_of
 from sameplace.core.storage.transaction import Transaction
+from sameplace.engine.decision_log import stamps
 from sameplace.engine.engine import Engine
 from sameplace.engine.evidence import Known, evidence_of, known_by, typed_unit
 from sameplace.engine.guesses import without_wrong_guesses
@@ -50,11 +53,11 @@ def lookup(engine: Engine, events: Sequence[Event]) -> list[Lookup | Rejected]:
     sources, readings = engine.read_events(events)
     tx.addresses.expect(key for one in readings for key in keys_of(one))
     engine.method.prefetch(tx, [reading.place for reading in readings if reading.place], candidates=True)
-    matches = _matches(engine, tx, readings, [_candidates(engine, tx, reading) for reading in readings])
+    compared = matches(engine, tx, readings, [_candidates(engine, tx, reading) for reading in readings])
     found: list[Lookup | Rejected] = [
         (isinstance(event, DoubtfulEvent) and event.rejection(reading.place))
         or _look_up(engine, tx, source, reading, candidates)
-        for event, source, reading, candidates in zip(events, sources, readings, matches, strict=True)
+        for event, source, reading, candidates in zip(events, sources, readings, compared, strict=True)
     ]
     if (setup := setup_of(tx.head)) and setup.stamp.digest:
         entries = match_if_any(engine, list(zip(events, sources, readings, strict=True)))
@@ -69,17 +72,31 @@ def lookup_one(engine: Engine, event: Event) -> Lookup:
 
 
 def why(engine: Engine, record_id: str) -> Lookup:
-    """A stored record's text against today's leaders, its own among them."""
+    """Why a record is where it is, and its text against today's leaders, its own first."""
     tx = Transaction(engine.store, engine.checks.for_matching())
     stored = tx.records[record_id]
     if stored is None:
         raise NotFound("there is no record with that id")
     reading = engine.read([stored.source])[0]
     candidates = _candidates(engine, tx, reading)
-    if reading.place and stored.leader and (leader := tx.leaders[stored.leader]):
+    if not (leader := tx.leaders[stored.leader] if stored.leader else None):
+        return _look_up(engine, tx, stored.source, reading, matches(engine, tx, [reading], [candidates])[0])
+    if reading.place:
         own = Candidate(stored.leader, leader, engine.method.compare(reading.place, leader))
-        candidates = [own, *(candidate for candidate in candidates if candidate.id != own.id)]
-    return _look_up(engine, tx, stored.source, reading, _matches(engine, tx, [reading], [candidates])[0])
+        candidates = [own, *(candidate for candidate in candidates if candidate.cluster != own.cluster)]
+    found = _look_up(engine, tx, stored.source, reading, matches(engine, tx, [reading], [candidates])[0])
+    cluster = leader.merged_into or stored.leader
+    found.cluster_id, found.leader = public_id(cluster), _display_leader(tx, cluster).label
+    found.unit_id = public_id(unit_id_of(tx, stored))
+    if stored.pinned:
+        found.score, found.reason = None, "an operator put it here, and it stays whatever the scores"
+    elif leader.merged_into:
+        found.score, found.reason = None, "an operator merged its cluster into this one"
+    elif leader.teachers[:1] == (record_id,):
+        found.reason = "it is the cluster's first record"
+    elif found.candidates:
+        found.score, found.reason = found.candidates[0].score, found.candidates[0].reason
+    return found
 
 
 def explain(engine: Engine, first: Event, second: Event) -> Explanation:
@@ -113,29 +130,48 @@ def explain(engine: Engine, first: Event, second: Event) -> Explanation:
 
 def show(engine: Engine, cluster_or_unit_id: str, most_members: int = 100) -> ClusterInfo:
     tx = engine.view()
-    found = resolve(tx, stored_id(cluster_or_unit_id))
-    if not found or not (root := tx.leaders[found[0]]):
-        raise NotFound(f"there is no cluster or unit {cluster_or_unit_id}")
-    parts = {part: leader for part in (found[0], *root.absorbed) if (leader := tx.leaders[part])}
+    cluster, unit = resolved(tx, cluster_or_unit_id)
+    parts = leaders_of(tx, cluster)
     ids = list(islice(chain.from_iterable(members_of(tx, *part) for part in parts.items()), most_members))
-    records = tx.records.existing(ids)
-    tx.units.fetch(unit_key(stored.cluster, stored.unit) for stored in records.values() if stored.unit)
-    summary, leader = _summary(tx, found[0]), _display_leader(tx, found[0])
+    (summary,), leader = summaries(tx, [cluster]), _display_leader(tx, cluster)
     return ClusterInfo(
         summary.cluster_id,
         summary.leader,
         summary.records,
+        summary.address,
         leader.country,
         known_by(tx, engine.read, [leader])[leader],
-        [public_id(part) for part in root.absorbed],
-        _record_infos(engine, tx, records),
+        [public_id(part) for part in parts if part != cluster],
+        record_infos(engine, tx, tx.records.existing(ids)),
+        public_id(unit) if unit != cluster else None,
     )
+
+
+def resolved(tx: Transaction, any_id: str) -> tuple[bytes, bytes]:
+    """The cluster and the unit that an id stands for today. A cluster's id stands for the cluster twice."""
+    if found := resolve(tx, stored_id(any_id)):
+        return found
+    raise NotFound(f"there is no cluster or unit {any_id}")
+
+
+def stamped(engine: Engine, any_ids: Sequence[str]) -> tuple[Transaction, dict[str, str]]:
+    """A view, and the stamp of each id's cluster from before it. A decision on what it shows takes those as `seen`."""
+    while True:
+        tx = engine.view()
+        tx.links.expect(map(stored_id, any_ids))
+        tx.leaders.expect(map(stored_id, any_ids))
+        clusters = [resolved(tx, id)[0] for id in any_ids]
+        seen, tx = stamps(engine, map(public_id, clusters)), engine.view()
+        tx.links.expect(clusters)
+        tx.leaders.expect(clusters)
+        if all(resolved(tx, id)[0] == cluster for id, cluster in zip(any_ids, clusters, strict=True)):
+            return tx, seen
 
 
 def record(engine: Engine, record_id: str) -> RecordInfo:
     tx = engine.view()
     if stored := tx.records[record_id]:
-        return _record_infos(engine, tx, {record_id: stored})[0]
+        return record_infos(engine, tx, {record_id: stored})[0]
     raise NotFound("there is no record with that id")
 
 
@@ -143,12 +179,10 @@ def review_list(engine: Engine, most: int = 100, after: str = "") -> list[Review
     """The highest scores first."""
     tx = engine.view()
     pairs = review_page(engine.store, tx, most, after)
-    tx.members.fetch(cluster for _, clusters in pairs for cluster in clusters)
+    sides = iter(summaries(tx, [cluster for _, clusters in pairs for cluster in clusters]))
     return [
-        ReviewPair(
-            pair.kind, _summary(tx, one), _summary(tx, other), pair.score, pair.record_id or None, pair.key.hex()
-        )
-        for pair, (one, other) in pairs
+        ReviewPair(pair.kind, next(sides), next(sides), pair.score, pair.record_id or None, pair.key.hex())
+        for pair, _ in pairs
     ]
 
 
@@ -157,7 +191,7 @@ def stats(engine: Engine) -> Stats:
     counts, setup = store.counts(), setup_of(tx.head)
     return Stats(
         **{name: counts.get(name, 0) for name in ("places", "records", "units", "unplaced")},
-        largest=[_summary(tx, cluster) for cluster, _ in largest_clusters(store, tx)[:10]],
+        largest=summaries(tx, [cluster for cluster, _ in largest_clusters(store, tx)[:10]]),
         version=tx.head.version,
         undelivered_batches=len(store.outbox_keys()),
         bytes=store.size(),
@@ -175,10 +209,14 @@ def _register_stats(tx: Transaction, setup: Setup) -> RegisterStats:
 
 
 def _candidates(engine: Engine, tx: Transaction, reading: Reading) -> list[Candidate]:
-    return engine.method.candidates(tx, reading.place)[:_MOST_CANDIDATES] if reading.place else []
+    """The best leader of each cluster."""
+    best: dict[bytes, Candidate] = {}
+    for candidate in engine.method.candidates(tx, reading.place) if reading.place else ():
+        best.setdefault(candidate.cluster, candidate)
+    return list(best.values())[:_MOST_CANDIDATES]
 
 
-def _matches(
+def matches(
     engine: Engine, tx: Transaction, readings: Sequence[Reading], candidates: Sequence[list[Candidate]]
 ) -> list[list[Match]]:
     known = known_by(tx, engine.read, (candidate.leader for candidate in chain.from_iterable(candidates)))
@@ -191,7 +229,10 @@ def _matches(
 def _match(place: Place, candidate: Candidate, known: Known) -> Match:
     verdict = candidate.verdict
     evidence = evidence_of(place, known, verdict)
-    return Match(public_id(candidate.cluster), candidate.leader.label, verdict.score, verdict.reason, evidence)
+    leader = candidate.leader
+    return Match(
+        public_id(candidate.cluster), leader.label, verdict.score, verdict.reason, evidence, address_of(leader)
+    )
 
 
 def _look_up(engine: Engine, tx: Transaction, source: Source, reading: Reading, candidates: list[Match]) -> Lookup:
@@ -226,12 +267,20 @@ def _display_leader(tx: Transaction, cluster: bytes) -> Leader:
     return root if root.label or not root.absorbed else tx.leaders[root.absorbed[0]] or root
 
 
-def _summary(tx: Transaction, cluster: bytes) -> ClusterSummary:
-    return ClusterSummary(public_id(cluster), _display_leader(tx, cluster).label, cluster_size(tx, cluster))
+def summaries(tx: Transaction, clusters: Sequence[bytes]) -> list[ClusterSummary]:
+    tx.members.expect(clusters)
+    tx.leaders.fetch(clusters)
+    shown = {cluster: _display_leader(tx, cluster) for cluster in clusters}
+    found = {
+        cluster: ClusterSummary(public_id(cluster), leader.label, cluster_size(tx, cluster), address_of(leader))
+        for cluster, leader in shown.items()
+    }
+    return [found[cluster] for cluster in clusters]
 
 
-def _record_infos(engine: Engine, tx: Transaction, records: dict[str, Record]) -> list[RecordInfo]:
+def record_infos(engine: Engine, tx: Transaction, records: dict[str, Record]) -> list[RecordInfo]:
     with_unit = {id: stored for id, stored in records.items() if stored.unit}
+    tx.units.fetch(unit_key(stored.cluster, stored.unit) for stored in with_unit.values())
     readings = engine.read([stored.source for stored in with_unit.values()]) if with_unit else []
     units = {id: typed_unit(one.unit, reading) for (id, one), reading in zip(with_unit.items(), readings, strict=True)}
     return [

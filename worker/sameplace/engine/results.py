@@ -23,6 +23,7 @@ class Match(Struct):
     score: float
     reason: str
     evidence: list[Evidence]
+    address: str
 
 
 class Lookup(Struct):
@@ -67,6 +68,7 @@ class ClusterSummary(Struct):
     cluster_id: str
     leader: str
     records: int
+    address: str  # on one clean line
 
 
 class ClusterInfo(ClusterSummary):
@@ -74,6 +76,7 @@ class ClusterInfo(ClusterSummary):
     known: dict[str, list[str]]  # the spellings that the leader has learned from
     merged_ids: list[str]
     members: list[RecordInfo]
+    unit_id: str | None = None  # where a unit's id was asked for
 
 
 class ReviewPair(Struct):

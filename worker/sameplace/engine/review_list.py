@@ -17,28 +17,35 @@ from sameplace.core.storage.store import Store
 from sameplace.core.storage.transaction import Transaction
 from sameplace.engine.engine import Engine
 
+OpenPair = tuple[Pair, tuple[bytes, bytes]]  # with its two clusters
+
 _MOST_A_LEADER = 3
 _KEYS_A_READ = 200
 _LEADERS_A_COMMIT = 200  # few, as workers may change them meanwhile
 _FORMAT_1_KINDS: tuple[DoubtKind, ...] = ("doubt", "bridge", "twin")
 
 
-def review_page(store: Store, tx: Transaction, most: int, cursor: str = "") -> list[tuple[Pair, tuple[bytes, bytes]]]:
-    """The open pairs after the one whose key is `cursor`, each with its two clusters."""
+def review_page(store: Store, tx: Transaction, most: int, cursor: str = "") -> list[OpenPair]:
+    """The open pairs after the one whose key is `cursor`."""
     if (setup := setup_of(tx.head)) and setup.format < FORMAT:
         raise StoreRefused("the store is of an older release: run `sameplace reindex` to see its review list")
     try:
         after = bytes.fromhex(cursor)
     except ValueError:
         raise NotFound("not the cursor of a pair on the review list") from None
-    found: dict[frozenset[bytes], tuple[Pair, tuple[bytes, bytes]]] = {}
-    while len(found) < most and (keys := store.review_keys(after, _KEYS_A_READ)):
+    found: dict[frozenset[bytes], OpenPair] = {}
+    while len(found) < most and (keys := store.review_keys(after, min(most, _KEYS_A_READ))):
         tx.review.expect(keys)
         for key, clusters in review.open_pairs(tx, keys).items():
             if doubt := tx.review[key]:
                 found.setdefault(frozenset(clusters), (review.pair_of(key, doubt), clusters))
         after = keys[-1]
     return list(found.values())[:most]
+
+
+def cursor_at(score: float) -> str:
+    """For the pairs with that score or a lower one."""
+    return Pair("near", score, b"", b"").key.hex()
 
 
 def sweep(engine: Engine) -> int:

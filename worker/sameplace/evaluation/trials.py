@@ -24,7 +24,7 @@ Halves = tuple[Measures, Measures]  # the one to tune on, and the one held out
 _Prepared = list[tuple[Event, Source, Reading]]
 
 _FEWEST_PLACES = 10
-_FEWEST_PAIRS = 4  # of each kind
+FEWEST_PAIRS = 4  # of each kind
 _ANY_SCORE = 0.001
 
 
@@ -109,9 +109,9 @@ class PairTrials:
     def halves(self, settings: Settings, thresholds: Sequence[float]) -> Iterator[Halves]:
         same = sum(pair.is_same for pair in self.pairs)
         kinds = {(pair.is_same, held) for pair, held in zip(self.pairs, self._is_held_out, strict=True)}
-        if min(same, len(self.pairs) - same) < _FEWEST_PAIRS or len(kinds) < 4:
+        if min(same, len(self.pairs) - same) < FEWEST_PAIRS or len(kinds) < 4:
             raise SameplaceError(
-                f"tuning needs {_FEWEST_PAIRS} same and {_FEWEST_PAIRS} different pairs or more, of several "
+                f"tuning needs {FEWEST_PAIRS} same and {FEWEST_PAIRS} different pairs or more, of several "
                 f"addresses, and there are {same:,} and {len(self.pairs) - same:,}"
             )
         rows = list(zip(self.pairs, self.outcomes(settings), self._is_held_out, strict=True))

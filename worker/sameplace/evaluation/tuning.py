@@ -18,7 +18,7 @@ _THRESHOLDS: dict[MethodName, tuple[float, ...]] = {
     "evidence": (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99, 0.995, 1),
     "jaro-winkler": (0.85, 0.88, 0.9, 0.92, 0.94, 0.95, 0.96, 0.97, 0.98, 0.99, 0.995, 1),
 }
-_FIRMNESS = 0.5  # a weight is expected to lie within about 1.4 of where it was, in log-odds
+FIRMNESS = 0.5  # a weight is expected to lie within about 1.4 of where it was, in log-odds
 _NEGLIGIBLE_F1 = 0.002
 
 
@@ -69,7 +69,7 @@ def refit(trials: Trials, decisions: Sequence[Pair], before: Tuning) -> tuple[Tu
             pair.add_to(comparisons)
     if not (count := round(comparisons.total())):
         return replace(before, refit=Refit(0, None, None, False)), None
-    weights = fit(comparisons, load_weights(trials.settings.scorer), _FIRMNESS)
+    weights = fit(comparisons, load_weights(trials.settings.scorer), FIRMNESS)
     with TemporaryDirectory() as folder:
         save(weights, Path(folder))
         after = tune(trials, replace(trials.settings, scorer=Path(folder)), before.limit_percent)

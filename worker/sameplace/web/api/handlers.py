@@ -1,86 +1,46 @@
 """The operations of the HTTP API. Their docstrings and types are published in the OpenAPI document."""
 
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
-from typing import Annotated, TypeVar, cast
+from typing import TypeVar
 
-from msgspec import Meta, Raw, Struct
+from msgspec import Raw
 
-from sameplace.core.answers import Answer, EventAnswer, MatchAnswer, Rejected, Removed
-from sameplace.core.errors import NotFound
-from sameplace.core.events import Event, Text, convert_event
-from sameplace.engine import operations, queries
+from sameplace.core.answers import EventAnswer, MatchAnswer, Rejected
+from sameplace.core.events import Event, convert_event
+from sameplace.engine import browsing, pairs, queries, search
+from sameplace.engine.browsing import MemberPage, PlacePage, RegisterEntry
 from sameplace.engine.engine import Engine
+from sameplace.engine.pairs import Comparison, PairPage
 from sameplace.engine.register import questions
-from sameplace.engine.results import ClusterInfo, Explanation, Lookup, RecordInfo, ReviewPair, Stats
+from sameplace.engine.results import ClusterInfo, Explanation, Lookup, Match, RecordInfo, ReviewPair, Stats
+from sameplace.engine.search import Found
+from sameplace.evaluation import labelling
+from sameplace.evaluation.labelling import Accuracy
 from sameplace.files.parsing import EventParser, Parsed
 from sameplace.monitoring import history
-from sameplace.monitoring.history import RecentReject, TimeSpan
+from sameplace.monitoring.history import RecentReject
 from sameplace.monitoring.overview import Overview, overview
+from sameplace.web.api import decisions
 from sameplace.web.api.backend import Backend
 from sameplace.web.api.endpoint import Endpoint, PostedEvents
 from sameplace.web.api.replies import Refusal
-from sameplace.web.api.requests import MAX_EVENTS
+from sameplace.web.api.shapes import (
+    AddressPair,
+    ById,
+    ClusterPair,
+    ClusterQuery,
+    Filter,
+    MemberFilter,
+    Nothing,
+    OneAddress,
+    OverviewQuery,
+    PairFilter,
+    ReviewQuery,
+    Search,
+)
 from sameplace.web.tokens import Caller
 
 T = TypeVar("T")
-Limit = Annotated[int, Meta(ge=0, le=1000)]
-
-
-class Nothing(Struct):
-    pass
-
-
-class ById(Struct):
-    id: Text
-
-
-class ClusterQuery(ById):
-    limit: Limit = 100
-
-
-class ReviewQuery(Struct):
-    limit: Limit = 100
-    after: Text = ""
-
-
-class OverviewQuery(Struct):
-    span: TimeSpan = "5m"
-
-
-class AddressPair(Struct):
-    """Each is an address as text, or an event."""
-
-    first: Text | dict[str, Raw]
-    second: Text | dict[str, Raw]
-
-
-class Search(Struct):
-    """A cluster's, a unit's or a record's id, or an address."""
-
-    text: Text
-
-
-class Found(Struct):
-    """`record` is set where the text was a record's id, and `cluster_id` where it led to a cluster."""
-
-    cluster_id: str | None
-    record: RecordInfo | None = None
-
-
-class MergeOrder(Struct):
-    merged: Text
-    kept: Text
-
-
-class SplitOrder(Struct):
-    cluster_id: Text
-    record_ids: Annotated[list[Text | int], Meta(max_length=MAX_EVENTS)]
-
-
-class ClusterPair(Struct):
-    first: Text
-    second: Text
 
 
 async def parse(backend: Backend, asked: PostedEvents) -> list[Parsed | Rejected]:
@@ -113,8 +73,28 @@ async def explain(backend: Backend, asked: AddressPair) -> Explanation:
 
 
 async def find(backend: Backend, asked: Search) -> Found:
-    """Find a cluster by any id, or by an address."""
-    return await backend.ask(_find, asked.text)
+    """Find clusters by any id, or by an address with or without its country."""
+    return await backend.ask(search.find, asked.text)
+
+
+async def neighbours(backend: Backend, asked: OneAddress) -> list[Match]:
+    """Compare an address with a few other houses of its street."""
+    return await backend.ask(search.neighbours, _event(asked.address))
+
+
+async def places(backend: Backend, asked: Filter) -> PlacePage:
+    """List the store's places, a page at a time."""
+    return await backend.ask(browsing.places, asked.text, asked.after)
+
+
+async def members(backend: Backend, asked: MemberFilter) -> MemberPage:
+    """List the records of a cluster or a unit, a page at a time."""
+    return await backend.ask(browsing.members, asked.id, asked.text, asked.after)
+
+
+async def register_entries(backend: Backend, asked: ById) -> list[RegisterEntry]:
+    """Show the register's commonest entries among the records of a cluster or a unit."""
+    return await backend.ask(browsing.register_entries, asked.id)
 
 
 async def cluster(backend: Backend, asked: ClusterQuery) -> ClusterInfo:
@@ -127,36 +107,26 @@ async def record(backend: Backend, asked: ById) -> RecordInfo:
     return await backend.ask(queries.record, asked.id)
 
 
-async def why(backend: Backend, asked: ById) -> Lookup:
-    """Compare a stored record with its own cluster and the other candidates, as they are now."""
-    return await backend.ask(queries.why, asked.id)
-
-
-async def erase(backend: Backend, asked: ById) -> Removed:
-    """Erase a record and the further rows that a table gave its id, with all that was learned from them alone."""
-    (answer,) = await assign(backend, [Event(id=asked.id, op="delete")])
-    return cast(Removed, answer)
-
-
 async def review(backend: Backend, asked: ReviewQuery) -> list[ReviewPair]:
     """List pairs of clusters that may be one place, the likeliest first. `after` takes a pair's `cursor`."""
     return await backend.ask(queries.review_list, asked.limit, asked.after)
 
 
-async def merge(backend: Backend, asked: MergeOrder) -> list[Answer]:
-    """Merge one cluster into another, which keeps its id."""
-    return await backend.change(operations.merge, asked.merged, asked.kept)
+async def review_pairs(backend: Backend, asked: PairFilter) -> PairPage:
+    """List pairs for review in full. `instructive` gives one page, of those that `tune` would learn most from."""
+    if asked.order == "instructive":
+        return await backend.ask(labelling.instructive, asked.kind, asked.text)
+    return await backend.ask(pairs.likeliest, asked.kind, asked.text, asked.after)
 
 
-async def split(backend: Backend, asked: SplitOrder) -> list[Answer]:
-    """Move records out of a cluster into one new cluster."""
-    return await backend.change(operations.split, asked.cluster_id, list(map(str, asked.record_ids)))
+async def compare(backend: Backend, asked: ClusterPair) -> Comparison:
+    """Compare two clusters field by field."""
+    return await backend.ask(pairs.compare, asked.first, asked.second)
 
 
-async def keep_apart(backend: Backend, asked: ClusterPair) -> ClusterPair:
-    """Take a pair of clusters off the review list for good."""
-    await backend.change(operations.keep_apart, asked.first, asked.second)
-    return asked
+async def accuracy(backend: Backend, asked: Nothing) -> Accuracy:
+    """Score the matcher against operators' decisions, which are the labels of `tune --state`."""
+    return await backend.ask(labelling.accuracy)
 
 
 async def stats(backend: Backend, asked: Nothing) -> Stats:
@@ -187,14 +157,17 @@ ENDPOINTS = (
     Endpoint("POST", "/v1/assign", assign, "assign"),
     Endpoint("POST", "/v1/explain", explain, "read"),
     Endpoint("POST", "/v1/find", find, "read"),
+    Endpoint("POST", "/v1/neighbours", neighbours, "read"),
+    Endpoint("POST", "/v1/places", places, "read"),
+    Endpoint("POST", "/v1/members", members, "read"),
     Endpoint("GET", "/v1/clusters/{id}", cluster),
+    Endpoint("GET", "/v1/clusters/{id}/register", register_entries),
     Endpoint("GET", "/v1/records/{id}", record),
-    Endpoint("DELETE", "/v1/records/{id}", erase),
-    Endpoint("GET", "/v1/records/{id}/evidence", why),
     Endpoint("GET", "/v1/review", review),
-    Endpoint("POST", "/v1/merge", merge),
-    Endpoint("POST", "/v1/split", split),
-    Endpoint("POST", "/v1/keep-apart", keep_apart),
+    Endpoint("POST", "/v1/pairs", review_pairs, "read"),
+    Endpoint("GET", "/v1/compare", compare),
+    Endpoint("GET", "/v1/accuracy", accuracy),
+    *decisions.ENDPOINTS,
     Endpoint("GET", "/v1/stats", stats),
     Endpoint("GET", "/v1/overview", group_overview),
     Endpoint("GET", "/v1/dead-letters", dead_letters),
@@ -214,13 +187,3 @@ def _event(given: str | dict[str, Raw]) -> Event:
     if isinstance(event, Rejected):
         raise Refusal(422, event.reason)
     return event
-
-
-def _find(engine: Engine, text: str) -> Found:
-    for record_id in (text, text.strip()):
-        with suppress(NotFound):
-            found = queries.record(engine, record_id)
-            return Found(found.cluster_id, found)
-    with suppress(NotFound):
-        return Found(queries.show(engine, text, 0).cluster_id)
-    return Found(queries.lookup_one(engine, Event(address=text)).cluster_id)

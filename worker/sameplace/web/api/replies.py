@@ -4,7 +4,7 @@ import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from sameplace.core.errors import NotFound, SameplaceError, StoreRefused, StoreUnavailable
+from sameplace.core.errors import NotFound, SameplaceError, StaleDecision, StoreRefused, StoreUnavailable
 from sameplace.monitoring.logs import log_bug
 
 _ADVICE = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}, 503: {"Retry-After": "1"}}
@@ -34,6 +34,8 @@ async def errors_as_json(request: web.Request, handler: Handler) -> web.StreamRe
         return _problem(error.status, str(error))
     except NotFound as error:
         return _problem(404, str(error))
+    except StaleDecision as error:
+        return _problem(409, str(error))
     except (StoreUnavailable, StoreRefused) as error:
         return _problem(503, str(error))
     except SameplaceError as error:

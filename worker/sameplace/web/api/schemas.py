@@ -80,11 +80,12 @@ def _operation(endpoint: Endpoint, schema_of: Callable[[Any], Schema]) -> Schema
 
 
 def _parameters(endpoint: Endpoint) -> list[Schema]:
-    fields = msgspec.json.schema(endpoint.asked)["$defs"][endpoint.asked.__name__]["properties"]
-    in_path = {name: f"{{{name}}}" in endpoint.path for name in fields}
+    shape = msgspec.json.schema(endpoint.asked)["$defs"][endpoint.asked.__name__]
+    in_path = {name: f"{{{name}}}" in endpoint.path for name in shape["properties"]}
+    required = shape["required"]
     return [
-        {"name": name, "in": "path" if in_path[name] else "query", "required": in_path[name], "schema": schema}
-        for name, schema in fields.items()
+        {"name": name, "in": "path" if in_path[name] else "query", "required": name in required, "schema": schema}
+        for name, schema in shape["properties"].items()
     ]
 
 

@@ -1,5 +1,7 @@
 // The token travels in a header and never in a cookie, so no other site's page can make the browser send it.
 
+export const STALE = 409; // the status of a decision that was made on an outdated page
+
 const TOKEN = "sameplace-token";
 const PATIENCE_MS = 15000;
 const PROBE_MS = 2000;
@@ -8,7 +10,7 @@ export const hasToken = () => sessionStorage.getItem(TOKEN) !== null;
 export const keepToken = (token) => sessionStorage.setItem(TOKEN, token);
 export const forgetToken = () => sessionStorage.removeItem(TOKEN);
 
-export const get = (path) => request(path, { signal: AbortSignal.timeout(PATIENCE_MS) });
+export const get = (path, query) => request(query ? `${path}?${new URLSearchParams(query)}` : path, { signal: AbortSignal.timeout(PATIENCE_MS) });
 export const post = (path, body) => request(path, { method: "POST", body: JSON.stringify(body) });
 
 async function request(path, options) {
@@ -24,7 +26,8 @@ async function request(path, options) {
   if (response.ok) return response.json();
   if (response.status === 401) dispatchEvent(new Event("tokenneeded"));
   const problem = await response.json().catch(() => ({}));
-  throw new Error(problem.error ?? problem.reason ?? `the server answered ${response.status}`);
+  const error = new Error(problem.error ?? problem.reason ?? `the server answered ${response.status}`);
+  throw Object.assign(error, { status: response.status });
 }
 
 const serverAnswers = () => fetch("healthz", { signal: AbortSignal.timeout(PROBE_MS) }).then(({ ok }) => ok, () => false);

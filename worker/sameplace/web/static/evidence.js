@@ -33,9 +33,8 @@ export function colouredComponents(components) {
 // `chosen` is the cluster that gets the address, and `verdict` says so.
 export function candidates(matches, chosen, verdict) {
   return matches.map((match) => {
-    const isChosen = match.cluster_id === chosen && match === matches.find((one) => one.cluster_id === chosen);
-    const outcome = isChosen ? badge("good", verdict) : badge("grey", match.score ? "passed over" : "ruled out");
-    const title = el("h2.row", clusterLink(match.cluster_id, match.leader), outcome);
+    const outcome = match.cluster_id === chosen ? badge("good", verdict) : badge("grey", match.score ? "passed over" : "ruled out");
+    const title = el("h2.row", clusterLink(match), outcome);
     // After a veto nothing is weighed, and Jaro-Winkler has no shares.
     const hasShares = match.score > 0 && match.evidence.some((one) => one.share);
     const headings = ["Field", "This address", "The cluster", "Similarity", "Finding", ...(hasShares ? ["Share"] : [])];

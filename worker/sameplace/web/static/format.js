@@ -2,6 +2,7 @@ const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const short = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 const date = new Intl.DateTimeFormat([], { weekday: "short", day: "numeric", month: "short" });
 const regions = new Intl.DisplayNames("en", { type: "region" });
+const TEXT_FIELDS = ["address", "street", "number", "unit", "postcode", "city", "province", "country"];
 
 const known = (format) => (value) => (value == null ? "–" : format(value));
 
@@ -25,6 +26,10 @@ export const bytes = known((size) => {
   return `${short.format(size / 1000 ** power)} ${["B", "kB", "MB", "GB", "TB"][power]}`;
 });
 
+export const length = (metres) => (metres < 1000 ? `${whole.format(metres)} m` : `${whole.format(metres / 1000)} km`);
+export const sourceText = (source) => TEXT_FIELDS.flatMap((field) => source[field] ?? []).join(", ");
+
+export const dateAndTime = (iso) => new Date(iso).toLocaleString([], { dateStyle: "medium", timeStyle: "short", hourCycle: "h23" });
 export const age = (seconds) => (seconds < 120 ? `${Math.max(0, Math.floor(seconds))} s` : duration(60 * Math.floor(seconds / 60)));
 export const day = (seconds) => date.format(1000 * seconds);
 export const moment = (seconds, timeStyle) => `${day(seconds)} ${clock(seconds, timeStyle)}`;

@@ -5,6 +5,7 @@ import { el, fill } from "./dom.js";
 import { clusterPage } from "./pages/cluster.js";
 import { deadLettersPage } from "./pages/dead-letters.js";
 import { overviewPage } from "./pages/overview.js";
+import { placesPage } from "./pages/places.js";
 import { reviewPage } from "./pages/review.js";
 import { signInPage } from "./pages/sign-in.js";
 import { tryPage } from "./pages/try.js";
@@ -14,6 +15,7 @@ import { identify, setCaller } from "./session.js";
 const PAGES = new Map([
   ["overview", overviewPage],
   ["try", tryPage],
+  ["places", placesPage],
   ["cluster", clusterPage],
   ["review", reviewPage],
   ["dead-letters", deadLettersPage],
@@ -25,6 +27,7 @@ const drafts = new Map();
 // Each page gets a root of its own, so a late reply to a page that was left is drawn nowhere.
 async function show(page, options) {
   const root = el(".stack");
+  document.querySelector("dialog")?.close();
   fill(document.querySelector("main"), root);
   try {
     await page(root, options);
@@ -55,8 +58,9 @@ function go(hash, options) {
 }
 
 async function search(text) {
-  const { cluster_id, record } = await post("find", { text });
-  if (cluster_id) go(`#/cluster/${cluster_id}`, { record });
+  const { cluster_id, record, id, clusters } = await post("find", { text });
+  if (clusters.length > 1) go("#/places", { draft: { found: clusters } });
+  else if (cluster_id) go(`#/cluster/${id ?? cluster_id}`, { record });
   else go("#/try", { draft: { text: record ? "" : text, record, searched: !record } });
 }
 
@@ -71,6 +75,13 @@ document.querySelector("#search").onsubmit = (event) => {
   event.preventDefault();
   search(event.target.elements.text.value).catch((error) => notify("bad", "Cannot search", error.message));
 };
+// The second click of a double click, or a held Enter, would meet whatever the first has put there.
+const ignore = (event) => {
+  event.preventDefault();
+  event.stopPropagation();
+};
+addEventListener("click", (event) => event.detail > 1 && event.target.closest("button") && ignore(event), true);
+addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && ignore(event), true);
 // Not `hashchange`: two searches in a row make two entries with one fragment.
 addEventListener("popstate", () => route());
 addEventListener("tokenneeded", askForToken);

@@ -1,5 +1,6 @@
 // The small pieces that pages share.
 
+import { STALE } from "./api.js";
 import { el, fill } from "./dom.js";
 
 const NOTICE_MS = 7000;
@@ -12,7 +13,11 @@ export const heading = (title, text) => el("header", el("h1", title), el("p.quie
 
 // The isolate keeps an address in a right-to-left script from reordering the text around it.
 export const address = (text) => el("bdi", text || "(no address left)");
-export const clusterLink = (id, leader) => el("a", { href: `#/cluster/${id}`, title: leader }, address(leader));
+export const clusterLink = (cluster, text = address(cluster.address)) => el("a", { href: `#/cluster/${cluster.cluster_id}`, title: cluster.address }, text);
+
+export function textBox(spec, ariaLabel, placeholder) {
+  return el(spec, { ariaLabel, placeholder, maxLength: 1000, autocomplete: "off", spellcheck: false, dir: "auto" });
+}
 
 export function card(title, aside, ...body) {
   return el("section.card", { ariaLabel: title, key: title }, el("header.row.spread", el("h2", title), aside), body);
@@ -32,32 +37,20 @@ export function notify(tone, title, text) {
   noticeTimer = setTimeout(() => fill(notice), NOTICE_MS);
 }
 
-// A button that is disabled while its work runs, and that shows the error if the work fails.
-export function action(spec, label, work) {
+// A button that is busy while its work runs, and that shows the error if the work fails. It keeps the focus meanwhile.
+export function action(spec, label, work, whenStale) {
   const button = el(spec, { type: "button" }, label);
+  const fail = (error) => notify("bad", "Not done", error.message);
   button.onclick = async () => {
-    button.disabled = true;
+    if (button.ariaDisabled) return;
+    button.ariaDisabled = true;
     try {
       await work();
     } catch (error) {
-      notify("bad", "Not done", error.message);
+      fail(error);
+      if (error.status === STALE) await whenStale?.(error).catch(fail);
     }
-    button.disabled = false;
+    button.ariaDisabled = null;
   };
   return button;
-}
-
-export function confirmed(question, consequence, verb) {
-  const dialog = el("dialog.card");
-  const cancel = el("button", { onclick: () => dialog.close() }, "Cancel");
-  const agree = el("button.primary", { onclick: () => dialog.close("yes") }, verb);
-  fill(dialog, el(".stack", el("h1", question), el("p", consequence), el(".row", cancel, agree)));
-  document.body.append(dialog);
-  dialog.showModal();
-  return new Promise((resolve) => {
-    dialog.onclose = () => {
-      dialog.remove();
-      resolve(dialog.returnValue === "yes");
-    };
-  });
 }

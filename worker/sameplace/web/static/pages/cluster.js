@@ -1,84 +1,83 @@
-import { get, post } from "../api.js";
+import { get } from "../api.js";
+import { decisionLog } from "../decision-log.js";
+import * as decisions from "../decisions.js";
 import { el, fill } from "../dom.js";
-import { candidates, colouredComponents } from "../evidence.js";
 import * as format from "../format.js";
-import { action, address, badge, banner, card, confirmed, notify, table, tableRow } from "../parts.js";
+import { action, address, banner, card, notify } from "../parts.js";
+import { recordTable } from "../records.js";
 import { may } from "../session.js";
 
-const [FEW, MANY] = [100, 1000];
-const TEXT_FIELDS = ["address", "street", "number", "unit", "postcode", "city", "province", "country"];
+const MOST_MERGED_IDS = 20;
 
-// `record` is the one that was searched for: it comes first, with its evidence open.
-export async function clusterPage(root, { id = "", record, limit = FEW }) {
-  const cluster = await get(`clusters/${encodeURIComponent(id)}?limit=${limit}`);
-  const members = record ? [record, ...cluster.members.filter((member) => member.id !== record.id)] : cluster.members;
-  const selected = new Set();
-  const rows = members.map((member) => memberRow(member, selected));
+// `id` is a cluster's, a unit's or a merged one.
+export async function clusterPage(root, { id = "", record, draft }) {
+  const path = `clusters/${encodeURIComponent(id)}`;
+  const [cluster, entries] = await Promise.all([get(path, { limit: 0 }), get(`${path}/register`).catch((error) => error)]);
+  const records = recordTable(cluster, record, draft, showSelection);
 
-  const splitOff = action("button", "Split off selected", async () => {
-    if (await split(cluster, [...selected])) await clusterPage(root, { id, limit });
-  });
-  const showMore = action("button.plain", "Show more", () => clusterPage(root, { id, record, limit: MANY }));
-  const footer = el("p.row.quiet", `${format.count(members.length)} of ${format.count(cluster.records)}`, limit < MANY && showMore);
-  const facts = [format.counted(cluster.records, "record"), format.country(cluster.country)];
+  // After a decision, and after a refusal of a stale one, the page shows the cluster as it is now.
+  const reload = () => clusterPage(root, { id, draft }).catch((error) => fill(root, banner("grey", "Nothing is left to show", error.message)));
+  function decision(spec, label, done, decide) {
+    async function work() {
+      const answer = await decide(records.seen, [...records.selected]);
+      if (!answer) return;
+      const isElsewhere = answer.cluster_id && answer.cluster_id !== cluster.cluster_id;
+      notify("good", done, isElsewhere && el("a", { href: `#/cluster/${answer.cluster_id}` }, "Show the other cluster"));
+      await reload();
+    }
+    return may("mend") && action(spec, label, work, reload);
+  }
+  const selection = el("span.quiet", { role: "status" });
+  const tools = [
+    cluster.records > 1 && decision("button", "Split off selected", "Split", (seen, ids) => decisions.split(cluster, ids, seen)),
+    decision("button", "Move…", "Moved", (seen, ids) => decisions.move(cluster, ids, seen)),
+    decision("button", "Erase…", "Erased", (_, ids) => decisions.erase(ids)),
+  ].filter(Boolean);
+  function showSelection() {
+    fill(selection, records.selected.size > 0 && `${format.count(records.selected.size)} selected`);
+    for (const tool of tools) tool.disabled = !records.selected.size;
+  }
+  const undoButton = (entry) => decision("button", "Undo", "Undone", (seen) => decisions.undo(entry.id, seen));
+  const unmergeButton = (merged) => decision("button.plain", "Unmerge", "Unmerged", (seen) => decisions.unmerge(merged, seen));
+  const log = decisionLog(cluster.cluster_id, undoButton);
+  await Promise.all([records.load(), log.load()]);
+
+  showSelection();
   fill(
     root,
-    el("header", el("h1", address(cluster.leader)), el("p.quiet", el("code", cluster.cluster_id), ` · ${facts.join(" · ")}`)),
-    cluster.merged_ids.includes(id) && banner("blue", "Merged", el("code", id), " now leads to this cluster."),
-    card("What the cluster knows", el("span.quiet.small", "as it is compared"), knowledge(cluster)),
-    card(
-      "Records",
-      cluster.records > 1 && may("mend") && splitOff,
-      table("Records", ["", "Id", "Text as it was sent", "Unit", ""], rows),
-      members.length < cluster.records && footer,
-    ),
-  );
-  if (record) {
-    rows[0].classList.add("marked");
-    rows[0].querySelector("button").click();
-  }
-}
-
-function knowledge({ known, merged_ids }) {
-  const entries = Object.entries({ ...known, "merged ids": merged_ids }).filter(([, values]) => values.length);
-  return el("dl.known", entries.map(([name, values]) => el("", el("dt", name), el("dd", address(values.join(" · "))))));
-}
-
-function memberRow(member, selected) {
-  const onchange = ({ target }) => (target.checked ? selected.add(member.id) : selected.delete(member.id));
-  let details = null;
-  const why = action("button.plain", "Why here?", async () => {
-    details?.remove();
-    details = details ? null : el("tr", el("td", { colSpan: 5 }, await evidence(member)));
-    if (details) row.after(details);
-  });
-  const row = tableRow(
-    may("mend") && el("input", { type: "checkbox", ariaLabel: `Select ${member.id}`, onchange }),
-    el("code", member.id),
-    el(".prose", address(TEXT_FIELDS.flatMap((field) => member.source[field] ?? []).join(", ")), " ", member.pinned && badge("violet", "pinned")),
-    member.unit && el("span", { title: member.unit_id }, member.unit),
-    why,
-  );
-  return row;
-}
-
-async function evidence(member) {
-  const found = await get(`records/${encodeURIComponent(member.id)}/evidence`);
-  return el(
-    ".stack",
-    colouredComponents(found.components),
-    member.pinned && el("p", "An operator split this record off, so it stays here whatever the scores."),
-    el("p.quiet.small", "Compared with the clusters as they are now, with all that they have learned since."),
-    candidates(found.candidates, member.cluster_id, "its cluster"),
+    el("header.row.spread", title(cluster), decision("button", "Merge into…", "Merged", (seen) => decisions.mergeIntoAnother(cluster, seen))),
+    id.toLowerCase() !== (cluster.unit_id ?? cluster.cluster_id) && banner("blue", "Merged", el("code", id), ` now leads to this ${cluster.unit_id ? "unit" : "cluster"}.`),
+    cluster.unit_id && unitBanner(cluster, records.unit),
+    card("What the cluster knows", el("span.quiet.small", "as it is compared"), facts(cluster.known)),
+    registerCard(entries),
+    card("Records", null, el(".row.tools", records.box, selection, tools), records.nodes),
+    cluster.merged_ids.length > 0 && card("Merged ids", null, mergedIds(cluster.merged_ids, unmergeButton)),
+    card("Decisions", null, log.nodes),
   );
 }
 
-async function split(cluster, recordIds) {
-  if (!recordIds.length) throw new Error("select the records to split off");
-  const what = format.counted(recordIds.length, "record");
-  const consequence = "They move to one new cluster, and the matcher never moves them back.";
-  if (!(await confirmed(`Split off ${what}?`, consequence, "Split"))) return false;
-  const [{ cluster_id }] = await post("split", { cluster_id: cluster.cluster_id, record_ids: recordIds });
-  notify("good", "Split", [`${what} moved to `, el("a", { href: `#/cluster/${cluster_id}` }, "a new cluster")]);
-  return true;
+function title(cluster) {
+  const details = [format.counted(cluster.records, "record"), format.country(cluster.country)];
+  return el("", el("h1", address(cluster.address)), el("p.quiet", el("code", cluster.cluster_id), ` · ${details.join(" · ")}`));
+}
+
+function unitBanner({ unit_id, cluster_id }, name) {
+  return banner("violet", ["Unit", name && [": ", address(name)]], el("code", unit_id), " · ", el("a", { href: `#/cluster/${cluster_id}` }, "Show the whole place"));
+}
+
+function facts(values) {
+  const entries = Object.entries(values).filter(([, value]) => value.length);
+  return el("dl.known", entries.map(([name, value]) => el("", el("dt", name), el("dd", address([value].flat().join(" · "))))));
+}
+
+// A register that is lost is no reason to hide the cluster.
+function registerCard(entries) {
+  if (entries instanceof Error) return banner("warn", "Cannot read the register", entries.message);
+  const entry = ({ register_id, address, columns }) => el(".row.entry", facts({ "register id": register_id, address }), facts(columns));
+  return entries.length > 0 && card("In the register", null, el(".stack", entries.map(entry)));
+}
+
+function mergedIds(ids, unmergeButton) {
+  const rest = ids.length - MOST_MERGED_IDS;
+  return el("ul.known", ids.slice(-MOST_MERGED_IDS).map((id) => el("li.row", el("code", id), unmergeButton(id))), rest > 0 && el("li.quiet", `and ${rest} earlier ones`));
 }

@@ -104,7 +104,7 @@ function rankings({ scores, countries, rejects, store }) {
   const ranking = (title, unit, draw, tone, entries, none) =>
     card(title, el("span.quiet.small", unit), entries.some(([, count]) => count) ? draw(tone, entries) : empty(none));
   const steps = scores.map(([bound, count]) => [bound === 1 ? "1" : bound > 0.99 ? "<1" : `≤${bound}`, count]);
-  const largest = store.largest.slice(0, MOST_BARS).map((one) => [clusterLink(one.cluster_id, one.leader), one.records, one.cluster_id]);
+  const largest = store.largest.slice(0, MOST_BARS).map((one) => [clusterLink(one), one.records, one.cluster_id]);
   return [
     ranking("Scores", "joins", columns, "teal", steps, "No joins in this span"),
     ranking("Largest clusters", "records", bars, "teal", largest, "No cluster has been joined yet"),

@@ -1,58 +1,89 @@
 import { get, post } from "../api.js";
 import { el, fill } from "../dom.js";
-import { counted } from "../format.js";
-import { action, address, badge, clusterLink, confirmed, empty, heading, notify } from "../parts.js";
+import { count, counted, percent } from "../format.js";
+import { filter, pagedList } from "../paging.js";
+import { KINDS, pairCard } from "../pair-card.js";
+import { card, heading, textBox } from "../parts.js";
 import { may } from "../session.js";
 
-const MOST_PAIRS = 50;
-const KINDS = {
-  doubt: ["amber", "An address fitted more than one place, so it founded its own."],
-  bridge: ["blue", "An address joined the first, and also fitted the second."],
-  twin: ["violet", "One place may have been founded twice while the store was recovering."],
-  near: ["grey", "The two fell just short of being taken for one place."],
-};
+const ORDERS = { likeliest: "The likeliest first", instructive: "Most to learn from" };
+const MOVES = { j: "nextElementSibling", k: "previousElementSibling" };
+const KEYS = { j: "next", k: "previous" };
+const MENDING_KEYS = { m: "merge", a: "keep apart", r: "reason", u: "undo" };
 
-export async function reviewPage(root) {
-  const pairs = await get(`review?limit=${MOST_PAIRS}`);
-  const refresh = () => reviewPage(root);
+export async function reviewPage(root, { draft }) {
+  const [cards, estimate] = [el(".stack"), el("p.estimate", { role: "status" })];
+  const list = pagedList(cards, {
+    async load(after) {
+      const { pairs, cursor } = await post("pairs", { order: draft.order, kind: draft.kind || null, text: draft.text, after });
+      return { items: pairs, cursor };
+    },
+    keyOf: ({ comparison }) => Object.keys(comparison.seen).sort().join(),
+    draw: (pair) => pairCard(pair, decided),
+    summary: (shown) => (shown ? counted(shown, "pair") : "Nothing to review"),
+  });
+  const showEstimate = () => get("accuracy").then(accuracy, (error) => error.message).then((nodes) => fill(estimate, nodes));
+
+  // Other cards may show the same clusters.
+  function decided(source, clusterIds) {
+    showEstimate();
+    return Promise.all([...cards.children].filter((one) => one !== source).map((one) => one.refreshIfAbout(clusterIds)));
+  }
+
+  cards.onkeydown = (event) => {
+    const current = event.target.closest(".stack > section");
+    if (event.target.matches("input") || event.ctrlKey || event.metaKey || event.altKey) return;
+    const control = current.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key)}"]`);
+    if (!(control || MOVES[event.key])) return;
+    event.preventDefault();
+    if (control?.matches("input")) control.focus();
+    else if (control) event.repeat || control.click();
+    else if (current[MOVES[event.key]]) reveal(current[MOVES[event.key]]);
+    else if (event.key === "j") list.footer.querySelector("button:not([hidden])")?.click();
+  };
+
+  const kinds = { "": "Every kind", ...Object.fromEntries(Object.keys(KINDS).map((kind) => [kind, kind])) };
+  const filters = { order: choice("Order", ORDERS), kind: choice("Kind", kinds), text: textBox("input.grow", "Filter pairs", "Filter by street, town or postcode") };
+  const keys = Object.entries({ ...KEYS, ...(may("mend") && MENDING_KEYS) });
   fill(
     root,
-    heading("Review", "Pairs of clusters that may be one place, the likeliest first. The matcher never merges them by itself."),
-    pairs.length ? pairs.map((pair) => pairCard(pair, refresh)) : el(".card", empty("Nothing to review")),
-    pairs.length === MOST_PAIRS && el("p.quiet", "Further pairs appear as you settle these."),
+    heading("Review", "Pairs of clusters that may be one place. The matcher never merges them by itself."),
+    card("Estimated accuracy", null, estimate),
+    el(".row", Object.entries(filters).map(([name, control]) => filter(control, draft, name, list.restart))),
+    el("p.row.keys.quiet.small", keys.map(([key, does]) => el("span", el("kbd", key), ` ${does}`))),
+    cards,
+    list.footer,
   );
+  await list.restart();
+  if (!document.activeElement.matches("input, select")) cards.firstChild?.focus({ preventScroll: true });
+  await showEstimate();
 }
 
-function pairCard({ kind, first, second }, refresh) {
-  // The larger keeps its id, so that the fewest records change.
-  const [kept, merged] = first.records > second.records ? [first, second] : [second, first];
-  const merge = action("button.primary", "Merge", async () => {
-    const consequence = [
-      `${counted(merged.records, "record")} of `,
-      el("b", address(merged.leader)),
-      " will move to ",
-      el("b", address(kept.leader)),
-      ", which keeps its id.",
-    ];
-    if (!(await confirmed("Merge these clusters?", consequence, "Merge"))) return;
-    await post("merge", { merged: merged.cluster_id, kept: kept.cluster_id });
-    notify("good", "Merged", clusterLink(kept.cluster_id, kept.leader));
-    await refresh();
-  });
-  const keepApart = action("button", "Keep apart", async () => {
-    await post("keep-apart", { first: first.cluster_id, second: second.cluster_id });
-    notify("good", "Kept apart", "The pair will not be listed again.");
-    await refresh();
-  });
-  const [tone, meaning] = KINDS[kind];
-  return el(
-    "section.card.pair",
-    el("header.row.spread", el("p.row", badge(tone, kind), el("span.quiet", meaning)), may("mend") && el(".row", keepApart, merge)),
-    el(".grid.two", side(first), side(second)),
-  );
+function reveal(node) {
+  node.focus({ preventScroll: true });
+  node.scrollIntoView({ block: "nearest" });
 }
 
-function side({ cluster_id, leader, records }) {
-  const facts = el("span.quiet.small", `${counted(records, "record")} · `, el("code", cluster_id));
-  return el(".side", clusterLink(cluster_id, leader), facts);
+function choice(ariaLabel, options) {
+  return el("select", { ariaLabel }, Object.entries(options).map(([value, text]) => el("option", { value }, text)));
+}
+
+function accuracy({ same, different, needed, measures }) {
+  const tune = el("code", "sameplace tune --state …");
+  const advice = Math.min(same, different) < needed ? [tune, ` needs ${needed} of each.`] : [tune, " can learn from them."];
+  if (!measures) return ["No labels yet. Each merge labels a pair as the same, and each keep-apart as different. ", advice];
+  const share = (name, whole, kind) => {
+    const range = measures.intervals[`${name}_percent`].map((bound) => percent(bound / 100));
+    return [el("b", `${count(measures[name])} of ${count(whole)}`), ` ${kind} pairs`, whole > 0 && el("span.quiet", ` (95% interval ${range.join(" to ")})`)];
+  };
+  return [
+    `${counted(same + different, "label")}: judging each pair alone, the matcher agrees with `,
+    el("b", percent(1 - (measures.wrongly_merged + measures.split_off) / (same + different))),
+    ". It would join ",
+    share("wrongly_merged", different, "different"),
+    " and miss ",
+    share("split_off", same, "same"),
+    ". These are its hardest cases, and no sample of the store. ",
+    advice,
+  ];
 }

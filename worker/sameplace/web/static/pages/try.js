@@ -1,8 +1,10 @@
 import { get, post } from "../api.js";
+import { erase } from "../decisions.js";
 import { el, fill } from "../dom.js";
 import { candidates, colouredComponents, colouredText } from "../evidence.js";
 import * as format from "../format.js";
-import { banner, card, clusterLink, heading } from "../parts.js";
+import { action, banner, card, clusterLink, heading, notify, textBox } from "../parts.js";
+import { may } from "../session.js";
 
 const TITLE = "Try an address";
 const TYPING_PAUSE_MS = 250;
@@ -15,10 +17,8 @@ const EXAMPLES = [
 // A search that leads to no cluster ends here, with its `text` or with the unplaced `record` that it found in `draft`.
 export async function tryPage(root, { draft }) {
   const { text = "", countryText = "", record, searched } = draft;
-  const field = (spec, ariaLabel, placeholder) =>
-    el(spec, { ariaLabel, placeholder, maxLength: 1000, autocomplete: "off", spellcheck: false, dir: "auto" });
-  const line = field("input.large.grow", "Address", "Type or paste an address");
-  const country = field("input.large.country", "Country", "Country, if known");
+  const line = textBox("input.large.grow", "Address", "Type or paste an address");
+  const country = textBox("input.large.country", "Country", "Country, if known");
   const title = heading(searched ? "No cluster has that id or address" : TITLE, "See how it is read and where it would land. Nothing is stored.");
   const result = el(".stack");
   [line.value, country.value] = [text, countryText];
@@ -48,7 +48,13 @@ export async function tryPage(root, { draft }) {
   line.focus();
   if (!record) return update();
   const { reason, components } = await get(`records/${encodeURIComponent(record.id)}/evidence`);
-  if (draft.record) fill(result, banner("grey", `The record ${record.id} is in no cluster`, reason), card("Parse", null, colouredComponents(components)));
+  const eraseButton = action("button", "Erase…", async () => {
+    if (!(await erase([record.id]))) return;
+    notify("good", "Erased");
+    await use("");
+  });
+  const parse = card("Parse", may("mend") && eraseButton, colouredComponents(components));
+  if (draft.record) fill(result, banner("grey", `The record ${record.id} is in no cluster`, reason), parse);
 }
 
 function examples(use) {
@@ -59,18 +65,22 @@ function examples(use) {
 async function answer(address, country) {
   try {
     const [parsed, found] = await Promise.all(["parse", "lookup"].map((path) => post(path, { address, country })));
+    const isAlone = found.level && !found.cluster_id;
+    const listed = new Set(found.candidates.map((match) => match.cluster_id));
+    const nearby = isAlone ? (await post("neighbours", { address: { address, country } })).filter((match) => !listed.has(match.cluster_id)) : [];
     const facts = [found.country && format.country(found.country), `confidence ${format.percent(parsed.confidence)}`];
     return [
       card("Parse", el("span.quiet", facts.filter(Boolean).join(" · ")), colouredText(address, parsed.spans)),
-      outcome(found),
-      candidates(found.candidates, found.cluster_id, "joins"),
+      outcome(found, nearby[0]),
+      candidates([...found.candidates, ...nearby], found.cluster_id, "joins"),
     ];
   } catch (error) {
     return banner("bad", "Cannot look this up", error.message);
   }
 }
 
-function outcome({ cluster_id, leader, level, reason }) {
-  if (cluster_id) return banner("good", "Would join", clusterLink(cluster_id, leader), ` · ${reason}`);
-  return level ? banner("blue", "Would found a new place", reason) : banner("grey", "Would stay unplaced", reason);
+function outcome({ cluster_id, leader, level, reason }, neighbour) {
+  if (cluster_id) return banner("good", "Would join", clusterLink({ cluster_id, address: leader }), ` · ${reason}`);
+  if (!level) return banner("grey", "Would stay unplaced", reason);
+  return banner("blue", "Would found a new place", reason, neighbour && [". Its street has ", clusterLink(neighbour), `: ${neighbour.reason}`]);
 }
