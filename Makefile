@@ -106,7 +106,7 @@ WORKERS ?= 1 2 4
 IMAGES ?= docs/images
 stream = .streams/$(SEED)-$(1).jsonl
 
-BENCH_PARTS := $(addprefix bench-,peers commands scale workers worker-scale stages formats hot-keys latency crowding)
+BENCH_PARTS := $(addprefix bench-,peers commands scale workers worker-scale stages formats hot-keys latency)
 .PHONY: bench bench-compare accuracy $(BENCH_PARTS)
 
 bench: $(BENCH_PARTS)
@@ -137,9 +137,6 @@ bench-hot-keys: $(call stream,$(SMALL)) .venv/installed-for-bench
 
 bench-latency: $(call stream,$(EVENTS)) .venv/installed-for-bench kafka redis
 	@$(BIN)/python -m benchmarks.latency $<
-
-bench-crowding: $(call stream,$(SMALL)) .venv/installed-for-bench redis
-	@$(BIN)/python -m benchmarks.crowding $<
 
 bench-compare: $(call stream,$(SMALL)) .venv/installed-for-bench kafka redis
 	@$(BIN)/python -m benchmarks.compare $< "$(or $(OTHER),$(error name another checkout with OTHER=FOLDER))"

@@ -113,6 +113,94 @@ class RedisServer(Server):
         return ["redis-server", "redis.conf", "--bind", HOST, "--port", str(self.port), *self.arguments]
 
 
+class RedisCluster:
+    """Primaries with an even share of the slots, each with `replicas` replicas. `arguments` go to every node."""
+
+    def __init__(
+        self,
+        folder: Path,
+        primaries: int = 3,
+        replicas: int = 0,
+        arguments: Sequence[str] = (),
+        first_port: int | None = None,
+    ) -> None:
+        self.folder, self._replicas, self._arguments, self._first_port = folder, replicas, arguments, first_port
+        self.nodes: list[RedisServer] = []
+        for _ in range(primaries * (1 + replicas)):
+            self._new_node()
+        self.url = "redis+cluster://" + ",".join(f"{HOST}:{node.port}" for node in self.nodes)
+
+    def start(self) -> Self:
+        for node in self.nodes:
+            node.start()
+        return self.join()
+
+    def join(self) -> Self:
+        """Make a cluster of the running nodes, unless they are one already."""
+        if "cluster_slots_assigned:0" in self.ask(self.nodes[0], "cluster", "info"):
+            addresses = [f"{HOST}:{node.port}" for node in self.nodes]
+            self.manage("create", *addresses, "--cluster-replicas", str(self._replicas))
+        self.wait_until_whole()
+        return self
+
+    def add_node(self) -> RedisServer:
+        """A primary with no slots."""
+        node = self._new_node().start()
+        self.manage("add-node", f"{HOST}:{node.port}", f"{HOST}:{self.nodes[0].port}")
+        self.wait_until_whole()
+        return node
+
+    def primaries(self) -> list[RedisServer]:
+        return [node for node in self.nodes if self.ask(node, "role").startswith("master")]
+
+    def wait_until_whole(self) -> None:
+        """Every node serves, all agree on the slots, and every replica follows its primary."""
+        deadline = time.monotonic() + START_SECONDS
+        while not (
+            all("cluster_state:ok" in self.ask(node, "cluster", "info") for node in self.nodes)
+            and len({self.ask(node, "cluster", "slots") for node in self.nodes}) == 1
+            and not any("master_link_status:down" in self.ask(node, "info", "replication") for node in self.nodes)
+        ):
+            if time.monotonic() > deadline:
+                raise RuntimeError(f"the cluster is not whole:\n{self.ask(self.nodes[0], 'cluster', 'nodes')}")
+            time.sleep(0.1)
+
+    def manage(self, *arguments: str) -> None:
+        subprocess.run(["redis-cli", "--cluster-yes", "--cluster", *arguments], check=True, capture_output=True)
+
+    def ask(self, node: RedisServer, *command: str) -> str:
+        return subprocess.run(
+            ["redis-cli", "-h", HOST, "-p", str(node.port), *command], capture_output=True
+        ).stdout.decode()
+
+    def _new_node(self) -> RedisServer:
+        number = len(self.nodes)
+        port = self._first_port + number if self._first_port else free_port()
+        settings = {
+            "cluster-enabled": "yes",
+            "cluster-port": port + 100 if self._first_port else free_port(),
+            "cluster-node-timeout": 4000,
+            "cluster-replica-validity-factor": 0,
+            "cluster-allow-replica-migration": "no",
+            "repl-diskless-sync-delay": 0,
+            "repl-ping-replica-period": 1,
+        }
+        arguments = [text for name, value in settings.items() for text in (f"--{name}", str(value))]
+        self.nodes.append(RedisServer(self.folder / str(number), port, [*arguments, *self._arguments]))
+        return self.nodes[-1]
+
+    def __enter__(self) -> Self:
+        try:
+            return self.start()
+        except BaseException:
+            self.__exit__()
+            raise
+
+    def __exit__(self, *_: object) -> None:
+        for node in self.nodes:
+            node.kill()
+
+
 class KafkaServer(Server):
     """One KRaft node. `listeners` adds ports beside the plain one, as in `{"SASL_SSL": 9093}`."""
 

@@ -1,7 +1,7 @@
 import pytest
 import redis
 
-from scripts.servers import RedisServer
+from scripts.servers import RedisCluster, RedisServer
 from tests.support import services
 from tests.support.pipeline import Pipeline
 from tests.support.quick import Quick
@@ -35,6 +35,20 @@ def redis_url(session_redis_url):
     with redis.Redis.from_url(session_redis_url) as client:
         client.flushall()
     return session_redis_url
+
+
+@pytest.fixture(scope="session")
+def session_cluster(tmp_path_factory):
+    with RedisCluster(tmp_path_factory.mktemp("cluster"), arguments=["--cluster-node-timeout", "60000"]) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def cluster_url(session_cluster):
+    """A real Redis Cluster, emptied for this test."""
+    for node in session_cluster.nodes:
+        session_cluster.ask(node, "flushall")
+    return session_cluster.url
 
 
 @pytest.fixture

@@ -1,7 +1,10 @@
-"""One suite for both stores."""
+"""One suite for all stores."""
 
+import random
 import sqlite3
 import stat
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 import redis
@@ -9,6 +12,7 @@ from msgspec.structs import replace
 
 from sameplace.core.errors import Conflict, SameplaceError, StoreRefused, StoreUnavailable
 from sameplace.core.storage.store import Change
+from sameplace.core.storage.transaction import transact
 from sameplace.stores import open_store
 from scripts.servers import free_port
 
@@ -207,3 +211,51 @@ def test_several_tables_are_read_at_once(store):
     store.commit(Change(store.head(), writes=rows))
     wanted = {"records": ["missing", "a"], "notes": [], "blocks": [7, 8], "links": [b"u"], "units": [b"u"]}
     assert store.read(wanted) == rows | {"notes": {}, "links": {}}
+
+
+def test_a_scan_meets_each_row_once_while_the_table_grows(store):
+    old = {f"old{i}": b"x" for i in range(6000)}
+    commit(store, writes={"records": old})
+    seen, after = [], None
+    for step in range(1000):
+        if not (chunk := next(store.scan("records", after), None)):
+            break
+        seen += chunk
+        after = seen[-1]
+        if step < 4:
+            commit(store, writes={"records": {f"new{step}-{i}": b"x" for i in range(5000)}})
+    assert len(seen) == len(set(seen)) and old.keys() <= set(seen)
+
+
+def test_racing_processes_keep_a_sum_while_the_tables_grow(state, store):
+    accounts = [f"account{i}" for i in range(12)]
+    commit(store, writes={"notes": dict.fromkeys(accounts, b"100")})
+
+    def transfer(seed):
+        def work(tx):
+            tx.notes.fetch(both := rng.sample(accounts, 2))
+            for account, amount in zip(both, (-7, 7), strict=True):
+                tx.notes.put(account, b"%d" % (int(tx.notes[account]) + amount))
+            for i in range(60):
+                tx.links.put(b"%d-%d-%d" % (seed, step, i), b"x")
+            tx.members.appends[b"all"] += b"."
+
+        rng = random.Random(seed)
+        with closing(open_store(state)) as own:
+            for step in range(25):  # noqa: B007
+                transact(own, work)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(transfer, range(4)))
+    store.head()
+    assert sum(map(int, read(store, "notes", accounts).values())) == 1200
+    assert (sum(map(len, store.scan("links"))), read(store, "members", [b"all"])) == (6000, {b"all": b"." * 100})
+
+
+def test_the_number_of_buckets_follows_the_rows(redis_url):
+    store, client = open_store(redis_url), redis.Redis.from_url(redis_url)
+    for size in range(1000, 41_000, 1000):
+        commit(store, writes={"records": {f"id{i}": b"x" for i in range(size - 1000, size)}})
+        if size in (1000, 40_000):
+            sizes = [client.hlen(key) for key in client.keys("*:records:*")]
+            assert 30 < size / len(sizes) < 55 and max(sizes) < 128

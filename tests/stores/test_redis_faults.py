@@ -4,20 +4,23 @@ import select
 import signal
 import socket
 import socketserver
+import subprocess
 import threading
 from contextlib import contextmanager, suppress
 
 import pytest
 import redis
 
-from sameplace.core.errors import Conflict, StoreRefused, StoreUnavailable
+from sameplace.core.errors import StoreRefused, StoreUnavailable
 from sameplace.core.storage.store import Change
 from sameplace.engine import operations, queries
 from sameplace.recovery import backup
-from sameplace.stores import open_store, redis_store
+from sameplace.stores import open_store
+from sameplace.stores.redis import node
+from sameplace.stores.redis import store as redis_store
 from scripts.servers import HOST, RedisServer
 from tests.support.checker import Evidence, check
-from tests.support.engines import assign, engine_on, fields
+from tests.support.engines import assign, dump, engine_on, fields
 from tests.support.pipeline import Pipeline
 from tests.support.waiting import wait_until
 from tests.support.workload import workload
@@ -32,7 +35,8 @@ def client(private_redis):
 
 
 @pytest.fixture
-def engine(private_redis):
+def engine(private_redis, monkeypatch):
+    monkeypatch.setattr(redis_store, "SERVER_CHECK_SECONDS", 0)
     engine = engine_on(open_store(private_redis.url))
     assign(engine, *KNOWN)
     yield engine
@@ -58,13 +62,11 @@ def test_a_policy_that_may_evict_stops_an_open_store_and_does_no_harm_unless_it_
 @pytest.mark.parametrize("then", ["noeviction", "volatile-lru"])
 def test_a_store_that_lost_keys_is_refused_until_it_is_emptied_and_restored(engine, client, private_redis, then):
     client.config_set("maxmemory-policy", then)
-    export, head = b"".join(backup.export(engine)).splitlines(), engine.store.head()
+    export = b"".join(backup.export(engine)).splitlines()
     evict(client, "allkeys-random", then)
     client.config_resetstat()
-    with pytest.raises(Conflict):
-        engine.store.commit(Change(head))
     with pytest.raises(StoreRefused, match="evicted"):
-        assign(engine, *KNOWN)
+        dump(engine.store), engine.store.head()
     private_redis.restart()
     with pytest.raises(StoreRefused, match="evicted"):
         open_store(private_redis.url).head()
@@ -79,9 +81,43 @@ def test_a_store_that_lost_keys_is_refused_until_it_is_emptied_and_restored(engi
 def test_the_loss_of_any_one_key_is_noticed(engine, client, key):
     engine.store.commit(Change(engine.store.head(), outbox=("key", b"payload")))
     assert client.delete(f"{{sameplace}}:{key}")
-    client.config_set("maxmemory", 0)
     with pytest.raises(StoreRefused, match="evicted"):
         engine.store.head()
+
+
+@pytest.mark.parametrize("table", ["records", "addresses", "leaders"])
+def test_a_lost_bucket_is_not_read_as_an_empty_one(engine, client, table):
+    assert client.delete(f"{{sameplace}}:{table}:1")
+    with pytest.raises(StoreRefused, match="evicted"):
+        assign(engine, *KNOWN)
+
+
+def test_a_backup_is_not_taken_for_a_loss(engine, private_redis, tmp_path):
+    head = engine.store.head()
+    redis.Redis.from_url(private_redis.url).config_set("repl-diskless-sync-delay", 0)
+    subprocess.run(["redis-cli", "-p", str(private_redis.port), "--rdb", tmp_path / "backup.rdb"], check=True)
+    assert head.epoch_id and engine.store.head() == head
+
+
+def test_a_rollback_under_a_running_server_is_noticed_by_whoever_saw_more(engine, client, private_redis):
+    saved = {key: client.dump(key) for key in client.scan_iter()}
+    assign(engine, fields("1|Quince Rd|Salem"))
+    client.flushall()
+    for key, value in saved.items():
+        client.restore(key, 0, value)
+    assert engine.store.head().epoch_id is None
+    assert open_store(private_redis.url).head().epoch_id is None
+
+
+def test_a_user_with_neither_info_nor_config_has_a_restart_noticed(tmp_path):
+    rules = ["--user", "app", "on", ">pw", "~{sameplace}:*", "+@read", "+@write", "+@scripting", "+@connection"]
+    with RedisServer(tmp_path, arguments=rules) as server:
+        engine = engine_on(open_store(server.url.replace("//", "//app:pw@")))
+        assign(engine, *KNOWN)
+        assert queries.stats(engine).bytes > 0 and engine.store.head().epoch_id
+        server.restart()
+        assert engine.store.head().epoch_id is None
+        assert not any(answer.created for answer in assign(engine, *KNOWN))
 
 
 def test_the_eviction_of_other_programs_keys_stops_nothing(engine, client):
@@ -93,8 +129,8 @@ def test_the_eviction_of_other_programs_keys_stops_nothing(engine, client):
 
 def test_no_change_of_ours_is_taken_for_a_loss(engine, client):
     def commit(**parts):
-        client.config_set("maxmemory", 0)  # has the rows counted
         store.commit(Change(store.head(), **parts))
+        assert dump(store)["review"].keys() == set(store.review_keys(b"", 10_000))
 
     store = engine.store
     operations.erase(engine, [answer.id for answer in assign(engine, *KNOWN[:9], fields("1|Quince Rd|Salem"))])
@@ -107,19 +143,11 @@ def test_no_change_of_ours_is_taken_for_a_loss(engine, client):
     store.clear("blocks")
     store.write_side("figures", {"new": b"x"})
     store.delivered(["a", "unknown"])
+    commit(deletes={"leaders": [b""], "records": [""]})
+    store.clear("leaders")
     commit()
-
-    client.hdel("{sameplace}:head", "rows", "fingerprint")  # as release 0.1.0 left it
-    client.config_set("maxmemory", 0)
-    head = store.head()
-    store.delivered(["b"])
-    store.commit(Change(head))
-    commit()
-
     client.flushall()
-    store.commit(Change(store.head(), writes={"records": {"a": b"x"}}))
-    commit()
-    assert client.hget("{sameplace}:head", "rows") == b"1"
+    commit(writes={"records": {"a": b"x"}})
 
 
 class Relay(socketserver.BaseRequestHandler):
@@ -185,7 +213,7 @@ def test_a_worker_follows_a_failover_behind_one_address(brokers, tmp_path):
 
 
 def test_an_erasure_is_not_answered_while_a_failover_could_lose_it(tmp_path, monkeypatch):
-    monkeypatch.setattr(redis_store, "REPLICA_WAIT_MS", 300)
+    monkeypatch.setattr(node, "REPLICA_WAIT_MS", 300)
     with (
         RedisServer(tmp_path / "a", arguments=["--repl-diskless-sync-delay", "0"]) as primary,
         RedisServer(tmp_path / "b", arguments=["--replicaof", HOST, str(primary.port)]) as replica,

@@ -21,6 +21,10 @@ class StoreRefused(SameplaceError):
     """The store cannot be used as it is: another format, method or topic, outdated keys, or lost data."""
 
 
+class ShardLost(StoreRefused):
+    """A node of a Redis Cluster has lost more than the others can undo, so the store must be filled anew."""
+
+
 class NotFound(SameplaceError):
     """No cluster, unit or record has this id."""
 

@@ -15,7 +15,6 @@ from sameplace.core.clusters.replay import apply_notices
 from sameplace.core.storage.notices import Notice, Position, version_of
 from sameplace.core.storage.rows import RegisterStamp
 from sameplace.core.storage.setup import with_new_epoch
-from sameplace.core.storage.store import SEQUENCE_BITS
 from sameplace.core.storage.transaction import Transaction, transact
 from sameplace.engine.engine import Engine
 from sameplace.engine.progress import is_decided, mark_decided_before, progress_of
@@ -30,7 +29,7 @@ from sameplace.recovery.spool import Spool
 
 T = TypeVar("T")
 
-EPOCHS_SKIPPED_AFTER_LOSS = 100  # the versions of lost answers are unknown, and new ones must outrank them
+VERSIONS_SKIPPED_AFTER_LOSS = 100 << 40  # the versions of lost answers are unknown, and new ones must outrank them
 
 
 class State(Enum):
@@ -158,7 +157,7 @@ class Recovery:
             )  # rejected events and transaction markers have no answers
             CHECKPOINT.put(tx, replace(self.checkpoint, offsets=self._scan.ends))
             LEASE.put(tx, None)
-            unknown = EPOCHS_SKIPPED_AFTER_LOSS << SEQUENCE_BITS if self._scan.has_hole else 0
+            unknown = VERSIONS_SKIPPED_AFTER_LOSS if self._scan.has_hole else 0
             tx.new_head = with_new_epoch(tx.head, max(self._reached, self.checkpoint.lineage.base) + unknown)
             if (seen := self._engine.checks.latest_register).time:  # no answer may have been given under it yet
                 expect_register(tx, seen)

@@ -12,6 +12,7 @@ from sameplace.stores.sqlite_store import SqliteStore
 DEFAULT_NAMESPACE = "sameplace"
 DEFAULT_PURGE_SECONDS = 3600
 
+_REDIS_URL = re.compile(r"rediss?(\+sentinel|\+cluster)?://", re.IGNORECASE)
 _MEANT_AS_SERVER = re.compile(r"://|^redis\w*:|^[^/]*:\d+(/\d*)?$", re.IGNORECASE)
 
 
@@ -28,17 +29,17 @@ def open_store(
     if state is None:
         return SqliteStore(None)
     name = os.fspath(state)
-    is_url = name.lower().startswith(("redis://", "rediss://", "redis+sentinel://", "rediss+sentinel://"))
+    is_url = _REDIS_URL.match(name)
     if not is_url and isinstance(state, str) and _MEANT_AS_SERVER.search(name):
         # The value is left out, as it may hold a password.
-        raise SameplaceError("the state must be a file path, or a redis:// or rediss:// URL")
+        raise SameplaceError("the state must be a file path, or a redis://, rediss:// or redis+cluster:// URL")
     store: Purgeable
     second: Purgeable
     if is_url:
         # Imported here so that a file needs no time to load the Redis client.
-        from sameplace.stores.redis_store import RedisStore
+        from sameplace.stores.redis import open_redis
 
-        store, second = RedisStore(name, namespace), RedisStore(name, namespace)
+        store, second = open_redis(name, namespace), open_redis(name, namespace)
     else:
         store, second = SqliteStore(name, create=create), SqliteStore(name)
     store.purger.start(second, purge_within)

@@ -6,7 +6,16 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from sameplace.core.errors import Conflict
-from sameplace.core.storage.store import KEY_TYPES, SIDE_TABLES, Change, ErasedText, Head, SideTable, TableName
+from sameplace.core.storage.store import (
+    KEY_TYPES,
+    SIDE_TABLES,
+    Change,
+    ErasedText,
+    Head,
+    NodeState,
+    SideTable,
+    TableName,
+)
 from sameplace.stores.purging import Purger, purge_rows, purge_state
 from sameplace.stores.sqlite_file import APPLICATION_ID, SqliteFile
 
@@ -86,6 +95,12 @@ class SqliteStore:
 
     def limit(self) -> int:
         return 0
+
+    def nodes(self) -> list[NodeState]:
+        return []
+
+    def empty_if_broken(self) -> None:
+        pass
 
     def outbox_keys(self) -> list[str]:
         return [key for (key,) in self._db.all("SELECT key FROM outbox ORDER BY version")]

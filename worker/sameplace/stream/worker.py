@@ -6,7 +6,7 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack, suppress
 from aiokafka import AIOKafkaConsumer
 from aiokafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
 
-from sameplace.core.errors import KafkaUnavailable, SameplaceError, StoreUnavailable
+from sameplace.core.errors import KafkaUnavailable, SameplaceError, ShardLost, StoreUnavailable
 from sameplace.core.storage.transaction import Transaction
 from sameplace.engine.thread import EngineThread
 from sameplace.kafka.answer_topic import AnswerTopic, recover
@@ -15,12 +15,13 @@ from sameplace.kafka.consumer import open_consumer
 from sameplace.kafka.sender import open_sender
 from sameplace.kafka.serialization import DecoderUnavailable
 from sameplace.kafka.topic_reader import TopicReader, open_reader
-from sameplace.kafka.topics import Admin, Topic, open_admin
+from sameplace.kafka.topics import Admin, Topic, find_topic, open_admin
 from sameplace.monitoring.logs import log
 from sameplace.monitoring.reporter import Reporter
 from sameplace.recovery.answer_log import Lineage
 from sameplace.recovery.checkpoint import CHECKPOINT, Checkpoint, claim_input, wrong_topic
 from sameplace.recovery.machine import Recovery
+from sameplace.recovery.refill import empty_for_refill
 from sameplace.stream.batch_loop import RETRY_SECONDS, BatchLoop, Session
 from sameplace.stream.outbox import Outbox
 from sameplace.stream.register_keeper import RegisterKeeper
@@ -37,7 +38,10 @@ class Worker:
         while True:
             try:
                 with kafka_errors():
-                    await self._run_while_connected()
+                    try:
+                        await self._run_while_connected()
+                    except ShardLost as loss:
+                        await self._empty_for_refill(loss)
             except (KafkaUnavailable, StoreUnavailable, DecoderUnavailable) as outage:
                 self.reporter.waiting(str(outage))
                 await asyncio.sleep(RETRY_SECONDS)
@@ -71,6 +75,15 @@ class Worker:
             loop = BatchLoop(settings, self._thread, self.reporter, session)
             consumer.subscribe(settings.input_topics, listener=loop)
             await self._run_loop(loop, keeper)
+
+    async def _empty_for_refill(self, loss: ShardLost) -> None:
+        settings = self._settings
+        self.reporter.waiting(str(loss))
+        async with open_reader(settings.access, await find_topic(settings.access, settings.output_topic)) as reader:
+            answers = AnswerTopic(reader, settings.serialization)
+            await self._thread(
+                lambda engine: empty_for_refill(engine.store, answers, loss, settings.input_topics, self._lineage)
+            )
 
     async def _find_topics(self, admin: Admin) -> list[Topic]:
         settings = self._settings

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from sameplace.core.errors import StoreRefused
 from sameplace.core.settings import MethodName
 from sameplace.core.storage.rows import FORMAT, RegisterStamp
-from sameplace.core.storage.store import SEQUENCE_BITS, Head, RegisterTable
+from sameplace.core.storage.store import EPOCH_GAP, Head, RegisterTable
 
 
 class _Format(Struct, frozen=True):
@@ -59,5 +59,5 @@ def with_setup(head: Head, setup: Setup) -> Head:
 def with_new_epoch(head: Head, published: int = 0) -> Head:
     """Start an epoch above every version that may have been given out."""
     latest = max(head.version, published)
-    version = ((latest >> SEQUENCE_BITS) + 1) << SEQUENCE_BITS if latest else 0
+    version = latest + EPOCH_GAP if latest else 0
     return replace(head, epoch_id=secrets.token_hex(8), version=version)

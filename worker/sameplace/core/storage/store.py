@@ -51,8 +51,9 @@ KEY_TYPES: dict[TableName, type] = CLUSTER_TABLES | dict.fromkeys(REGISTER_TABLE
 SideTable = Literal["figures", "purge"]
 SIDE_TABLES = get_args(SideTable)
 
-# A version is an epoch followed by a sequence number, and stays under 2**53 for JSON and Lua.
-SEQUENCE_BITS = 40
+# A new epoch skips at least this many versions: more than can be given out and lost unpublished. Versions stay under
+# 2**53, for JSON and Lua.
+EPOCH_GAP = 2**32
 
 
 class Head(Struct, frozen=True):
@@ -60,7 +61,7 @@ class Head(Struct, frozen=True):
 
     setup: bytes = b""  # format, method and key version; empty in a new store
     epoch_id: str | None = None  # names one unbroken run of commits; None while the store may have lost some
-    commits: int = 0
+    commits: int = 0  # changes with each commit
     version: int = 0  # of the latest answer
 
 
@@ -95,6 +96,18 @@ class ErasedText(Struct, frozen=True):
 
     seconds: int  # since the first such erasure
     problem: str | None  # why it is not purged in time
+
+
+class NodeState(Struct, frozen=True):
+    """One of the servers that hold a store."""
+
+    address: str
+    shards: int
+    rows: int = 0
+    bytes: int = 0
+    limit_bytes: int = 0  # 0 for none
+    replicas: int | None = None  # that are online; None where the server does not say
+    problem: str | None = None  # why it does not answer
 
 
 class Store(Protocol):
@@ -132,6 +145,12 @@ class Store(Protocol):
 
     def limit(self) -> int:
         """The most bytes that may be used, or 0."""
+
+    def nodes(self) -> list[NodeState]:
+        """The primaries. A file has none."""
+
+    def empty_if_broken(self) -> None:
+        """Delete all of a store that raises `ShardLost`, unless another process has done so."""
 
     def erased_text(self) -> ErasedText | None:
         """None once all is purged."""
