@@ -7,7 +7,7 @@ import pytest
 import redis
 from msgspec.structs import replace
 
-from sameplace.core.errors import SameplaceError, StoreRefused
+from sameplace.core.errors import SameplaceError, StoreRefused, StoreUnavailable
 from sameplace.core.settings import Settings
 from sameplace.core.storage.store import Change
 from sameplace.engine import operations, queries
@@ -15,7 +15,7 @@ from sameplace.engine.engine import Engine
 from sameplace.engine.reindex import reindex
 from sameplace.recovery import backup
 from sameplace.stores import open_store
-from tests.support.engines import dump, engine_on, fields, put
+from tests.support.engines import assign, dump, engine_on, fields, put
 
 IDS = ["alder", "alder-flat", "quince", "chestnut", "chetsnut", "nowhere"]
 
@@ -146,3 +146,13 @@ def test_a_store_that_is_emptied_under_an_engine_is_not_silently_started_again(r
     redis.Redis.from_url(redis_url).flushall()
     with pytest.raises(StoreRefused, match="emptied"):
         put(engine, "c", "9 Alder St, Dover")
+
+
+def test_an_export_across_a_restart_of_redis_gets_no_end(private_redis):
+    engine = engine_on(open_store(private_redis.url))
+    assign(engine, "17 Quince Rd, Salem, OR 97301")
+    chunks = backup.export(engine)
+    next(chunks)
+    private_redis.restart()
+    with pytest.raises(StoreUnavailable, match="run it again"):
+        list(chunks)

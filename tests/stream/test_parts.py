@@ -17,7 +17,7 @@ from sameplace.kafka.messages.field_map import FieldMap
 from sameplace.kafka.sender import partition_of
 from sameplace.monitoring.reject_alarm import RejectAlarm
 from sameplace.secret import read_secret
-from sameplace.stores.redis_connection import connect
+from sameplace.stores.redis.urls import connect
 
 seeded = settings(derandomize=True, deadline=None)
 

@@ -14,7 +14,7 @@ from sameplace.core.clusters.membership import unit_id_of, unit_key
 from sameplace.core.clusters.merges import restore_link
 from sameplace.core.clusters.replay import prefetch, put_back
 from sameplace.core.clusters.unmerging import reserve_again
-from sameplace.core.errors import SameplaceError, StoreRefused
+from sameplace.core.errors import SameplaceError, StoreRefused, StoreUnavailable
 from sameplace.core.events import Source, text_of
 from sameplace.core.field_names import POINT_FIELDS
 from sameplace.core.ids import ID_BYTES, ids_in, public_id, stored_id
@@ -151,6 +151,10 @@ def export(engine: Engine) -> Iterator[bytes]:
         pairs = [review.pair_of(key, unpack_doubt(row)) for key, row in rows.items()]
         yield _encode_lines(
             [_Pair(p.kind, p.score, public_id(p.first), public_id(p.second), p.record_id) for p in pairs]
+        )
+    if (now := store.head()).version < head.version or now.epoch_id != head.epoch_id:
+        raise StoreUnavailable(
+            "the store was restarted or recovered during the export, which may lack rows: run it again"
         )
     yield _encode_lines([_End(count)])
 
