@@ -1,63 +1,149 @@
-import threading
+import os
+import signal
+import subprocess
+import sys
 
+import pandas as pd
+import psutil
 import pytest
 
+import sameplace as library
 from sameplace.core.errors import SameplaceError
-from sameplace.files.batches import Batch, Input
+from sameplace.core.events import Event, Source
+from sameplace.core.settings import Settings
+from sameplace.engine.engine import Engine
+from sameplace.engine.reader_process import ProcessFailed, ReaderProcess
+from sameplace.files.batches import Batch
 from sameplace.files.read_ahead import prepared_ahead
 from sameplace.stores import open_store
 from tests.files.running import csv_rows, groups, sameplace
 from tests.files.samples import delimited
-from tests.support.engines import assign, engine_on, grouping
+from tests.support.waiting import wait_until
+
+STREETS = ("Maple Avenue", "Mapel Avenue Apt 4", "Maple Ave, c/o Ann Lee", "Marple Avenue, tel. 555 010 0199")
+AREAS = ("", ", Springfield, MA", ", Dover, DE 19901", " 19901")
+ADDRESSES = [f"{n % 11 + 1} {STREETS[n % 4]}{AREAS[n % 7 % 4]}" for n in range(140)] + ["no address", "Ann Lee"]
 
 
-def source_of(batches):
-    return Input("a.jsonl", "jsonl", (Batch([batch], [1]) for batch in batches), lambda: None, is_pipe=False)
+@pytest.fixture
+def asked(monkeypatch):
+    """Makes small inputs worth a process, and lists the process of each call that one has answered."""
+    calls, ask = [], ReaderProcess._ask
+    monkeypatch.setattr("sameplace.files.read_ahead._EVENTS_WORTH_A_PROCESS", 0)
+    for module in ("engine.engine.BATCH_SIZE", "api.BATCH_SIZE", "cli.cluster._PARSE_BATCH_SIZE"):
+        monkeypatch.setattr(f"sameplace.{module}", 20)
+    monkeypatch.setattr(ReaderProcess, "_ask", lambda one, *args: (ask(one, *args), calls.append(one._process))[0])
+    return calls
 
 
-def test_a_batch_that_is_ready_first_still_waits_for_its_turn():
-    second_is_ready = threading.Event()
-
-    def prepare(events):
-        if events == ["first"]:
-            assert second_is_ready.wait(60)
-        second_is_ready.set()
-        return [events[0].upper()]
-
-    prepared = prepared_ahead(source_of(["first", "second", "third"]), prepare)
-    assert [(batch.events[0], made) for batch, made in prepared] == [
-        (name, [name.upper()]) for name in ("first", "second", "third")
-    ]
+def batches():
+    events = [Event(id=str(n), address=text, lat=n % 2 * 42.1, lon=-72.5) for n, text in enumerate(ADDRESSES)]
+    return [Batch(events[start : start + 20], ()) for start in range(0, len(events), 20)]
 
 
-def test_the_batches_before_a_damaged_one_still_come():
+@pytest.mark.parametrize("redact", [False, True])
+def test_other_processes_read_as_this_one_does(asked, redact):
+    engine = Engine(open_store(None), Settings(country="US", redact=redact, abbreviations={"maple": "acer"}))
+    prepared = [tasks for _, tasks in prepared_ahead(batches(), engine, 2)]
+    assert prepared == [engine.prepare(batch.events) for batch in batches()]
+    assert len(asked) >= 7 and len(set(asked)) <= 2 and all(process.returncode is not None for process in asked)
+
+
+def test_a_small_input_starts_no_process(monkeypatch):
+    monkeypatch.delattr(subprocess, "Popen")
+    assert len(list(prepared_ahead(batches(), Engine(open_store(None)), 2))) == len(batches())
+
+
+def test_the_work_of_a_process_that_dies_is_done_here(asked):
+    engine, prepared = Engine(open_store(None)), []
+    for _, tasks in prepared_ahead(batches(), engine, 1):
+        prepared.append(tasks)
+        for process in asked:
+            process.kill()
+    assert 0 < len(asked) < 7 and prepared == [engine.prepare(batch.events) for batch in batches()]
+
+
+def test_a_process_with_another_model_answers_nothing():
+    process = ReaderProcess(Settings(), "fast-00000000")
+    with pytest.raises(ProcessFailed):
+        process([Source("1 Main St")])
+    process.close()
+
+
+def test_the_batches_before_a_damaged_one_still_come_and_few_are_read_ahead(asked):
+    read, seen = [], []
+
     def damaged():
-        yield from ("first", "second")
+        for batch in batches():
+            read.append(batch)
+            yield batch
         raise SameplaceError("damaged")
 
-    seen = []
     with pytest.raises(SameplaceError, match="damaged"):
-        seen.extend(made for _, made in prepared_ahead(source_of(damaged()), list))
-    assert seen == [["first"], ["second"]]
+        for batch, _ in prepared_ahead(damaged(), Engine(open_store(None)), 1):
+            seen.append(batch)
+            assert len(read) <= len(seen) + 1
+    assert seen == batches()
 
 
-def test_no_batch_comes_after_one_that_failed():
-    def prepare(events):
-        if events == ["first"]:
-            raise SameplaceError("failed")
-        return events
+def test_files_and_frames_come_out_the_same_with_any_number_of_processes(asked, save):
+    path = save("a.csv", delimited([["address", "country"], *([address, "US"] for address in ADDRESSES)]))
 
-    with pytest.raises(SameplaceError, match="failed"):
-        next(prepared_ahead(source_of(["first", "second"]), prepare))
+    def run(command, processes):
+        asked.clear()
+        assert sameplace(command, path, "-o", path.with_name("out.csv"), "--processes", str(processes)).code == 0
+        assert bool(asked) == bool(processes)
+        return csv_rows(path.with_name("out.csv").read_bytes())
+
+    grouped, parsed = groups(row["cluster_id"] for row in run("cluster", 0)), run("parse", 0)
+    assert groups(row["cluster_id"] for row in run("cluster", 2)) == grouped
+    assert run("parse", 1) == parsed
+    asked.clear()
+    frame = library.cluster(pd.DataFrame({"address": ADDRESSES, "country": "US"}), processes=1)
+    assert groups(frame["cluster_id"].fillna("")) == grouped
+    assert len(asked) == 7
 
 
-def test_a_file_is_grouped_as_by_one_thread(save, monkeypatch):
-    monkeypatch.setattr("sameplace.engine.engine.BATCH_SIZE", 7)
-    streets = ("Maple Avenue", "Mapel Avenue", "Maple Ave", "Marple Avenue")
-    areas = ("", ", Springfield, MA", ", Dover, DE 19901", " 19901")
-    addresses = [f"{n % 11 + 1} {streets[n % 4]}{areas[n % 7 % 4]}" for n in range(300)]
-    path = save("a.csv", delimited([["address", "country"], *([address, "US"] for address in addresses)]))
-    assert sameplace("cluster", path, "-o", path.with_name("out.csv")).code == 0
-    rows = csv_rows(path.with_name("out.csv").read_bytes())
-    with engine_on(open_store(None)) as engine:
-        assert groups(row["cluster_id"] for row in rows) == grouping(assign(engine, *addresses))
+UNGUARDED = """
+import itertools, sameplace, sameplace.api, sameplace.files.read_ahead as ahead
+ahead._EVENTS_WORTH_A_PROCESS, sameplace.api.BATCH_SIZE = 0, 20
+print("started", flush=True)
+
+def addresses():
+    for number in itertools.count(1):
+        if number == 100:
+            print("working", flush=True)
+        yield f"{number} Main St, Boston"
+
+try:
+    sameplace.open_store(processes=1).assign_many(addresses())
+except KeyboardInterrupt:
+    print("stopped")
+"""
+
+
+@pytest.mark.parametrize("interrupts", [True, False])
+def test_a_script_with_no_guard_runs_once_and_leaves_no_process(save, interrupts):
+    command = [sys.executable, save("script.py", UNGUARDED.encode())]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, **pipes, start_new_session=True, preexec_fn=hear_ctrl_c) as script:
+        try:
+            assert [script.stdout.readline(), script.stdout.readline()] == ["started\n", "working\n"]
+            (child,) = psutil.Process(script.pid).children()
+            if interrupts:
+                os.killpg(script.pid, signal.SIGINT)
+                assert script.communicate(timeout=60) == ("stopped\n", "")
+        finally:
+            script.kill()
+    wait_until(lambda: has_ended(child))
+
+
+def hear_ctrl_c():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a test run in the background ignores it
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

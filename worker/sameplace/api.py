@@ -5,7 +5,7 @@ import os
 import secrets
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -29,6 +29,7 @@ from sameplace.core.events import Event, convert_event, unless_rejected
 from sameplace.core.settings import Settings
 from sameplace.engine import bulk_decisions, decision_log, operations, queries, review_list
 from sameplace.engine.bulk_decisions import Applied
+from sameplace.engine.deciding import Task
 from sameplace.engine.decision_log import LogEntry
 from sameplace.engine.engine import BATCH_SIZE, Engine
 from sameplace.engine.merge_preview import MergePreview, merge_preview
@@ -39,9 +40,11 @@ from sameplace.engine.register.matching import Register
 from sameplace.engine.register.refresh import announce_changes
 from sameplace.engine.reindex import reindex
 from sameplace.engine.results import ClusterInfo, Explanation, Lookup, ReviewPair, Stats
-from sameplace.files.batches import IdSettings, InputSettings, batched
+from sameplace.files.batches import Batch, IdSettings, InputSettings, batched
 from sameplace.files.columns.dicts import as_event
+from sameplace.files.output.added_columns import CLUSTER_COLUMNS
 from sameplace.files.parsing import EventParser, Parsed
+from sameplace.files.read_ahead import prepared_ahead
 from sameplace.files.registers import match_columns, register_rows
 from sameplace.recovery.register_copy import await_copy
 from sameplace.stores.register_index import RegisterIndex
@@ -85,12 +88,14 @@ Seen = Mapping[str, str] | None  # from `stamps` or a preview: raises StaleDecis
 RecordIds = str | int | Iterable[str | int]
 Frame = TypeVar("Frame")
 T = TypeVar("T")
+Prepared = AbstractContextManager[Iterator[tuple[Batch, list[Task]]]]
 
 
 class Places:
     """A store of places, from `open_store`. Threads may share it; their calls take turns."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, processes: int | None = None) -> None:
+        self._processes = processes
         self._engine, self._lock, self._is_closed = engine, threading.Lock(), False
 
     def assign(self, address: AddressInput, id: str | int | None = None) -> Assigned | Unplaced:
@@ -98,7 +103,7 @@ class Places:
         event = _valid_event(address if id is None else {**_fields(address), "id": id})
         if event.op == "delete":
             raise SameplaceError("assign places an address: to delete a record, use erase")
-        return cast(Assigned | Unplaced, unless_rejected(self._assign([event])[0]))
+        return cast(Assigned | Unplaced, unless_rejected(self._call(Engine.assign, [event])[0]))
 
     def assign_many(self, addresses: Iterable[AddressInput]) -> list[EventAnswer]:
         """One answer for each, in order; far faster than one by one. A bad one is `Rejected`, and the rest go on."""
@@ -107,8 +112,10 @@ class Places:
         run = secrets.token_hex(8)
         events = map(convert_event, map(_fields, addresses), (f"{run}-{number}" for number in count(1)))
         answers: list[EventAnswer] = []
-        for batch in batched(events, BATCH_SIZE, lambda event: len(event.meta or b"")):
-            answers += self._assign(batch)
+        batches = (Batch(some, ()) for some in batched(events, BATCH_SIZE, lambda event: len(event.meta or b"")))
+        with self._prepared(batches) as prepared:
+            for _, tasks in prepared:
+                answers += self._call(Engine.assign_prepared, tasks)
         for answer in answers:
             if isinstance(answer, Assigned | Unplaced):
                 answer.components = dict(answer.components)  # equal texts were read once
@@ -121,10 +128,12 @@ class Places:
 
         A row replaces a record of the same id only with `corrections`. With `source`, ids are stored as `source:id`.
         """
-        from sameplace.files.frames import with_clusters
+        from sameplace.files.frames import assign_rows, frame_batches, with_columns
 
-        assign = partial(self._assign, stop_if_taken=True)
-        return cast(Frame, with_clusters(frame, _chosen(columns), IdSettings(source, corrections), assign, BATCH_SIZE))
+        batches = map(IdSettings(source, corrections).applied, frame_batches(frame, _chosen(columns), BATCH_SIZE))
+        with self._prepared(batches) as prepared:
+            answered = (self._call(assign_rows, batch, tasks) for batch, tasks in prepared)
+            return cast(Frame, with_columns(frame, CLUSTER_COLUMNS, answered))
 
     def load_register(
         self, register: RegisterInput, columns: ColumnNames | None = None, *, keep: Sequence[str] | None = None
@@ -151,7 +160,8 @@ class Places:
 
     def match_frame(self, frame: Frame, columns: ColumnNames | None = None) -> Frame:
         """A copy of a pandas or polars frame with each row's entry added."""
-        return _with_matches(frame, columns, self._call(questions.kept_columns), partial(self._call, questions.match))
+        kept = self._call(questions.kept_columns)
+        return _with_matches(frame, columns, kept, self._prepared, partial(self._call, questions.match_prepared))
 
     def lookup(self, address: AddressInput) -> Lookup:
         """What `assign` would do, and why. Changes nothing."""
@@ -259,9 +269,8 @@ class Places:
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    def _assign(self, events: Sequence[Event | Rejected], stop_if_taken: bool = False) -> list[EventAnswer]:
-        tasks = self._call(Engine.prepare, events)
-        return self._call(partial(Engine.assign_prepared, stop_if_taken=stop_if_taken), tasks)
+    def _prepared(self, batches: Iterable[Batch]) -> Prepared:
+        return self._call(_prepared, self._processes, batches)
 
     def _call(self, work: Callable[..., T], *arguments: object) -> T:
         with self._lock:
@@ -276,16 +285,19 @@ def open_store(
     *,
     namespace: str = stores.DEFAULT_NAMESPACE,
     purge_within: float = stores.DEFAULT_PURGE_SECONDS,
+    processes: int | None = None,
 ) -> Places:
     """Open a SQLite file, which is made if need be, or a Redis URL. With no `state`, the store is in memory."""
     if state is not None and os.fspath(state).startswith("~"):
         state = Path(state).expanduser()
-    return Places(Engine(stores.open_store(state, namespace, purge_within=purge_within), settings))
+    return Places(Engine(stores.open_store(state, namespace, purge_within=purge_within), settings), processes)
 
 
-def cluster(frame: Frame, columns: ColumnNames | None = None, settings: Settings | None = None) -> Frame:
+def cluster(
+    frame: Frame, columns: ColumnNames | None = None, settings: Settings | None = None, *, processes: int | None = None
+) -> Frame:
     """Cluster a pandas or polars frame by itself, keeping nothing."""
-    with open_store(None, settings) as store:
+    with open_store(None, settings, processes=processes) as store:
         return store.cluster(frame, columns)
 
 
@@ -297,6 +309,7 @@ def match(
     *,
     register_columns: ColumnNames | None = None,
     keep: Sequence[str] = (),
+    processes: int | None = None,
 ) -> Frame:
     """Match a pandas or polars frame to a register, itself a frame or a file. Its faults are logged as a warning."""
     keep = list(dict.fromkeys(_names(keep)))
@@ -305,19 +318,24 @@ def match(
         if report.has_faults:
             logging.getLogger("sameplace").warning(" ".join(report.lines()))
         built = Register(index.fetch, keep, engine.settings)
-        return _with_matches(frame, columns, keep, lambda events: built.match(engine.prepare(events)))
+        return _with_matches(frame, columns, keep, partial(_prepared, engine, processes), built.match)
+
+
+def _prepared(engine: Engine, processes: int | None, batches: Iterable[Batch]) -> Prepared:
+    return closing(prepared_ahead(batches, engine, processes))
 
 
 def _with_matches(
     frame: Frame,
     columns: ColumnNames | None,
     kept: Sequence[str],
-    answers: Callable[[Sequence[Event | Rejected]], Sequence[object]],
+    prepare: Callable[[Iterable[Batch]], Prepared],
+    answers: Callable[[Sequence[Task]], Sequence[object]],
 ) -> Frame:
-    from sameplace.files.frames import with_columns
+    from sameplace.files.frames import frame_batches, with_columns
 
-    added = match_columns(kept)
-    return cast(Frame, with_columns(frame, _chosen(columns), added, lambda batch: answers(batch.events), BATCH_SIZE))
+    with prepare(frame_batches(frame, _chosen(columns), BATCH_SIZE)) as prepared:
+        return cast(Frame, with_columns(frame, match_columns(kept), (answers(tasks) for _, tasks in prepared)))
 
 
 def _built(

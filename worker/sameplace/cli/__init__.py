@@ -42,8 +42,6 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A batch makes many objects and no cycles, and the default would scan them over and over.
     gc.set_threshold(200_000, 20, 100)
-    # A thread that parses gives up the lock at each array operation, and would wait 5 ms to get it back.
-    sys.setswitchinterval(0.0005)
     atexit.register(_skip_last_collection)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a report may hold letters that the locale lacks

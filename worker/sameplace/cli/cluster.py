@@ -15,8 +15,9 @@ from sameplace.cli.input_options import IdOptions, InputOptions, InputPath
 from sameplace.cli.options import EngineOptions, ReadingOptions, setting
 from sameplace.cli.printing import print_json_lines, say
 from sameplace.cli.progress_bar import progress
+from sameplace.core.answers import Rejected
 from sameplace.core.errors import SameplaceError
-from sameplace.core.events import convert_event, unless_rejected
+from sameplace.core.events import Event, convert_event, unless_rejected
 from sameplace.files.batches import Batch, Input
 from sameplace.files.output.summary import Summary
 
@@ -27,6 +28,11 @@ if TYPE_CHECKING:
 
 _PARSE_BATCH_SIZE = 4096
 _OBJECTS_BETWEEN_COLLECTIONS = 2_000_000  # more than two batches hold: scanning them would cost 5%, and free nothing
+
+Processes = Annotated[
+    int | None,
+    setting("processes", "The most further processes that parse a large file. By default, one a core.", min=0),
+]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -75,6 +81,7 @@ def cluster(
     places: Annotated[
         bool, setting("places", "Write one row a place, with its count and best spelling.", "Output")
     ] = False,
+    processes: Processes = None,
 ) -> None:
     """Group the addresses of a file into places.
 
@@ -96,8 +103,7 @@ def cluster(
         output = open_places(target, source) if places else open_output(target, source, CLUSTER_COLUMNS)
         try:
             with output as write, options.open() as engine:
-                engine.prepare([])  # load the model now, or both threads would
-                with closing(prepared_ahead(source, engine.prepare)) as prepared:
+                with closing(prepared_ahead(source.batches, engine, processes_for(source, processes))) as prepared:
                     answered = ((batch, _assign(engine, batch, tasks, source, summary)) for batch, tasks in prepared)
                     write_all(source, answered, write, summary, writing)
                 if isinstance(write, FilePlaces):
@@ -115,6 +121,7 @@ def parse(
     writing: OutputOptions,
     file: Annotated[str | None, typer.Argument(help="A file, as for cluster; - for a pipe.")] = None,
     text: Annotated[str | None, typer.Option(help="One address to parse, in place of a file.")] = None,
+    processes: Processes = None,
 ) -> None:
     """Split addresses into their components.
 
@@ -123,7 +130,7 @@ def parse(
     sameplace parse --text "Vinohradská 46, byt 3, Praha 2"
     sameplace parse customers.xlsx -o parsed.csv
     """
-    from sameplace.files.parsing import PARSE_COLUMNS, EventParser
+    from sameplace.files.parsing import PARSE_COLUMNS, EventParser, Parsed
 
     if file is None and text is not None and not (writing.output or writing.to):
         event = unless_rejected(convert_event({"address": text}, "1"))
@@ -131,13 +138,21 @@ def parse(
         return
     if file is None or text is not None:
         raise typer.BadParameter("give a file, or --text with no file, -o or --to")
+    from sameplace.engine.address_reader import AddressReader
+    from sameplace.engine.components import default_country
     from sameplace.files.output.writing import open_output
-    from sameplace.files.read_ahead import prepared_ahead
+    from sameplace.files.read_ahead import read_ahead
 
-    target, parser = writing.target(file), EventParser.of(options.settings())
+    target, settings = writing.target(file), options.settings()
+    reader, country = AddressReader(settings), default_country(settings)
+
+    def work(read: AddressReader, events: Sequence[Event | Rejected]) -> list[Parsed | Rejected]:
+        return EventParser(read.split, country)(events)
+
     with reading.open(file, _PARSE_BATCH_SIZE) as source:
         summary = Summary(source)
-        with open_output(target, source, PARSE_COLUMNS) as write, closing(prepared_ahead(source, parser)) as parsed:
+        parsed = read_ahead(source.batches, work, reader, settings, processes_for(source, processes))
+        with open_output(target, source, PARSE_COLUMNS) as write, closing(parsed):
             write_all(source, parsed, write, summary, writing)
     writing.conclude(summary, summary.of_parsing())
 
@@ -154,6 +169,11 @@ def _assign(engine: "Engine", batch: Batch, tasks: Sequence["Task"], source: Inp
             f"{source.row_word} {batch.number_of(taken.id):,} has the id {taken.id!r}, and {taken}. Nothing was "
             f"replaced.{stored} Give --corrections to replace such records, or --source NAME to keep both"
         ) from None
+
+
+def processes_for(source: Input, wanted: int | None) -> int | None:
+    """A pipe is not read ahead: its writer may be waiting for these answers before it sends more."""
+    return 0 if source.is_pipe else wanted
 
 
 def collect_seldom() -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
-from sameplace.cli.cluster import OutputOptions, collect_seldom, write_all
+from sameplace.cli.cluster import OutputOptions, Processes, collect_seldom, processes_for, write_all
 from sameplace.cli.input_options import InputOptions, InputPath
 from sameplace.cli.options import EngineOptions, setting
 from sameplace.cli.printing import print_json_lines, say
@@ -92,7 +92,12 @@ class RegisterOptions:
 
 
 def match(
-    file: InputPath, options: EngineOptions, against: RegisterOptions, reading: InputOptions, writing: OutputOptions
+    file: InputPath,
+    options: EngineOptions,
+    against: RegisterOptions,
+    reading: InputOptions,
+    writing: OutputOptions,
+    processes: Processes = None,
 ) -> None:
     """Find each address of a file in a register, such as your list of delivery points. Stores nothing.
 
@@ -112,10 +117,9 @@ def match(
     collect_seldom()
     with reading.open(file, BATCH_SIZE) as source, against.open(options) as (engine, match_all, columns, lines):
         summary = Summary(source)
-        engine.prepare([])  # load the model now, or both threads would
         with (
             open_output(target, source, match_columns(columns)) as write,
-            closing(prepared_ahead(source, engine.prepare)) as prepared,
+            closing(prepared_ahead(source.batches, engine, processes_for(source, processes))) as prepared,
         ):
             write_all(source, ((batch, match_all(tasks)) for batch, tasks in prepared), write, summary, writing)
     writing.conclude(summary, lines + summary.of_matching())

@@ -18,6 +18,8 @@ class Reading(Struct, gc=False):
     building_key: bytes = b""  # that of the address without its unit
 
     def __post_init__(self) -> None:
+        if self.key:  # it comes from another process
+            return
         if place := self.place:
             # A country that is only inferred may be wrong, and must not lead an address that states it into another.
             building = f"{place.identity()}{'!' if place.sure_of_country else '?'}"

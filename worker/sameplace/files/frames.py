@@ -1,26 +1,24 @@
 """A pandas or polars frame as a table."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import narwhals as nw
 from xxhash import xxh3_64
 
-from sameplace.core.answers import EventAnswer, Rejected
+from sameplace.core.answers import EventAnswer
 from sameplace.core.errors import SameplaceError
-from sameplace.core.events import Event
 from sameplace.core.field_names import POINT_FIELDS
-from sameplace.engine.engine import IdTaken
-from sameplace.files.batches import Batch, IdSettings, RowBlock, Table
+from sameplace.engine.deciding import Task
+from sameplace.engine.engine import Engine, IdTaken
+from sameplace.files.batches import Batch, RowBlock, Table
 from sameplace.files.columns.cells import cell_text
 from sameplace.files.columns.recognition import Chosen, Layout, UnclearColumns
 from sameplace.files.columns.table_events import table_batches, table_layout
-from sameplace.files.output.added_columns import CLUSTER_COLUMNS, Added
+from sameplace.files.output.added_columns import Added
 
 _log = logging.getLogger("sameplace")
-
-Assign = Callable[[Sequence[Event | Rejected]], Sequence[EventAnswer]]
 
 
 class _FrameColumns(Sequence[Sequence[Any]]):
@@ -36,27 +34,22 @@ class _FrameColumns(Sequence[Sequence[Any]]):
         return self._frame.get_column(self._frame.columns[index]).to_list()
 
 
-def with_clusters(native: Any, chosen: Chosen, ids: IdSettings, assign: Assign, batch_size: int) -> Any:
-    def answers(batch: Batch) -> Sequence[EventAnswer]:
-        try:
-            return assign(ids.applied(batch).events)
-        except IdTaken as taken:
-            raise SameplaceError(
-                f"row {batch.number_of(taken.id):,} has the id {taken.id!r}, and {taken}. Give corrections=True to "
-                'replace such records, or source="NAME" to keep both'
-            ) from None
-
-    return with_columns(native, chosen, CLUSTER_COLUMNS, answers, batch_size)
+def assign_rows(engine: Engine, batch: Batch, tasks: Sequence[Task]) -> Sequence[EventAnswer]:
+    try:
+        return engine.assign_prepared(tasks, stop_if_taken=True)
+    except IdTaken as taken:
+        raise SameplaceError(
+            f"row {batch.number_of(taken.id):,} has the id {taken.id!r}, and {taken}. Give corrections=True to "
+            'replace such records, or source="NAME" to keep both'
+        ) from None
 
 
-def with_columns(
-    native: Any, chosen: Chosen, ours: Added, answers: Callable[[Batch], Sequence[object]], batch_size: int
-) -> Any:
-    """A new frame of the same kind, with our columns added."""
+def with_columns(native: Any, ours: Added, answered: Iterable[Sequence[object]]) -> Any:
+    """A new frame of the same kind, with our columns added. `answered` gives each batch's answers."""
     frame = _frame(native)
     added: list[list[Any]] = [[] for _ in ours.types]
-    for batch in frame_batches(native, chosen, batch_size):
-        for column, values in zip(added, ours.columns(answers(batch)), strict=True):
+    for answers in answered:
+        for column, values in zip(added, ours.columns(answers), strict=True):
             column += values
     types = [nw.Float64 if kind is float else nw.String for kind in ours.types.values()]
     columns = zip(ours.names_beside(frame.columns), added, types, strict=True)

@@ -1,50 +1,128 @@
-"""Parsing a file's next batch while this one is decided or written.
+"""Parsing the next batches in other processes, while this one is decided or written.
 
-Threads are enough, since the network and SQLite run outside the interpreter's lock, and they copy nothing.
-Batches come out in their order, so the grouping is that of a single thread.
+Batches come out in their order, so the grouping is the same for any number of processes. A small input starts none.
+A further one starts only when a batch had to be waited for, so no more run than the caller can keep up with.
 """
 
-import threading
-from collections.abc import Callable, Generator, Sequence
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import closing, suppress
+from copy import copy
+from functools import partial
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from sameplace.core.answers import Rejected
 from sameplace.core.errors import SameplaceError
 from sameplace.core.events import Event
-from sameplace.files.batches import Batch, Input
+from sameplace.core.settings import Settings
+from sameplace.engine.address_reader import AddressReader
+from sameplace.engine.reader_process import ProcessFailed, ReaderProcess, can_start
+from sameplace.files.batches import Batch
+
+if TYPE_CHECKING:
+    from sameplace.engine.deciding import Task
+    from sameplace.engine.engine import Engine
 
 T = TypeVar("T")
-Prepare = Callable[[Sequence[Event | Rejected]], list[T]]
+Work = Callable[[AddressReader, Sequence[Event | Rejected]], list[T]]
 
-_EVENTS_A_STEP = 4096  # a thread cannot be interrupted, so it looks between steps whether it is still wanted
+_EVENTS_WORTH_A_PROCESS = 35_000  # starting one costs as much as parsing 12,000
+_MOST_BY_DEFAULT = 8  # a container may see far more cores than it can use, and each process takes 150 MB
 
 
-def prepared_ahead(source: Input, prepare: Prepare[T]) -> Generator[tuple[Batch, list[T]], None, None]:
-    """Each batch, with what `prepare` made of its events. Where a file is damaged, the batches before still come."""
-    if source.is_pipe:  # its writer may be waiting for these answers before it sends more
-        yield from ((batch, prepare(batch.events)) for batch in source.batches)
+def prepared_ahead(
+    batches: Iterable[Batch], engine: "Engine", processes: int | None
+) -> Generator[tuple[Batch, list["Task"]], None, None]:
+    """Each batch, with what `engine.prepare` makes of its events."""
+
+    def prepare(read: AddressReader, events: Sequence[Event | Rejected]) -> list["Task"]:
+        preparer = copy(engine)
+        preparer.read = read
+        return preparer.prepare(events)
+
+    return read_ahead(batches, prepare, engine.read, engine.settings, processes)
+
+
+def read_ahead(
+    batches: Iterable[Batch], work: Work[T], read: AddressReader, settings: Settings, processes: int | None
+) -> Generator[tuple[Batch, list[T]], None, None]:
+    """With 0 processes nothing is read ahead. Where the input fails, the batches before still come."""
+    if processes is None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        processes = min(cores, _MOST_BY_DEFAULT) if cores > 1 else 0
+    if processes < 0:
+        raise SameplaceError("the number of processes cannot be negative")
+    if not (processes and can_start()):
+        yield from ((batch, work(read, batch.events)) for batch in batches)
         return
-    threads, ended = ThreadPoolExecutor(2), threading.Event()
+    with closing(_Pool(work, partial(ReaderProcess, settings, read.parser.name), processes)) as pool:
+        coming = iter(batches)
+        ahead: deque[tuple[Batch, Future[list[T]] | None]] = deque()
+        failure: Exception | None = None
+        seen = 0
 
-    def in_steps(events: Sequence[Event | Rejected]) -> list[T]:
-        starts = (start for start in range(0, len(events), _EVENTS_A_STEP) if not ended.is_set())
-        return [made for start in starts for made in prepare(events[start : start + _EVENTS_A_STEP])]
+        def fill(size: int) -> None:
+            nonlocal failure, seen
+            try:
+                while not failure and len(ahead) < size and (batch := next(coming, None)):
+                    is_first, seen = not seen, seen + len(batch.events)
+                    is_worth = not is_first and seen >= _EVENTS_WORTH_A_PROCESS
+                    ahead.append((batch, pool.submit(batch.events) if is_worth else None))
+            except Exception as error:
+                failure = error
 
-    def start_next() -> tuple[Batch, Future[list[T]]] | SameplaceError | None:
+        fill(1)
+        while ahead:
+            batch, future = ahead.popleft()
+            if future and not future.done():
+                pool.grow()
+            made = pool.result(future) if future else None
+            fill(pool.size)
+            yield batch, work(read, batch.events) if made is None else made
+            del batch, future, made
+        if failure:
+            raise failure
+
+
+class _Pool(Generic[T]):
+    """Each process has a thread here that waits for it. Once one has failed, the caller does all further work."""
+
+    def __init__(self, work: Work[T], start: Callable[[], ReaderProcess], most: int) -> None:
+        self.size = 1
+        self._work, self._start, self._most = work, start, most
+        self._threads = ThreadPoolExecutor(most)
+        self._processes: list[ReaderProcess] = []
+        self._busy: dict[Future[list[T]], ReaderProcess] = {}
+        self._has_failed = False
+
+    def grow(self) -> None:
+        self.size = min(self.size + 1, self._most)
+
+    def submit(self, events: Sequence[Event | Rejected]) -> Future[list[T]] | None:
+        if self._has_failed:
+            return None
+        idle = [process for process in self._processes if process not in self._busy.values()]
         try:
-            batch = next(source.batches, None)
-        except SameplaceError as damage:
-            return damage
-        return (batch, threads.submit(in_steps, batch.events)) if batch else None
+            if not idle:
+                self._processes += (idle := [self._start()])
+        except ProcessFailed:
+            self._has_failed = True
+            return None
+        self._busy[future := self._threads.submit(self._work, idle[0], events)] = idle[0]
+        return future
 
-    try:
-        following = start_next()
-        while isinstance(following, tuple):
-            (batch, made), following = following, start_next()
-            yield batch, made.result()
-        if following:
-            raise following
-    finally:
-        ended.set()
-        threads.shutdown(wait=False)
+    def result(self, future: Future[list[T]]) -> list[T] | None:
+        del self._busy[future]
+        with suppress(ProcessFailed):
+            return future.result()
+        self._has_failed = True
+        return None
+
+    def close(self) -> None:
+        for process in self._processes:
+            process.kill()
+        self._threads.shutdown()
+        for process in self._processes:
+            process.close()
