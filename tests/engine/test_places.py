@@ -114,6 +114,42 @@ def test_the_table_takes_the_spelling_of_the_most_and_their_accents(memory):
     assert (row.records, row.label) == (4, ["Vinohradská 46", "120 00 Praha", "CZECHIA"])
 
 
+@pytest.mark.parametrize(
+    ("lines", "address"),
+    [
+        (["46|Vinohradksa|Praha", "46|Vinohradska|Praha"], "Vinohradska 46, Praha, CZ"),
+        (["46|VINOHRADSKA|Praha", "46|Vinohradská|Praha"], "Vinohradská 46, Praha, CZ"),
+        (["46|Kvasnikovska|Praha", *["46|Kvasnikovksa|Praha"] * 2], "Kvasnikovksa 46, Praha, CZ"),
+        ([*["46|Kvasnikovska|Praha"] * 3, *["46|Kvasnikovksa|Praha"] * 2], "Kvasnikovska 46, Praha, CZ"),
+        (["46|Hlavni|Olomuoc|77900", *["46|Hlavni|Olomouc|77900"] * 2], "Hlavni 46, 779 00 Olomouc, CZ"),
+        (["46|Hlavni|Olomouc|77901", *["46|Hlavni|Olomouc|77900"] * 2], "Hlavni 46, 779 00 Olomouc, CZ"),
+    ],
+)
+@pytest.mark.parametrize("one_by_one", [True, False])
+def test_answers_come_to_the_address_that_the_table_has(memory, lines, address, one_by_one):
+    batches = [[line] for line in lines] if one_by_one else [lines]
+    last = [assign(memory, *map(fields, batch), country="CZ") for batch in batches][-1][-1]
+    assert last.address == rows_of(memory)[0].address == address
+    assert assign(memory, fields(lines[0]), country="CZ")[0].cluster_id == last.cluster_id
+
+
+def test_a_spelling_that_won_the_vote_goes_with_its_records(memory):
+    for id, street in zip("abc", ["Alderwick", "Adlerwick", "Adlerwick"], strict=True):
+        answer = put(memory, id, fields(f"12|{street} St|Dover|19901"))
+    assert "Adlerwick" in answer.address
+    operations.erase(memory, ["b", "c"])
+    assert "dlerwick" not in repr(dump(memory.store))
+
+
+def test_neither_agreeing_records_nor_a_lasting_minority_keep_a_vote_going(memory):
+    usual, typo = fields("12|Alderwick St|Dover|19901"), fields("12|Adlerwick St|Dover|19901")
+    for line in [usual] * 9 + [typo] * 5:
+        assign(memory, line)
+    before = dump(memory.store, ["leaders"])
+    assert {assign(memory, line)[0].address for line in (usual, typo)} == {"12 Alderwick St, Dover 19901, US"}
+    assert dump(memory.store, ["leaders"]) == before
+
+
 def test_a_merged_place_is_one_row_whose_number_belongs_to_its_street(engine):
     lines = ["12 Alder St Apt 1, Dover", "12 Alder St Apt 2, Dover", "1200 Quince Rd, Dover"]
     first, _, corner = assign(engine, *lines)

@@ -10,12 +10,13 @@ from sameplace.core.addresses.place import Place
 from sameplace.core.answers import Assigned, Cause, Rejected, Removed, Unplaced
 from sameplace.core.clusters import parts
 from sameplace.core.clusters.address_index import SAME_ADDRESS, SAME_BUILDING, count_repeat, find_home
+from sameplace.core.clusters.address_votes import settle_address
 from sameplace.core.clusters.leader_points import forget_point
 from sameplace.core.clusters.membership import Clusters, unit_id_of
 from sameplace.core.clusters.review import are_kept_apart, doubts_of, forget_leader, list_for_review
 from sameplace.core.clusters.units import unit_in
 from sameplace.core.display.disclosure import as_shown_to
-from sameplace.core.display.leader_address import address_of
+from sameplace.core.display.leader_address import address_of, agrees
 from sameplace.core.events import Source
 from sameplace.core.ids import public_id
 from sameplace.core.matching.method import Candidate, Choice, Verdict
@@ -213,6 +214,8 @@ class Decider:
         cluster = leader.merged_into or leader_id
         cluster_id, shown = public_id(cluster), self.clusters.shown_leader(leader) if leader.merged_into else leader
         if not created:
+            if reading.place and not agrees(leader, reading.place):
+                shown = settle_address(self.tx, leader_id, record_id, reading.place) or shown
             shown = as_shown_to(reading.place, shown)
         return Assigned(
             record_id,

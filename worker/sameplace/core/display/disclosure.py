@@ -26,8 +26,9 @@ def as_shown_to(place: Place | None, leader: Leader) -> Leader:
     for other in leader.streets:
         if other != street and not _is_typo(other, street) and not commonness(street_key(other)):
             unconfirmed.append(other)
-    if leader.towns and (other := leader.towns[0]) != town and not _is_its_town(other, town, leader):
-        unconfirmed.append(other)
+    for other in leader.towns:  # the members may have voted for any of them
+        if other != town and not _is_its_town(other, town, leader):
+            unconfirmed.append(other)
     if leader.houses:
         unconfirmed += [other for other in leader.houses if other != place.house and not is_no_person(other)]
     if leader.districts:

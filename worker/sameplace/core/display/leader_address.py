@@ -1,15 +1,24 @@
 """The address on a cluster's answers. It is laid out when the leader changes, and stored as an edit of its label."""
 
+from collections.abc import Callable, Mapping
+from functools import partial
 from operator import ge
 
 from msgspec.structs import replace
 from rapidfuzz.distance import Postfix, Prefix
 
 from sameplace.core.addresses.place import Place
+from sameplace.core.addresses.text import fold
 from sameplace.core.display.layout import Address, shown_postcode, shown_province, shown_street
 from sameplace.core.display.parts import street_parts
 from sameplace.core.display.spelling import is_latin, local_town
+from sameplace.core.matching.leaders import has_keys_of
+from sameplace.core.matching.rarity import commonness, street_key, town_key
 from sameplace.core.storage.rows import LabelEdit, Leader
+
+_Choice = tuple[int, int, int, int]  # as `LabelEdit.shown`
+_FIRSTS: _Choice = (0, 0, 0, 0)
+_MOST_VOTES = 4  # for one leader, so that a lasting minority costs nothing
 
 
 def address_of(leader: Leader) -> str:
@@ -20,24 +29,103 @@ def address_of(leader: Leader) -> str:
 def with_address(leader: Leader, place: Place, before: Leader | None = None) -> Leader:
     """For a leader that has just learned the place. It keeps its street and town as spelt, and takes what it lacked."""
     street = town = ""
+    choice = None
     if before and (edit := before.address):
-        old = address_of(before)
+        old, choice = address_of(before), edit.shown
         town = old[edit.town_start : edit.town_end]
         if not _adds_to_street(place, before):
             street = old[edit.street_start : edit.street_end]
             if (town or not place.town) and _area(before) == _area(leader) and before.label == leader.label:
                 return leader
-    country = leader.country
+        elif place.street in leader.streets[1:] or (choice and place.street):
+            choice = leader.streets.index(place.street), *(choice or _FIRSTS)[1:]
     shown = {} if street and town else place.shown()
-    if not street:
-        name, number, street, _ = street_parts(place, shown)
-        street = shown_street(name, number, street, country)
-    latin = is_latin(street)
-    town = town or local_town(shown["town"], place.town, country, latin)
+    street = street or _street_of(place, shown, leader.country)
+    return _laid_out(leader, street, town or _town_of(place, shown, leader.country, street), choice)
+
+
+def agrees(leader: Leader, place: Place) -> bool:
+    """Quickly, for most records: the place has no other value than the address shows, nor accents that it lacks."""
+    streets, towns, postcodes = leader.streets, leader.towns, leader.postcodes
+    if not (edit := leader.address):
+        return True
+    street_at, town_at, postcode_at, _ = edit.shown or _FIRSTS
+    if (
+        (len(streets) > 1 and place.street not in ("", streets[street_at]))
+        or (len(towns) > 1 and place.town not in ("", towns[town_at]))
+        or (len(postcodes) > 1 and place.postcode not in ("", postcodes[postcode_at]))
+    ):
+        return False
+    if not (leader.label.isascii() and edit.text.isascii()):
+        return True
+    return place.components.get("street", "").isascii() and place.components.get("city", "").isascii()
+
+
+def with_spelling_of(leader: Leader, place: Place, lead: Callable[[str, str], int] | None) -> Leader | None:
+    """The leader with those of a member's parts that are better than its own, or None where nothing changes.
+
+    `lead` counts by how many records one normalised value beats another. Of equals, a known name wins over one never
+    seen. Only what the leader has learned can win, since it unlearns that when the records are erased.
+    """
+    if not ((edit := leader.address) and has_keys_of(leader, place)):
+        return None
+    street_at, town_at, postcode_at, votes = before = edit.shown or _FIRSTS
+    country, old = leader.country, address_of(leader)
+    street = old_street = old[edit.street_start : edit.street_end]
+    town = old_town = old[edit.town_start : edit.town_end]
+
+    def wins(ours: str, learned: tuple[str, ...], shown_at: int, key: Callable[[str], str]) -> bool:
+        nonlocal votes
+        if not ours or ours == (shown := learned[shown_at]):
+            return False
+        if lead and votes < _MOST_VOTES:
+            votes += 1
+            if margin := lead(ours, shown):
+                return margin > 0
+        elif votes:
+            return False
+        return not commonness(key(shown)) and commonness(key(ours)) > 0
+
+    is_whole = (place.kind, place.direction) == (leader.kind, leader.direction) and (place.number or not leader.numbers)
+    if is_whole and wins(place.street, leader.streets, street_at, street_key):
+        street, street_at = _street_of(place, place.shown(), country), leader.streets.index(place.street)
+    elif street.isascii() and not place.components.get("street", "").isascii():
+        street = _with_accents(street, _street_of(place, place.shown(), country))
+    if wins(place.town, leader.towns, town_at, partial(town_key, country)):
+        town, town_at = _town_of(place, place.shown(), country, street), leader.towns.index(place.town)
+    elif town.isascii() and not place.components.get("city", "").isascii():
+        town = _with_accents(town, _town_of(place, place.shown(), country, street))
+    if lead and wins(place.postcode, leader.postcodes, postcode_at, partial(town_key, country, place.town)):
+        postcode_at = leader.postcodes.index(place.postcode)
+    choice = street_at, town_at, postcode_at, votes
+    return None if (street, town, choice) == (old_street, old_town, before) else _laid_out(leader, street, town, choice)
+
+
+def _street_of(place: Place, shown: Mapping[str, str], country: str) -> str:
+    name, number, street, _ = street_parts(place, shown)
+    return shown_street(name, number, street, country)
+
+
+def _town_of(place: Place, shown: Mapping[str, str], country: str, street: str) -> str:
+    return local_town(shown["town"], place.town, country, is_latin(street))
+
+
+def _with_accents(shown: str, typed: str) -> str:
+    return typed if not typed.isascii() and is_latin(typed) and fold(typed) == fold(shown) else shown
+
+
+def _laid_out(leader: Leader, street: str, town: str, choice: _Choice | None) -> Leader:
+    country = leader.country
+    postcode = shown_postcode(_postcode(leader, choice), country) if leader.postcodes else ""
+    province = shown_province(leader.province, country, is_latin(street))
+    line = Address(street, "", town, province, postcode, country).one_line()
+    return replace(leader, address=_edit(leader.label, line, street, town, choice))
+
+
+def _postcode(leader: Leader, choice: _Choice | None) -> str:
+    """The chosen one, unless another is longer."""
     codes = leader.postcodes
-    postcode = shown_postcode(codes[0] if len(codes) == 1 else max(codes, key=len), country) if codes else ""
-    line = Address(street, "", town, shown_province(leader.province, country, latin), postcode, country).one_line()
-    return replace(leader, address=_edit(leader.label, line, street, town))
+    return codes[0] if len(codes) == 1 else max(codes[choice[2] if choice else 0], *codes, key=len)
 
 
 def _area(leader: Leader) -> tuple[object, ...]:
@@ -50,7 +138,7 @@ def _adds_to_street(place: Place, leader: Leader) -> bool:
     return ours != theirs and all(map(ge, ours, theirs))
 
 
-def _edit(label: str, line: str, street: str, town: str) -> LabelEdit:
+def _edit(label: str, line: str, street: str, town: str, choice: _Choice | None) -> LabelEdit:
     street_start, town_start = line.find(street), line.rfind(town)
     if town_start < 0:  # the layout has a town of its own
         town_start, town = 0, ""
@@ -58,5 +146,12 @@ def _edit(label: str, line: str, street: str, town: str) -> LabelEdit:
     kept = Postfix.similarity(label[start:], line[start:])
     text = line[start : len(line) - kept]
     return LabelEdit(
-        start, len(label) - kept, text, street_start, street_start + len(street), town_start, town_start + len(town)
+        start,
+        len(label) - kept,
+        text,
+        street_start,
+        street_start + len(street),
+        town_start,
+        town_start + len(town),
+        choice,
     )

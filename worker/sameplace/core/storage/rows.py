@@ -36,6 +36,9 @@ class LabelEdit(Struct, gc=False, frozen=True, array_like=True):
     street_end: int
     town_start: int
     town_end: int
+    shown: tuple[int, int, int, int] | None = (
+        None  # which of the leader's streets, towns and postcodes; and votes taken
+    )
 
 
 class Leader(Struct, gc=False, frozen=True, array_like=True, omit_defaults=True):
