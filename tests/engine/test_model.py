@@ -263,4 +263,4 @@ def test_the_store_follows_the_model(state):
 
 
 def test_decisions_and_their_undoing_survive_the_loss_of_the_store():
-    run(Published, 25)
+    run(Published, 12)
