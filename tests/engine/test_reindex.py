@@ -10,11 +10,14 @@ from sameplace.core.events import Source
 from sameplace.core.ids import stored_id
 from sameplace.core.settings import Settings
 from sameplace.core.storage.rows import Record
+from sameplace.core.storage.store import KEY_TYPES
 from sameplace.engine import operations, queries
 from sameplace.engine.engine import Engine
 from sameplace.engine.reindex import reindex
 from sameplace.stores import open_store
 from tests.support.engines import assign, counting, dump, engine_on, event, fields, ids, put, restored
+
+BUT_THE_LOG = KEY_TYPES.keys() - {"decisions", "histories"}
 
 DOVER, CAPITAL = fields("9|Alder St|Dover"), fields("9|Alder St|Capital City")
 ALIAS = Settings(town_aliases={"Dover": "Capital City"})
@@ -38,7 +41,7 @@ def test_two_texts_that_now_read_alike_keep_their_clusters_and_go_to_review(engi
             last = assign(store, *texts)
             assert set(map(ids, last)) == {ids(stored[1 - erased])}
             operations.erase(store, [answer.id for answer in stored + again + last])
-            assert not any(dump(store.store).values())
+            assert not any(dump(store.store, BUT_THE_LOG).values())
 
 
 def test_leaders_that_now_fit_each_other_go_to_review_unless_they_are_kept_apart(memory):
@@ -77,7 +80,7 @@ def test_no_record_changes_its_unit_id_when_the_rules_for_units_change(engine, s
             again = assign(store, *texts)
             assert list(map(ids, again)) == list(map(ids, stored))
             operations.erase(store, [answer.id for answer in stored + again])
-            assert not any(dump(store.store).values())
+            assert not any(dump(store.store, BUT_THE_LOG).values())
 
 
 def test_a_stored_text_keeps_its_cluster_where_the_new_rules_find_no_place_in_it(memory):
@@ -90,7 +93,7 @@ def test_a_stored_text_keeps_its_cluster_where_the_new_rules_find_no_place_in_it
         assert ids(queries.lookup_one(engine, event("n/a"))) == ids(put(engine, "new", "n/a")) == own
         assert put(engine, "other", "unknown").cluster_id is None
         operations.erase(engine, ["known", "old", "new", "other"])
-        assert not any(dump(engine.store).values())
+        assert not any(dump(engine.store, BUT_THE_LOG).values())
 
 
 def test_a_reindex_goes_on_from_wherever_it_was_cut_short(engine):

@@ -11,7 +11,7 @@ from sameplace.core.clusters.replay import apply_notices
 from sameplace.core.events import Event
 from sameplace.core.settings import Settings
 from sameplace.core.storage.notices import Notice
-from sameplace.engine import operations, queries
+from sameplace.engine import decision_log, operations, queries
 from sameplace.engine.engine import Engine
 from sameplace.engine.reindex import reindex
 from sameplace.stores import open_store
@@ -62,7 +62,8 @@ class Machine(RuleBasedStateMachine):
         self.apply(self.engine.assign([Event(id=id, op="delete")]))
         self.texts.pop(id, None)
         self.ids.pop(id, None)
-        assert id not in repr(dump(self.engine.store))
+        left = {table for table, rows in dump(self.engine.store).items() if id in repr(rows)}
+        assert left <= ({"decisions"} if decision_log.decisions(self.engine, record_id=id) else set())  # of a split
 
     @rule(first=IDS, second=IDS)
     def merge(self, first, second):
@@ -99,7 +100,8 @@ class Machine(RuleBasedStateMachine):
                 self.check(engine)
                 operations.erase(engine, list(self.texts))
                 left = {table for table, rows in dump(engine.store).items() if rows}
-                assert left <= {"notes", "links", "blocks"} and not engine.store.review_keys(b"", 1)
+                assert left <= {"notes", "links", "blocks", "decisions", "histories", "merged_units"}
+                assert not engine.store.review_keys(b"", 1)
                 assert b"chestnut" not in repr(dump(engine.store)).lower().encode()
         self.engine.close()
 
