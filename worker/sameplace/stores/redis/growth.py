@@ -25,7 +25,7 @@ def make_room(servers: Servers, parts: Iterable[Part]) -> None:
         for table, rows in coming.items():
             count, needed = shard.count(table), (shard.rows.get(table, 0) + rows) // ROWS_A_BUCKET
             if needed - count > min(count // 4, _LEAST_STEP) and not shard.is_format_1:
-                wanted[shard, table] = min(needed, count + max(rows, _LEAST_STEP))
+                wanted[shard, table] = count + max(min(count, _LEAST_STEP), min(needed - count, rows))
     while wanted:
         grown = _split(servers, wanted)
         wanted = {(shard, table): wanted[shard, table] for shard, table in grown}
