@@ -86,7 +86,7 @@ class ClusterStore(RedisStore):
 
     def _commit(self, change: Change) -> int:
         writes = writes_of(change)
-        parts = self._tables.split(writes)
+        parts = self._tables.split(writes, for_all=True)
         lacks_marker = self._ask_nodes(change.head.epoch_id or "")
         make_room(self._servers, parts)
         for part in parts:

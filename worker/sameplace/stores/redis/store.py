@@ -19,7 +19,7 @@ from sameplace.stores.redis.servers import Servers
 from sameplace.stores.redis.shard import FORMAT_1_BUCKETS, Behind, Outdated, Part, Shard, fields_of, section
 from sameplace.stores.redis.tables import Tables, writes_of
 
-SERVER_CHECK_SECONDS = 1.0
+SERVER_CHECK_SECONDS = 3.0
 _BYTES_A_ROW = 70  # for a server that does not say what it uses
 _BUCKETS_A_SCRIPT = 4096
 

@@ -1,5 +1,7 @@
 """The tables, over all of a store's shards. The high bits of a key's CRC-32 name its shard, the low ones its bucket."""
 
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from heapq import merge
@@ -49,31 +51,32 @@ class Tables:
         self._servers, self.shards, self._catch_up = servers, shards, catch_up
         self.commit = ""
 
-    def split(self, sections: Iterable[Section]) -> list[Part]:
-        """A part for each shard."""
+    def split(self, sections: Iterable[Section], *, for_all: bool = False) -> list[Part]:
+        """A part for each shard that has rows among these, or for all."""
         count = len(self.shards)
         if count == 1:
             return [Part(self.shards[0], list(sections))]
-        parts: list[list[Section]] = [[] for _ in self.shards]
-        for table, action, checksums, fields, values in sections:
-            groups: dict[int, list[tuple[Any, ...]]] = {}
-            for row in zip(checksums, fields, values or [b""] * len(fields), strict=True):
-                groups.setdefault(row[0] * count >> 32, []).append(row)
-            for number, group in groups.items():
-                parts[number].append(Section(table, action, *zip(*group, strict=True)))
-        return list(map(Part, self.shards, parts))
+        parts = defaultdict[int, list[Section]](list, {number: [] for number in range(count if for_all else 0)})
+        for table, action, *columns in sections:
+            order = sorted(range(len(columns[0])), key=columns[0].__getitem__)
+            checksums, fields, values = (list(map(column.__getitem__, order)) if column else [] for column in columns)
+            end = 0
+            while (start := end) < len(order):
+                number = checksums[start] * count >> 32
+                end = bisect_left(checksums, -(-(number + 1 << 32) // count), start)
+                parts[number].append(Section(table, action, checksums[start:end], fields[start:end], values[start:end]))
+        return [Part(self.shards[number], some) for number, some in parts.items()]
 
     def read(self, wanted: Mapping[TableName, list[Any]]) -> dict[TableName, dict[Any, bytes]]:
         sections = (section(table, "read", fields_of(table, keys), keys) for table, keys in wanted.items() if keys)
-        parts = [part for part in self.split(sections) if part.sections]
         found: dict[Any, dict[Any, bytes]] = {table: {} for table in wanted}
-        for part, result in self._run(_READ, parts):
+        for part, result in self._run(_READ, self.split(sections)):
             for one, values in zip(part.sections, result, strict=True):
                 found[one.table].update([row for row in zip(one.values, values, strict=True) if row[1]])
         return found
 
     def review_keys(self, after: bytes, most: int) -> list[bytes]:
-        results = self._run(_REVIEW, [Part(shard, ()) for shard in self.shards], after, most)
+        results = self._run(_REVIEW, self.split((), for_all=True), after, most)
         return list(islice(merge(*(keys for _, keys in results)), most))
 
     def scan(self, table: TableName, after: Any = None) -> Iterator[Mapping[Any, bytes]]:
@@ -85,7 +88,7 @@ class Tables:
             first, position = checksum * len(self.shards) >> 32, _backwards(checksum) + 1
         chunk: dict[bytes, bytes] = {}
         if self.commit:  # finds a loss in a later shard before an earlier one is read
-            self._run(_READ, self.split(()))
+            self._run(_READ, self.split((), for_all=True))
         for shard in self.shards[first:]:
             while position < _END:
                 rows, position = self._scan_some(shard, table, position, buckets)
