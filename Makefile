@@ -39,8 +39,9 @@ lint: .venv/installed-for-tests
 	$(BIN)/mypy
 	$(BIN)/mypy --cache-dir .mypy_cache/win32 --platform win32 --package sameplace
 
+# CLUSTER=1 also starts a Redis Cluster.
 services: kafka redis
-	@$(PYTHON) -m scripts.services start
+	@$(PYTHON) -m scripts.services start $(if $(CLUSTER),--cluster)
 
 services-stop:
 	@scripts/require.sh ps procps
@@ -83,6 +84,7 @@ $(APICURIO):
 
 redis:
 	@scripts/require.sh redis-server redis-server
+	@scripts/require.sh redis-cli redis-tools
 
 $(ASYNCAPI_SPECS):
 	@scripts/require.sh npm npm
@@ -106,7 +108,7 @@ WORKERS ?= 1 2 4
 IMAGES ?= docs/images
 stream = .streams/$(SEED)-$(1).jsonl
 
-BENCH_PARTS := $(addprefix bench-,peers commands scale workers worker-scale stages formats hot-keys latency)
+BENCH_PARTS := $(addprefix bench-,peers commands scale workers worker-scale stages formats hot-keys latency shards)
 .PHONY: bench bench-compare accuracy $(BENCH_PARTS)
 
 bench: $(BENCH_PARTS)
@@ -137,6 +139,9 @@ bench-hot-keys: $(call stream,$(SMALL)) .venv/installed-for-bench
 
 bench-latency: $(call stream,$(EVENTS)) .venv/installed-for-bench kafka redis
 	@$(BIN)/python -m benchmarks.latency $<
+
+bench-shards: $(call stream,$(SMALL)) .venv/installed-for-bench kafka redis
+	@$(BIN)/python -m benchmarks.shards $<
 
 bench-compare: $(call stream,$(SMALL)) .venv/installed-for-bench kafka redis
 	@$(BIN)/python -m benchmarks.compare $< "$(or $(OTHER),$(error name another checkout with OTHER=FOLDER))"

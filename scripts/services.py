@@ -6,30 +6,36 @@ import signal
 import subprocess
 import time
 
-from scripts.servers import HOST, ROOT, KafkaServer, RedisServer, Server, is_listening
+from scripts.servers import HOST, ROOT, KafkaServer, RedisCluster, RedisServer, Server, is_listening
 
 KAFKA_PORT = 19092
 REDIS_PORT = 16379
+CLUSTER_PORT = 17001  # and the five after it
+FOLDER = ROOT / ".services"
 
 
-def servers() -> dict[str, Server]:
-    return {
-        "Kafka": KafkaServer(ROOT / ".services" / "kafka", KAFKA_PORT),
-        "Redis": RedisServer(ROOT / ".services" / "redis", REDIS_PORT),
-    }
+def cluster() -> RedisCluster:
+    return RedisCluster(FOLDER / "redis-cluster", primaries=3, replicas=1, first_port=CLUSTER_PORT)
 
 
-def start() -> None:
-    for name, server in servers().items():
+def servers(with_cluster: bool) -> dict[str, Server]:
+    named = {"Kafka": KafkaServer(FOLDER / "kafka", KAFKA_PORT), "Redis": RedisServer(FOLDER / "redis", REDIS_PORT)}
+    return named | {f"Cluster node {n}": node for n, node in enumerate(cluster().nodes if with_cluster else (), 1)}
+
+
+def start(with_cluster: bool) -> None:
+    for name, server in servers(with_cluster).items():
         if not is_listening(server.port):
             server.start(detached=True)
             assert server.process is not None
             (server.folder / "pid").write_text(str(server.process.pid))
         print(f"{name} listens on {HOST}:{server.port}")
+    if with_cluster:
+        print(f"The cluster is {cluster().join().url}")
 
 
 def stop() -> None:
-    for name, server in servers().items():
+    for name, server in servers(with_cluster=(FOLDER / "redis-cluster").exists()).items():
         pid_file = server.folder / "pid"
         if not pid_file.exists():
             continue
@@ -50,7 +56,11 @@ def runs(pid: int, program: str) -> bool:
 
 
 if __name__ == "__main__":
-    actions = {"start": start, "stop": stop}
     arguments = argparse.ArgumentParser(description=__doc__)
-    arguments.add_argument("action", choices=actions)
-    actions[arguments.parse_args().action]()
+    arguments.add_argument("action", choices=("start", "stop"))
+    arguments.add_argument("--cluster", action="store_true", help="also a Redis Cluster: three primaries with replicas")
+    options = arguments.parse_args()
+    if options.action == "start":
+        start(options.cluster)
+    else:
+        stop()

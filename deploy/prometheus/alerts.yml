@@ -80,7 +80,7 @@ groups:
           summary: One cluster holds over 10,000 records and 1% of the store. It may be a placeholder address.
 
       - alert: SameplaceStoreNearlyFull
-        expr: max by (job) (sameplace_store_bytes / (sameplace_store_limit_bytes > 0)) > 0.85
+        expr: max by (job) (sameplace_node_bytes / (sameplace_node_limit_bytes > 0)) > 0.85
         for: 5m
         labels: { severity: warning }
         annotations:

@@ -34,6 +34,11 @@ def test_worker(table, events, tmp_path):
     assert (tmp_path / "plot.png").exists()
 
 
+def test_shards(table, events):
+    rows = table("shards", events, "--primaries", 3, "--workers", 1)
+    assert 33 <= int(rows["its share of memory"][0].rstrip("%")) < 60
+
+
 def test_stages(table, events):
     rows = table("stages", events)
     assert all(float(rows[stage][0]) > 0 for stage in stages.STAGES.values())

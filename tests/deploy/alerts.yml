@@ -14,8 +14,8 @@ tests:
       - &batches { series: 'sameplace_batch_seconds_count{job="s"}', values: 0+100x30 }
       - { series: 'sameplace_store_largest_cluster{job="s"}', values: 20000x30 }
       - { series: 'sameplace_store_records{job="s"}', values: 6000000x30 }
-      - { series: 'sameplace_store_bytes{job="s"}', values: 900x30 }
-      - { series: 'sameplace_store_limit_bytes{job="s"}', values: 0x30 }
+      - { series: 'sameplace_node_bytes{job="s",node="a"}', values: 900x30 }
+      - { series: 'sameplace_node_limit_bytes{job="s",node="a"}', values: 0x30 }
       - { series: 'sameplace_store_purge_failing{job="s"}', values: 0x27 1x2 }
       - { series: 'sameplace_store_up{job="s", instance="a"}', values: 1x30 }
       - { series: 'sameplace_store_up{job="s", instance="b"}', values: 0x30 }
@@ -137,8 +137,8 @@ tests:
     input_series:
       - *ready
       - *caught-up
-      - { series: 'sameplace_store_bytes{job="s"}', values: 700+10x30 }
-      - { series: 'sameplace_store_limit_bytes{job="s"}', values: 1000x30 }
+      - { series: 'sameplace_node_bytes{job="s",node="a"}', values: 700+10x30 }
+      - { series: 'sameplace_node_limit_bytes{job="s",node="a"}', values: 1000x30 }
     promql_expr_test:
       - { <<: *firing, exp_samples: [{ labels: '{alertname="SameplaceStoreNearlyFull"}', value: 1 }] }
 

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from sameplace.core.storage.setup import setup_of
-from sameplace.core.storage.store import Store
+from sameplace.core.storage.store import NodeState, Store
 from sameplace.engine.results import Stats
 from sameplace.monitoring import history
 from sameplace.monitoring.batch_stats import BatchStats
@@ -34,13 +34,15 @@ class Health(Struct):
     notes: list[str] = []
 
 
-def judge(store: Store, stats: Stats, group: GroupState, finest: list[Slot], rate: float, now: float) -> Health:
+def judge(
+    store: Store, stats: Stats, nodes: list[NodeState], group: GroupState, finest: list[Slot], rate: float, now: float
+) -> Health:
     """`finest` are the settled slots of the last five minutes, and `rate` is the events now handled a second."""
     findings = [
         *_of_workers(group, finest, store, now),
         *_of_lag(group.lag() or 0, rate, finest),
         *_of_outcomes(group, _latest_events(store, now)),
-        *_of_store(stats),
+        *_of_store(stats, nodes),
     ]
     findings.sort(key=lambda finding: finding[0] != "failing")
     health = Health("healthy" if group.workers else "idle", [text for _, text in findings], list(_notes(group, store)))
@@ -93,9 +95,11 @@ def _of_outcomes(group: GroupState, latest: BatchStats) -> Iterator[Finding]:
         yield "warning", f"The table behind {topic} was truncated, and its records were not erased"
 
 
-def _of_store(stats: Stats) -> Iterator[Finding]:
-    if stats.limit_bytes and stats.bytes > NEARLY_FULL * stats.limit_bytes:
-        yield "warning", f"The store is {stats.bytes / stats.limit_bytes:.0%} full"
+def _of_store(stats: Stats, nodes: list[NodeState]) -> Iterator[Finding]:
+    for node in nodes:
+        if node.limit_bytes and node.bytes > NEARLY_FULL * node.limit_bytes:
+            name = f"The store's node {node.address}" if len(nodes) > 1 else "The store"
+            yield "warning", f"{name} is {node.bytes / node.limit_bytes:.0%} full"
     if stats.erased_text and stats.erased_text.problem:
         yield "warning", f"Erased text may remain in the store's files: {stats.erased_text.problem}"
 

@@ -1,8 +1,9 @@
 """Prometheus metrics. Counters are this process's own; the store's gauges are the same in every process."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import accumulate, chain
 from math import inf
+from operator import attrgetter
 from types import SimpleNamespace
 from typing import Any, get_args, get_type_hints
 
@@ -11,7 +12,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.utils import floatToGoString
 
 from sameplace.core.answers import Rejected
-from sameplace.core.storage.store import ErasedText
+from sameplace.core.storage.store import ErasedText, NodeState
 from sameplace.engine.engine import Engine
 from sameplace.engine.results import Stats
 from sameplace.monitoring.batch_stats import SCORE_BOUNDS, SECONDS_BOUNDS, Histogram, Outcome
@@ -23,11 +24,21 @@ CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 # Each starts at zero, since Prometheus misses the first rise of a series that appears with it.
 _NO_OUTCOMES = dict.fromkeys(get_args(Outcome), 0)
 _NO_REJECTS = dict.fromkeys(get_args(get_type_hints(Rejected)["cause"]), 0)
+_NODE_GAUGES: tuple[tuple[str, str, Callable[[NodeState], int | None]], ...] = (
+    ("up", "Whether this primary of Redis answered.", lambda node: node.problem is None),
+    ("shards", "The store's hash slots on it.", attrgetter("shards")),
+    ("rows", "The store's rows on it.", attrgetter("rows")),
+    ("bytes", "Its memory in use.", attrgetter("bytes")),
+    ("limit_bytes", "Its maxmemory; 0 for no limit.", attrgetter("limit_bytes")),
+    ("replicas", "Its replicas that are online.", attrgetter("replicas")),
+)
 
 
-def exposition(reporter: Reporter, engine: Engine, store: Stats | None) -> bytes:
+def exposition(reporter: Reporter, engine: Engine, store: Stats | None, nodes: Sequence[NodeState]) -> bytes:
     """`store` is None where it did not answer."""
-    return generate_latest(SimpleNamespace(collect=lambda: _metrics(reporter, engine, store)))
+    return generate_latest(
+        SimpleNamespace(collect=lambda: chain(_metrics(reporter, engine, store), _node_gauges(nodes)))
+    )
 
 
 def _metrics(reporter: Reporter, engine: Engine, store: Stats | None) -> Iterator[Metric]:
@@ -72,6 +83,15 @@ def _store_gauges(store: Stats) -> Iterator[Metric]:
     erased = store.erased_text or ErasedText(0, None)
     yield _gauge("store_erased_text_seconds", "Since the first erasure that is not yet purged.", erased.seconds)
     yield _gauge("store_purge_failing", "Whether erased text cannot be purged in time.", erased.problem is not None)
+
+
+def _node_gauges(nodes: Sequence[NodeState]) -> Iterator[Metric]:
+    for name, meaning, value_of in _NODE_GAUGES:
+        family = GaugeMetricFamily(f"sameplace_node_{name}", meaning, labels=["node"])
+        for node in nodes:
+            if (value := value_of(node)) is not None and (name == "up" or not node.problem):
+                family.add_metric([node.address], value)
+        yield family
 
 
 def _gauge(name: str, meaning: str, value: float) -> Metric:

@@ -4,6 +4,8 @@ import time
 
 from msgspec import Struct
 
+from sameplace.core.errors import StoreUnavailable
+from sameplace.core.storage.store import NodeState
 from sameplace.engine import queries
 from sameplace.engine.engine import Engine
 from sameplace.engine.results import Stats
@@ -40,9 +42,13 @@ class Overview(Struct):
     rejects: dict[str, int]
     countries: dict[str, int]
     scores: list[tuple[float, int]]
+    nodes: list[NodeState]
 
 
 def overview(engine: Engine, span: TimeSpan, own: WorkerState | None) -> Overview:
+    nodes = engine.store.nodes()
+    if len(nodes) > 1 and (silent := [node.address for node in nodes if node.problem]):
+        raise StoreUnavailable(f"no answer from {', '.join(silent)}, of the Redis Cluster's {len(nodes)} primaries")
     store, stats, now = engine.store, queries.stats(engine), time.time()
     group, ring = history.group_state(store, own), RINGS[span]
     slots, finest = history.slots(store, ring, now), _settled(history.slots(store, FINEST, now), now)
@@ -54,7 +60,7 @@ def overview(engine: Engine, span: TimeSpan, own: WorkerState | None) -> Overvie
     total = _sum(slots)
     return Overview(
         now,
-        judge(store, stats, group, finest, merged.stats.handled / seconds, now),
+        judge(store, stats, nodes, group, finest, merged.stats.handled / seconds, now),
         group.workers,
         stats,
         _point(merged, seconds),
@@ -64,6 +70,7 @@ def overview(engine: Engine, span: TimeSpan, own: WorkerState | None) -> Overvie
         total.rejects,
         total.countries,
         [(bound, total.scores.counts.get(bound, 0)) for bound in SCORE_BOUNDS],
+        nodes,
     )
 
 

@@ -32,7 +32,9 @@ def routes(backend: Backend) -> list[web.RouteDef]:
         return _verdict(await answer_or_none(lambda engine: engine.checks.for_matching()) is not None)
 
     async def scrape(request: web.Request) -> web.Response:
-        body = metrics.exposition(backend.reporter, backend.writer.engine, await answer_or_none(queries.stats))
+        nodes = await answer_or_none(lambda engine: engine.store.nodes())
+        stats = None if nodes is None else await answer_or_none(queries.stats)
+        body = metrics.exposition(backend.reporter, backend.writer.engine, stats, nodes or ())
         return web.Response(body=body, headers={"Content-Type": metrics.CONTENT_TYPE})
 
     return [

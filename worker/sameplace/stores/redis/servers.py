@@ -29,6 +29,9 @@ class Servers:
     def close(self) -> None:
         raise NotImplementedError
 
+    def forget_slots(self) -> None:
+        """After a failure, which may have led to a failover."""
+
     def on_line(self, prefix: str, work: Callable[[Line], T]) -> T:
         """`work` starts again where the slot has moved."""
         since = time.monotonic()
@@ -65,7 +68,11 @@ class Servers:
 
     @contextmanager
     def _watching(self) -> Iterator[None]:
-        yield
+        try:
+            yield
+        except StoreUnavailable:
+            self.forget_slots()
+            raise
 
 
 class OneServer(Servers):
@@ -127,14 +134,6 @@ class Cluster(Servers):
             raise moving
         time.sleep(_MOVE_POLL_SECONDS)
         self.forget_slots()
-
-    @contextmanager
-    def _watching(self) -> Iterator[None]:
-        try:
-            yield
-        except StoreUnavailable:
-            self.forget_slots()
-            raise
 
 
 def _why_no_cluster(error: Exception) -> Exception:

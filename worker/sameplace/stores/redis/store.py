@@ -148,12 +148,14 @@ class RedisStore:
 
     def _state_of(self, node: Node, shards: list[Shard]) -> NodeState:
         try:
-            heads = self._servers.run([(shard.prefix, ("HGETALL", shard.head_key)) for shard in shards])
             memory, replicas = node.info("memory"), node.online_replicas()
         except StoreUnavailable as outage:
+            self._servers.forget_slots()
             return NodeState(node.address, len(shards), problem=str(outage))
-        for shard, head in zip(shards, heads, strict=True):
-            shard.learn(as_dict(head))
+        with suppress(StoreUnavailable):  # while a cluster is down, its nodes tell only of themselves
+            heads = self._servers.run([(shard.prefix, ("HGETALL", shard.head_key)) for shard in shards])
+            for shard, head in zip(shards, heads, strict=True):
+                shard.learn(as_dict(head))
         rows = sum(sum(shard.rows.values()) for shard in shards)
         used, limit = memory.get("used_memory", rows * _BYTES_A_ROW), memory.get("maxmemory", 0)
         return NodeState(node.address, len(shards), rows, used, limit, replicas)

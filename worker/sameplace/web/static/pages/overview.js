@@ -31,6 +31,7 @@ export function overviewPage(root, { id }) {
     el("dl.grid.eight", figures(data)),
     el(".grid.three", timeCharts(data), rankings(data)),
     data.workers.length > 0 && workers(data, isStale),
+    data.nodes.length > 1 && nodes(data, isStale),
   ]);
 }
 
@@ -124,6 +125,21 @@ function workers({ workers: states, time }, isStale) {
   ];
   const rows = states.map((state) => keyed(state.name, tableRow(...cells(state))));
   return card("Workers", null, table("Workers", ["Worker", "Group", "State", "Last report", "Partitions", "Lag"], rows));
+}
+
+function nodes({ nodes: states }, isStale) {
+  const all = sum(states.map((state) => state.rows));
+  const cells = ({ address, shards, rows, bytes, limit_bytes: limit, replicas }) => [
+    el("code", address),
+    isStale ? badge("grey", "was up") : badge("good", "up"),
+    replicas === 0 ? badge("warn", "none") : format.count(replicas),
+    format.count(shards),
+    format.percent(all ? rows / all : null),
+    format.bytes(bytes) + (limit ? ` of ${format.bytes(limit)}` : ""),
+  ];
+  const rows = states.map((state) => keyed(state.address, tableRow(...cells(state))));
+  const headings = ["Primary", "State", "Replicas", "Shards", "Share of rows", "Memory"];
+  return card("Redis Cluster", null, table("Redis Cluster", headings, rows));
 }
 
 function sum(values) {
