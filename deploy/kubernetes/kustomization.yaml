@@ -4,6 +4,7 @@ kind: Kustomization
 resources:
   - worker.yaml
   - dashboard.yaml
+# components: [keda, keda-login] # to scale the workers on lag
 images:
   - name: sameplace
     newName: registry.example/sameplace # where you pushed the image
@@ -11,7 +12,8 @@ images:
 configMapGenerator:
   - name: sameplace
     literals:
-      - SAMEPLACE_BROKERS=kafka:9092
+      - SAMEPLACE_BROKERS=kafka.default.svc:9092
+      - SAMEPLACE_GROUP=sameplace
       - SAMEPLACE_STATE=redis://redis:6379/0
       - SAMEPLACE_REDIS_PASSWORD_FILE=/secrets/redis-password
       - SAMEPLACE_HTTP_TOKEN_FILE=/secrets/http-token

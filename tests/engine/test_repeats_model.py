@@ -1,4 +1,4 @@
-"""Under any changes, with addresses that fit several places: repeats keep their ids, and erasure leaves nothing."""
+"""Under any changes, expiry too, and with vague addresses: repeats keep their ids, and erasure leaves nothing."""
 
 import itertools
 
@@ -7,15 +7,22 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
 from sameplace.core.answers import Assigned
+from sameplace.core.clusters.membership import resolve
 from sameplace.core.clusters.replay import apply_notices
 from sameplace.core.events import Event
+from sameplace.core.ids import public_id, stored_id
 from sameplace.core.settings import Settings
 from sameplace.core.storage.notices import Notice
+from sameplace.core.storage.retention import RetentionStamp
+from sameplace.core.storage.setup import retention_of
 from sameplace.engine import decision_log, operations, queries
 from sameplace.engine.engine import Engine
 from sameplace.engine.reindex import reindex
+from sameplace.engine.retention import erase_place
+from sameplace.recovery.expired import ExpiredBefore, recall_retention
 from sameplace.stores import open_store
 from tests.engine.test_properties import QUICK
+from tests.support.ageing import AGE, after, with_retention
 from tests.support.engines import dump, engine_on, event, ids, put, restored
 
 IDS = st.sampled_from([f"record-{letter}" for letter in "abcdefghij"])
@@ -32,12 +39,14 @@ ADDRESSES = st.fixed_dictionaries(
 class Machine(RuleBasedStateMachine):
     def __init__(self, store, word_lists):
         super().__init__()
-        self.word_lists, self.engine = word_lists, word_lists[0].on(store)
+        self.word_lists, self.engine = word_lists, with_retention(word_lists[0].on(store))
         self.texts, self.ids, self.split_off, self.log = {}, {}, set(), []
+        self.times, self.expired = {}, set()  # an expired record stays in `texts` and `ids` under a new name
 
     def apply(self, answers):
         records = self.engine.view().records
-        self.log += [Notice(answer, records[answer.id]) for answer in answers]
+        stamp = RetentionStamp(retention_of(self.engine.store.head()), int(self.engine.clock()))
+        self.log += [Notice(answer, records[answer.id], retention=stamp) for answer in answers]
         self.ids |= {answer.id: ids(answer) for answer in answers if isinstance(answer, Assigned)}
 
     def allowed(self, address):
@@ -46,6 +55,8 @@ class Machine(RuleBasedStateMachine):
         key, *keys = (reading.key for _, _, reading in tasks)
         alike = [id for id, other in zip(self.texts, keys, strict=True) if other == key]
         same = [id for id in alike if self.texts[id] == address and id not in self.split_off]
+        if self.split_off and self.expired.issuperset(same):  # a split takes a text from expired records
+            same = []
         return {self.ids[id] for id in same or alike}
 
     @rule(id=IDS, address=ADDRESSES)
@@ -54,7 +65,7 @@ class Machine(RuleBasedStateMachine):
         answer = put(self.engine, id, address)
         is_held_back = self.split_off and before and answer.cluster_id == before[0]
         assert not allowed or ids(answer) in allowed or is_held_back
-        self.texts[id] = address
+        self.texts[id], self.times[id] = address, self.engine.clock()
         self.apply([answer])
 
     @rule(id=IDS)
@@ -65,10 +76,24 @@ class Machine(RuleBasedStateMachine):
         left = {table for table, rows in dump(self.engine.store).items() if id in repr(rows)}
         assert left <= ({"decisions"} if decision_log.decisions(self.engine, record_id=id) else set())  # of a split
 
+    @rule(days=st.sampled_from([11, 31]))
+    def let_time_pass(self, days):
+        count = after(self.engine, days)
+        due = [id for id in self.texts if id not in self.expired and self.times[id] <= self.engine.clock() - AGE]
+        assert count == len(due)
+        for id in due:
+            assert id not in repr(dump(self.engine.store))
+            self.expired.add(name := f"expired-{len(self.expired)}")
+            self.texts[name], self.ids[name] = self.texts.pop(id), self.ids.pop(id)
+            if id in self.split_off:
+                self.split_off.add(name)
+
     @rule(first=IDS, second=IDS)
     def merge(self, first, second):
         if first in self.ids and second in self.ids:
             self.apply(operations.merge(self.engine, self.ids[first][0], self.ids[second][0]))
+            for name in self.expired:  # they get no answer, but their ids lead on
+                self.ids[name] = tuple(map(public_id, resolve(self.engine.view(), stored_id(self.ids[name][1]))))
 
     @rule(id=IDS)
     def split(self, id):
@@ -80,6 +105,7 @@ class Machine(RuleBasedStateMachine):
     @rule()
     def reindex_with_other_word_lists(self):
         self.word_lists = self.word_lists[::-1]
+        self.word_lists[0].clock = self.engine.clock
         self.engine = self.word_lists[0].on(self.engine.store)
         reindex(self.engine)
 
@@ -92,13 +118,20 @@ class Machine(RuleBasedStateMachine):
         for text, found in zip(texts, queries.lookup(engine, list(map(event, texts))), strict=True):
             assert ids(found) in self.allowed(text)
 
+    def replay(self, engine, tx):
+        clusters = engine.clusters(tx)
+        apply_notices(clusters, self.log, ExpiredBefore(clusters, engine.read, self.log))
+        recall_retention(tx, self.log)
+
     def teardown(self):
         if self.texts:
             recovered = self.engine.on(open_store(None))
-            recovered.transact(lambda tx: apply_notices(recovered.clusters(tx), self.log))
+            recovered.transact(lambda tx: self.replay(recovered, tx))
             for engine in (recovered, restored(self.engine), self.engine):
                 self.check(engine)
                 operations.erase(engine, list(self.texts))
+                for cluster in {self.ids[name][0] for name in self.expired}:
+                    erase_place(engine, cluster)
                 left = {table for table, rows in dump(engine.store).items() if rows}
                 assert left <= {"notes", "links", "blocks", "decisions", "histories", "merged_units"}
                 assert not engine.store.review_keys(b"", 1)

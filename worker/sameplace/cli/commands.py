@@ -19,6 +19,7 @@ _PANELS = {
     "Questions": "questions.lookup questions.explain questions.show questions.stats places.places questions.review",
     "Changes": "changes.merge changes.unmerge changes.split changes.move changes.keep_apart changes.erase "
     "changes.undo changes.decide changes.decisions changes.export changes.reindex",
+    "Retention": "retention.retention retention.expire retention.erase_place",
     "Quality": "quality.evaluate quality.tune",
     "Parser": "train.train",
 }

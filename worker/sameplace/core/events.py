@@ -72,6 +72,7 @@ class Source(Struct, gc=False, frozen=True, array_like=True, omit_defaults=True)
     # Both or neither. They are 0, 0 where what was sent is no usable point.
     lat: float | None = None
     lon: float | None = None
+    house: str = ""  # in a kept address: the hash of a house's name that was cut, with a bar after a building's
 
     @property
     def point(self) -> Point | None:

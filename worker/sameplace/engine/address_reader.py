@@ -39,6 +39,8 @@ class AddressReader:
                 parse.possible_people,
                 name_trails,
             )
+            if source.house and place:
+                place.house, place.is_building = source.house.removesuffix("|"), source.house.endswith("|")
             if source.lat is not None and place:
                 place.point = source.point
                 caveat += "" if place.point else _NO_POINT

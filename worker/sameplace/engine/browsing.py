@@ -56,7 +56,7 @@ def members(engine: Engine, cluster_or_unit_id: str, text: str = "", cursor: str
         records = tx.records.existing(members_on_page(tx, *pages.pop(0)))
         looked_at += len(records)
         for id, record in records.items():
-            if unit in (None, record.unit) and has_words(id, *text_of(record.source).values()):
+            if not record.kept and unit in (None, record.unit) and has_words(id, *text_of(record.source).values()):
                 found[id] = record
     return MemberPage(queries.record_infos(engine, tx, found), _cursor(*pages[0]) if pages else None, seen)
 

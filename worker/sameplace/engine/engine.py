@@ -1,5 +1,6 @@
 """The engine: read a batch of events, decide it in a transaction, and commit it with its answers."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
@@ -30,6 +31,7 @@ from sameplace.engine.deciding import Task, decide
 from sameplace.engine.guesses import without_wrong_guesses
 from sameplace.engine.housekeeping import Housekeeping
 from sameplace.engine.keys_version import keys_version
+from sameplace.engine.record_times import add_times
 from sameplace.engine.redaction import redacted
 from sameplace.engine.register.stored import NO_REGISTER, MatchingDecider, add_register_ids, register_in
 from sameplace.engine.store_checks import StoreChecks
@@ -63,6 +65,7 @@ class Engine:
         self.method: Method = method(self.settings)
         self.checks = StoreChecks(store, self.settings.method, lambda: self.keys_version, announces)
         self.contention = Contention(BATCH_SIZE)
+        self.clock: Callable[[], float] = time.time  # for retention
         self.only_matches = False  # `consume` then answers from the register, and stores no record
         self._housekeeping = Housekeeping(store)
 
@@ -119,7 +122,13 @@ class Engine:
 
     def transact(self, work: Callable[[Transaction], T], epoch_id: str | None = None) -> T:
         """On a store that is fit for writing, and still in the given epoch."""
-        return transact(self.store, work, partial(self.checks.for_writing, epoch_id))
+
+        def timed(tx: Transaction) -> T:
+            result = work(tx)
+            add_times(tx, self.clock)
+            return result
+
+        return transact(self.store, timed, partial(self.checks.for_writing, epoch_id))
 
     def read_dispatch(self, key: str, epoch_id: str) -> Dispatch | None:
         """An outbox entry, with the very answers that its commit gave; None once it is delivered."""
@@ -130,7 +139,7 @@ class Engine:
     def on(self, store: Store) -> "Engine":
         """An engine with the same settings on another store, without loading the parser again."""
         engine = Engine(store, self.settings)
-        engine.read = self.read
+        engine.read, engine.clock = self.read, self.clock
         return engine
 
     def view(self) -> Transaction:
@@ -209,6 +218,7 @@ class Engine:
                 tx.erases = True  # a dead letter passes through the outbox as it came, and must not linger in the files
             if journal:
                 journal.finish()
+            add_times(tx, self.clock)
             with suppress(Conflict):
                 tx.commit()
                 break
@@ -226,7 +236,7 @@ def _keep_register_ids(tx: Transaction, kept: Sequence[Notice]) -> None:
     """An earlier try gave these their entries after the last event, and so outside the journal."""
     for notice in kept:
         final, stored = notice.record, tx.records.get(notice.answer.id) if notice.record else None
-        if final and stored and stored != final and replace(stored, register_id=final.register_id) == final:
+        if final and stored and stored != final == replace(stored, register_id=final.register_id, time=final.time):
             tx.records.put(notice.answer.id, final)
 
 

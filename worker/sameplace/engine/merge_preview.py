@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sameplace.core.clusters import history, review
-from sameplace.core.clusters.members import members_of
+from sameplace.core.clusters.members import records_of
 from sameplace.core.clusters.merges import cluster_named, leaders_of
 from sameplace.core.errors import SameplaceError
 from sameplace.core.ids import public_id, stored_id
@@ -51,7 +51,7 @@ def merge_preview(engine: Engine, merged: str, kept: str, most_ids: int = 100) -
             if found.veto:
                 typed = next(iter(known[one].get(found.field, ())), found.ours)
                 vetoes.setdefault((found.field, typed, *found.theirs), replace(found, ours=typed))
-    members = chain.from_iterable(members_of(tx, *part) for part in moving.items())
+    members = chain.from_iterable(records_of(tx, *part) for part in moving.items())
     return MergePreview(
         public_id(first),
         public_id(second),

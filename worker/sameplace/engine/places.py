@@ -108,6 +108,7 @@ def _stored_members(engine: Engine, leader_ids: Sequence[bytes]) -> dict[str, Me
         for record_id, record in Transaction(engine.store, tx.head).records.existing(list(some)).items():
             (members, texts), text = some[record_id], record.source.without_point()
             members.add(record.unit, record.source.point, record.register_id)
+            members.count -= bool(record.kept)
             if len(texts) < _MOST_TEXTS or text in texts:
                 texts[text] += 1
     tx.blocks.fetch({point_key(point) for members, _ in found.values() for point in members.points})
@@ -118,7 +119,7 @@ def _stored_members(engine: Engine, leader_ids: Sequence[bytes]) -> dict[str, Me
         for times, reading in zip(texts.values(), readings, strict=False):
             if reading.place:
                 members.votes[parts_of(reading.place)] += times
-    return {public_id(cluster): members for cluster, (members, _) in found.items() if members.count}
+    return {public_id(cluster): members for cluster, (members, texts) in found.items() if texts}
 
 
 def _registered(engine: Engine, found: Iterable[Members]) -> dict[str, Place]:

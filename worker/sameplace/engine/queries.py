@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from sameplace.core.addresses.place import Place
 from sameplace.core.answers import Rejected
 from sameplace.core.clusters.address_index import SAME_ADDRESS, SAME_BUILDING, find_home, keys_of
-from sameplace.core.clusters.members import members_of
+from sameplace.core.clusters.members import records_of
 from sameplace.core.clusters.membership import resolve, unit_id_of, unit_key
 from sameplace.core.clusters.merges import leaders_of
 from sameplace.core.clusters.units import unit_in
@@ -132,7 +132,7 @@ def show(engine: Engine, cluster_or_unit_id: str, most_members: int = 100) -> Cl
     tx = engine.view()
     cluster, unit = resolved(tx, cluster_or_unit_id)
     parts = leaders_of(tx, cluster)
-    ids = list(islice(chain.from_iterable(members_of(tx, *part) for part in parts.items()), most_members))
+    ids = list(islice(chain.from_iterable(records_of(tx, *part) for part in parts.items()), most_members))
     (summary,), leader = summaries(tx, [cluster]), _display_leader(tx, cluster)
     return ClusterInfo(
         summary.cluster_id,
@@ -199,6 +199,8 @@ def stats(engine: Engine) -> Stats:
         method=setup.method if setup else None,
         keys=setup.keys if setup else None,
         erased_text=store.erased_text(),
+        kept_addresses=counts.get("kept", 0),
+        retention_seconds=(setup.retention.seconds or None) if setup and setup.retention else None,
         register=_register_stats(tx, setup) if setup and setup.stamp.digest else None,
     )
 

@@ -48,7 +48,7 @@ def redacted(texts: Sequence[Source], read: AddressReader) -> tuple[list[Source]
         for (i, field, _line), (parse, *_) in zip(lines, read.split([line for _, _, line in lines]), strict=True):
             text = getattr(sources[i], field)
             if spans := _personal_spans(parse, field, text, readings[i]):
-                shorter[i] = replace(shorter.get(i, sources[i]), **{field: _without(text, spans)})
+                shorter[i] = replace(shorter.get(i, sources[i]), **{field: without(text, spans)})
         if not (unsure := list(shorter)):
             break
         left = list(map(_without_contacts, shorter.values()))
@@ -117,14 +117,14 @@ def _is_personal(name: Subpart, parse: Parse, reading: Reading, field: str) -> b
 
 def _without_contacts(source: Source) -> Source:
     changes = {
-        field: _without(text, [found.span() for found in _CONTACT.finditer(text)])
+        field: without(text, [found.span() for found in _CONTACT.finditer(text)])
         for field, text in asdict(source).items()
         if isinstance(text, str) and _CONTACT.search(text)
     }
     return _without_contacts(replace(source, **changes)) if changes else source
 
 
-def _without(text: str, spans: Sequence[Span]) -> str:
+def without(text: str, spans: Sequence[Span]) -> str:
     """A comma takes the place of each cut, and of the punctuation around it."""
     pieces, at = [], 0
     for start, end in spans:

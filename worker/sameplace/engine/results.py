@@ -109,3 +109,5 @@ class Stats(Struct):
     keys: str | None
     erased_text: ErasedText | None = None  # null once all is purged
     register: RegisterStats | None = None
+    retention_seconds: int | None = None  # null where records are kept for ever
+    kept_addresses: int = 0  # that stand for expired records

@@ -82,7 +82,7 @@ class StoreChecks:
         # A worker's store starts without an epoch, as its output topic may hold answers that it lacks.
         setup = Setup(FORMAT, self._method, self._keys(), announces=self._is_worker)
         if old := setup_of(tx.head):
-            setup = replace(setup, stamp=old.stamp, held=old.held)
+            setup = replace(setup, stamp=old.stamp, held=old.held, retention=old.retention)
         tx.new_head = replace(with_setup(tx.head, setup), epoch_id=None)
 
 

@@ -88,6 +88,7 @@ def messages_of(
                     notice.out_of,
                     notice.register,
                     notice.decision,
+                    notice.retention,
                 )
             )
             answers.append((answer.id.encode(), serialization.encode_answer(answer), [(RECOVERY_HEADER, header)]))

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from sameplace.core.errors import SameplaceError
 from sameplace.core.storage.notices import Position
+from sameplace.core.storage.retention import RetentionStamp
 from sameplace.core.storage.rows import FORMAT, Decision, Record, RegisterStamp
 
 Offsets = dict[int, int]  # an offset for each partition of one topic
@@ -43,6 +44,7 @@ class RecoveryHeader(Struct, gc=False, array_like=True, omit_defaults=True):
     out_of: int = 1  # the answers to the message at this position
     register: RegisterStamp | None = None
     decision: Decision | None = None
+    retention: RetentionStamp | None = None
 
 
 pack_header = msgspec.msgpack.Encoder().encode

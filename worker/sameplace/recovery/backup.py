@@ -21,8 +21,9 @@ from sameplace.core.ids import ID_BYTES, ids_in, public_id, stored_id
 from sameplace.core.register.rows import Entry
 from sameplace.core.settings import MethodName
 from sameplace.core.storage.notices import decode_notices, encode_notices, shift_versions
+from sameplace.core.storage.retention import Retention
 from sameplace.core.storage.rows import FORMAT, Decision, DoubtKind, Record, RegisterStamp
-from sameplace.core.storage.setup import Setup, setup_of, with_setup
+from sameplace.core.storage.setup import Setup, retention_of, setup_of, with_setup
 from sameplace.core.storage.store import KEY_TYPES, Change
 from sameplace.core.storage.transaction import Transaction, transact, unpack_decision, unpack_doubt, unpack_record
 from sameplace.engine.decision_log import LogEntry, entry_of
@@ -42,6 +43,7 @@ class _Header(Struct, tag="header"):
     method: MethodName
     version: int
     announces: bool
+    retention: Retention | None = None
 
 
 class _Record(Struct, tag="record", omit_defaults=True):
@@ -57,6 +59,8 @@ class _Record(Struct, tag="record", omit_defaults=True):
     register_id: str = ""
     lat: float | None = None
     lon: float | None = None
+    time: int = 0
+    kept: int = 0
 
 
 class _Register(Struct, tag="register"):
@@ -135,16 +139,19 @@ def export(engine: Engine) -> Iterator[bytes]:
     setup = setup_of(head)
     if setup is None or setup.restoring:
         raise StoreRefused("the store is empty or half restored: there is nothing to export")
-    yield _encode_lines([_Header(FORMAT, setup.method, head.version, setup.announces), *notes])
+    yield _encode_lines([_Header(FORMAT, setup.method, head.version, setup.announces, setup.retention), *notes])
     yield from _exported_decisions(engine) if setup.format > 1 else ()
     yield from _exported_register(engine, setup)
     for key in store.outbox_keys():
         if entry := store.read_outbox(key):
             yield _encode_lines([_Undelivered(key, *entry)])
     count = 0
-    for rows in store.scan("records"):
-        count += len(rows)
-        yield _encode_lines(_exported(engine, {record_id: unpack_record(row) for record_id, row in rows.items()}))
+    # Kept addresses have a later scan of their own, which finds that of a record that expired during the first.
+    for are_kept in (False, True) if setup.retention else (False,):
+        for rows in store.scan("records"):
+            records = {id: record for id, row in rows.items() if bool((record := unpack_record(row)).kept) == are_kept}
+            count += len(records)
+            yield _encode_lines(_exported(engine, records))
     for rows in store.scan("links"):
         yield _encode_lines([_Redirect(public_id(a), public_id(b)) for a, b in rows.items() if len(b) == ID_BYTES])
     for rows in store.scan("review") if setup.format > 1 else ():
@@ -196,11 +203,11 @@ def restore(engine: Engine, lines: Iterable[bytes]) -> int:
     transact(engine.store, lambda tx: upgrade_list(engine.method, tx))
     rebuild_figures(engine.store)
     head = engine.store.head()
-    held = setup.held if (setup := setup_of(head)) else None
-    done = with_setup(head, Setup(FORMAT, header.method, engine.keys_version, header.announces, stamp=stamp, held=held))
+    setup = setup_of(head) or Setup(FORMAT, header.method, engine.keys_version)
+    done = with_setup(head, replace(setup, announces=header.announces, restoring=False, stamp=stamp))
     engine.store.commit(Change(head, new_head=replace(done, epoch_id=None, version=header.version)))
     refresh.finish_unless_announced(engine)
-    return count
+    return count - engine.store.counts().get("kept", 0)
 
 
 def _exported_decisions(engine: Engine) -> Iterator[bytes]:
@@ -246,6 +253,8 @@ def _exported(engine: Engine, records: dict[str, Record]) -> list[_Record]:
             record.register_id,
             record.source.lat,
             record.source.lon,
+            record.time,
+            record.kept,
         )
         for record_id, record in records.items()
     ]
@@ -270,7 +279,11 @@ def _begin_restore(engine: Engine, header: _Header) -> None:
         raise StoreRefused(
             "the store holds a register: restore into an empty one, or run `sameplace register --remove`"
         )
-    locked = with_setup(head, Setup(FORMAT, header.method, engine.keys_version, restoring=True))
+    if not cut_short and (own := retention_of(head)) and own.seconds != (header.retention and header.retention.seconds):
+        raise StoreRefused("the store has another retention than the export: restore into a new one, and set it then")
+    locked = with_setup(
+        head, Setup(FORMAT, header.method, engine.keys_version, restoring=True, retention=header.retention)
+    )
     store.commit(Change(head, counts={name: -count for name, count in counts.items()}, new_head=locked))
     if setup:
         for table in KEY_TYPES:
@@ -327,5 +340,14 @@ def _stored(line: _Record) -> Record:
     cluster = stored_id(line.cluster_id) if line.cluster_id else b""
     leader, merged_into = (stored_id(line.merged_from), cluster) if line.merged_from else (cluster, b"")
     return Record(
-        leader, _source(line), line.unit, merged_into, line.pinned, line.part_of, line.takes_text, line.register_id
+        leader,
+        _source(line),
+        line.unit,
+        merged_into,
+        line.pinned,
+        line.part_of,
+        line.takes_text,
+        line.register_id,
+        line.time,
+        line.kept,
     )

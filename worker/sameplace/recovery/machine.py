@@ -22,6 +22,7 @@ from sameplace.engine.redaction import redacted_records
 from sameplace.engine.register.refresh import expect_register
 from sameplace.recovery.answer_log import AnswerLog, Lineage
 from sameplace.recovery.checkpoint import CHECKPOINT, Checkpoint, advance_checkpoint, recall_sources
+from sameplace.recovery.expired import ExpiredBefore, recall_retention
 from sameplace.recovery.lease import LEASE, RecoveryLease
 from sameplace.recovery.positions import WholeMessages, mark_replayed, not_yet_put_back
 from sameplace.recovery.scan import Scan
@@ -137,13 +138,15 @@ class Recovery:
         if self._engine.settings.redact:
             records = iter(redacted_records([one.record for one in missing if one.record], self._engine.read))
             missing = [replace(one, record=next(records)) if one.record else one for one in missing]
-        apply_notices(self._engine.clusters(tx), missing)
+        clusters = self._engine.clusters(tx)
+        apply_notices(clusters, missing, ExpiredBefore(clusters, self._engine.read, missing))
         recall_sources(tx, missing)
         mark_replayed(tx, missing, whole, self._scan.delivered_before if self.may_lack_commits else {})
         if missing and version_of(missing[-1]) > tx.head.version:
             tx.new_head = replace(tx.head, epoch_id=None, version=version_of(missing[-1]))
         for stamp in {notice.register or RegisterStamp() for notice in missing}:
             expect_register(tx, stamp)
+        recall_retention(tx, missing)
         return True
 
     def _finish(self) -> State:

@@ -46,6 +46,7 @@ class Spool:
                         header.out_of,
                         header.register,
                         header.decision,
+                        header.retention,
                     )
                 )
                 if (size := size + len(answer)) >= BYTES_AT_ONCE:

@@ -14,6 +14,7 @@ from sameplace.core.errors import NeedsRecovery, StoreUnavailable, StreamError
 from sameplace.core.storage.notices import Dispatch
 from sameplace.core.storage.transaction import Transaction
 from sameplace.engine.engine import Engine
+from sameplace.engine.expiry import BackgroundExpiry
 from sameplace.engine.progress import mark_decided_before, next_offsets
 from sameplace.engine.register.stored import register_in
 from sameplace.engine.thread import EngineThread
@@ -39,6 +40,7 @@ RETRY_SECONDS = 1  # in an outage
 UPKEEP_SECONDS = 0.5
 CONFIRM_SECONDS = 0.5  # sooner than a topic can be deleted, made anew and filled up to our offsets
 CHECKPOINT_SECONDS = 5
+EXPIRY_SECONDS = 0.05
 # After a recovery the checkpoint stays where it is for this long, so that answers which were in flight are still found.
 IN_FLIGHT_SECONDS = 60
 
@@ -70,6 +72,7 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
         self._readers: dict[str, MessageReader] = {}
         self._delivered: Positions = {}  # for each partition owned: all events before it have had their answers
         self._next_checkpoint: Offsets | None = None
+        self._expiry = BackgroundExpiry(self._owns_share)
         self._confirm_due = self._upkeep_due = self._checkpoint_due = self._checkpoint_held_until = 0.0
 
     @property
@@ -130,8 +133,11 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
         async with self._batch_in_hand:
             if self._must_seek or self._is_rebalancing or self._is_finished:
                 return
+            began = time.monotonic()
             if fetched:
                 await self._handle(fetched, epoch_id)
+            if self._expiry.is_waiting and self._delivered:  # for as long as the batch took, so as to keep up
+                await self._thread(self._expiry.work, max(EXPIRY_SECONDS, time.monotonic() - began))
             if time.monotonic() >= self._upkeep_due:
                 await self._upkeep(epoch_id)
         self._reporter.running()
@@ -163,6 +169,7 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
         await self._check_settings()
         if (epoch_id := await self._session.catch_up()) != self._epoch_id:
             self._epoch_id, self._next_checkpoint = epoch_id, None
+            self._expiry = BackgroundExpiry(self._owns_share)  # a recovery may have brought expired records back
             self._checkpoint_held_until = time.monotonic() + IN_FLIGHT_SECONDS
         firsts = await self._reader.first_positions(self._inputs.values())
         async with self._batch_in_hand:
@@ -224,6 +231,11 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
             if self._next_checkpoint:
                 await self._transact(advance_checkpoint, self._next_checkpoint)
             self._next_checkpoint = await self._reader.end_offsets(self._output)
+
+    def _owns_share(self, checksum: int) -> bool:
+        """Workers share the expiry of records as they do the first topic's partitions."""
+        topic = self._inputs[self._first_partition.topic]
+        return TopicPartition(topic.name, checksum % topic.partitions) in self._delivered
 
     def _name(self, partition: TopicPartition) -> str:
         return self._inputs[partition.topic].partition_name(partition.partition)

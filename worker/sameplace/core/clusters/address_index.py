@@ -66,7 +66,7 @@ def add_address(tx: Transaction, reading: Reading, record: Record) -> list[bytes
         tx.addresses.put(key, (Home(record.leader, record.unit),))
         return []
     home = _home_of(record, homes)
-    if home.rank in _BY_TEXT:
+    if _is_by_text(record, home):
         _add(tx, _record_key(record), home)
     if not _add(tx, key, home):
         return []
@@ -82,7 +82,7 @@ def add_address(tx: Transaction, reading: Reading, record: Record) -> list[bytes
 def remove_address(tx: Transaction, reading: Reading, record: Record) -> None:
     key, place = reading.key, reading.place
     home = _home_of(record, tx.addresses[key] or ())
-    if home.rank in _BY_TEXT:
+    if _is_by_text(record, home):
         _remove(tx, _record_key(record), home)
     if _remove(tx, key, home) and place and place.unit:
         _remove(tx, reading.building_key, _building_home(record))
@@ -92,6 +92,15 @@ def expect_removal(tx: Transaction, reading: Reading, record: Record) -> None:
     keys = keys_of(reading)
     tx.addresses.expect(keys)
     tx.address_counts.expect(map(_count_key, keys, (_home_of(record, ()), _building_home(record))))
+
+
+def is_listed_by_text(tx: Transaction, reading: Reading, record: Record) -> bool:
+    return _is_by_text(record, _home_of(record, tx.addresses[reading.key] or ()))
+
+
+def _is_by_text(record: Record, home: Home) -> bool:
+    """A kept address that was cut out of a longer text must not draw the records that were typed so."""
+    return home.rank in _BY_TEXT and (record.takes_text or not record.kept)
 
 
 def _within_reach(tx: Transaction, place: Place, homes: tuple[Home, ...]) -> tuple[Home, ...]:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from sameplace.core.answers import Answer, Cause
 from sameplace.core.clusters.decision import Decider
-from sameplace.core.clusters.members import members_of, members_on_page
+from sameplace.core.clusters.members import members_on_page, records_of
 from sameplace.core.clusters.membership import link_path, unit_key
 from sameplace.core.clusters.merges import PENDING_MOVES, Move
 from sameplace.core.clusters.unmerging import end_unmerge, renewed_units
@@ -42,7 +42,7 @@ def restate_moved(
     """Answers for the records that another process announced. They bear the store's present version."""
     tx = decider.tx
     leaders = tx.leaders.existing([move.leader for move in moves])
-    ids = [id for leader in leaders.items() for id in members_of(tx, *leader) if id not in answered]
+    ids = [id for leader in leaders.items() for id in records_of(tx, *leader) if id not in answered]
     records = {
         id: record
         for id, record in tx.records.existing(ids).items()

@@ -25,6 +25,8 @@ from sameplace.core.reading import Reading
 from sameplace.core.storage.rows import Home, Leader, Record
 from sameplace.core.storage.transaction import Transaction
 
+NO_SUCH_RECORD = "there was no such record"
+
 _MOST_IDS_NAMED = 20
 
 
@@ -71,7 +73,7 @@ class Decider:
         """Erase a record and its parts. Their answers follow its own."""
         erased = erase_with_parts(self.clusters, record_id)
         record = erased.pop(record_id, None)
-        reason = "erased" if record else "there was no such record"
+        reason = "erased" if record else NO_SUCH_RECORD
         if erased:
             reason += f"; its further rows were erased: {_some(list(erased))}"
         if left := parts.numbered_like(self.tx, record_id):

@@ -5,15 +5,17 @@ found without parsing them all.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import takewhile
+from itertools import filterfalse, takewhile
 from zlib import crc32
 
 from msgspec.structs import replace
 
+from sameplace.core.storage.retention import KEPT_PREFIX, is_kept
 from sameplace.core.storage.rows import Leader
 from sameplace.core.storage.transaction import Transaction
 
 _END, _HASHES = b"\xff", b"\xfe"  # never part of UTF-8 text
+_KEPT = KEPT_PREFIX.encode()
 _PAGE_SIZE = 256
 _SAMPLE = 64  # one join in so many reads its page, to see whether the list needs more pages
 
@@ -58,6 +60,11 @@ def members_of(tx: Transaction, leader_id: bytes, leader: Leader, first_page: in
         yield from members_on_page(tx, leader_id, page % leader.pages)
 
 
+def records_of(tx: Transaction, leader_id: bytes, leader: Leader) -> Iterator[str]:
+    """The members that users know of: all but the kept addresses."""
+    return filterfalse(is_kept, members_of(tx, leader_id, leader))
+
+
 def members_on_page(tx: Transaction, leader_id: bytes, page: int) -> list[str]:
     """When the pages double, a member stays on its page or moves to a later one."""
     return [member.decode() for member, _, _ in _entries(tx.members.whole(_page_key(leader_id, page)))]
@@ -84,7 +91,7 @@ def write_hashes(tx: Transaction, leader_id: bytes, page: int, members: Mapping[
 
 
 def count_members(tx: Transaction, leader_id: bytes, leader: Leader) -> int:
-    return sum(page.count(_END) for page in _all_pages(tx, leader_id, leader))
+    return sum(page.count(_END) - page.count(_KEPT) for page in _all_pages(tx, leader_id, leader))
 
 
 def _all_pages(tx: Transaction, leader_id: bytes, leader: Leader) -> list[bytes]:

@@ -80,6 +80,10 @@ class Clusters:
         tx.unit_counts.expect(units)
         tx.doubts.expect(record.leader for record in records)
 
+    def know(self, readings: Mapping[Source, Reading]) -> None:
+        """Spare `expect_leaving` the parser."""
+        self._readings.update(readings)
+
     def create(self, record_id: str, place: Place) -> tuple[bytes, Leader]:
         tx, leader_id, leader = self.tx, new_id(), with_address(new_leader(place, record_id), place)
         self._created.add(leader_id)
@@ -128,7 +132,9 @@ class Clusters:
         old = self.tx.records[record_id]
         stays = old is not None and (old.leader, old.source) == (record.leader, record.source)
         old_unit_id = self._unit_id_to_carry(old, record) if old and old.unit else None
-        is_indexed = old is not None and replace(old, merged_into=record.merged_into, parent=record.parent) == record
+        is_indexed = old is not None and (
+            replace(old, merged_into=record.merged_into, parent=record.parent, time=record.time) == record
+        )
         if old:
             if old.source == record.source:
                 self._readings[old.source] = reading
@@ -157,13 +163,13 @@ class Clusters:
     def store_record(self, record_id: str, record: Record, unit_id: bytes | None = None) -> bytes:
         """Store a record, and return its unit's id. `unit_id` is the id to use if the unit is new."""
         self.tx.records.put(record_id, record)
-        self.tx.counts["records" if record.leader else "unplaced"] += 1
+        self.tx.counts["kept" if record.kept else "records" if record.leader else "unplaced"] += 1
         return self._take_unit(record, unit_id) if record.unit else record.merged_into or record.leader
 
     def remove_record(self, record_id: str, record: Record) -> None:
         """Undo `store_record`."""
         self.tx.records.put(record_id, None)
-        self.tx.counts["records" if record.leader else "unplaced"] -= 1
+        self.tx.counts["kept" if record.kept else "records" if record.leader else "unplaced"] -= 1
         if record.unit:
             self._drop_unit(record)
 

@@ -23,6 +23,7 @@ from sameplace.core.errors import NotFound, SameplaceError, StaleDecision
 from sameplace.core.events import Source
 from sameplace.core.ids import new_id, public_id, stored_id
 from sameplace.core.storage.notices import Notice
+from sameplace.core.storage.retention import is_kept
 from sameplace.core.storage.rows import DecidedRecord, Decision, Record
 from sameplace.core.storage.transaction import Transaction
 
@@ -72,7 +73,7 @@ def texts_that_stay(tx: Transaction, cluster: bytes, record_ids: Sequence[str]) 
     unseen = set(texts)
     for leader_id, leader in leaders_of(tx, link_path(tx, cluster)[-1]).items():
         for page in takewhile(lambda _: unseen, range(leader.pages)):
-            others = [id for id in members_on_page(tx, leader_id, page) if id not in leaving]
+            others = [id for id in members_on_page(tx, leader_id, page) if not (id in leaving or is_kept(id))]
             unseen.difference_update(record.source.without_point() for record in tx.records.existing(others).values())
     return texts - unseen
 

@@ -1,6 +1,6 @@
 """Putting published decisions back into a store, with the ids that they were published with."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from sameplace.core.answers import Assigned, Merged, Removed, Split, Unplaced
 from sameplace.core.clusters import history
@@ -18,7 +18,9 @@ from sameplace.core.storage.notices import Notice
 from sameplace.core.storage.rows import Record
 
 
-def apply_notices(clusters: Clusters, notices: Sequence[Notice]) -> None:
+def apply_notices(
+    clusters: Clusters, notices: Sequence[Notice], before: Callable[[Notice], None] = lambda _: None
+) -> None:
     tx = clusters.tx
     removed = [notice.answer.id for notice in notices if isinstance(notice.answer, Removed)]
     expect_parts(tx, removed)
@@ -28,6 +30,7 @@ def apply_notices(clusters: Clusters, notices: Sequence[Notice]) -> None:
     remaining = iter(readings)
     history.log_published(tx, [notice.decision for notice in notices if notice.decision])
     for notice in notices:
+        before(notice)
         answer, record = notice.answer, notice.record
         if isinstance(answer, Assigned) and record:
             reading = next(remaining)

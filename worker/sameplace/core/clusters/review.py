@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from sameplace.core.ids import ids_in
 from sameplace.core.matching.method import Choice
 from sameplace.core.storage.notes import Note
+from sameplace.core.storage.retention import is_kept
 from sameplace.core.storage.rows import Doubt, DoubtKind
 from sameplace.core.storage.transaction import Transaction
 
@@ -49,7 +50,7 @@ def pair_of(key: bytes, doubt: Doubt) -> Pair:
 
 def list_for_review(tx: Transaction, pair: Pair) -> None:
     key = pair.key
-    tx.review.put(key, Doubt(pair.kind, pair.record_id))
+    tx.review.put(key, Doubt(pair.kind, "" if is_kept(pair.record_id) else pair.record_id))
     tx.doubts.appends[pair.first] += key
     tx.doubts.appends[pair.second] += key
 

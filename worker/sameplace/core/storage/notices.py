@@ -5,6 +5,7 @@ from msgspec import Struct
 
 from sameplace.core.answers import Answer, Rejected
 from sameplace.core.events import Event
+from sameplace.core.storage.retention import RetentionStamp
 from sameplace.core.storage.rows import Decision, Record, RegisterStamp
 from sameplace.core.updates import Update
 
@@ -36,6 +37,7 @@ class Notice(Struct, gc=False, array_like=True, omit_defaults=True):
     out_of: int = 1  # the answers to the message at this position. They have consecutive versions
     register: RegisterStamp | None = None
     decision: Decision | None = None  # with only this answer's record, so that no message grows large
+    retention: RetentionStamp | None = None
 
 
 class Dispatch(Struct):

@@ -19,6 +19,8 @@ class Record(Struct, gc=False, frozen=True, array_like=True, omit_defaults=True)
     parent: str = ""  # the id that it shares with other records, and is erased with
     takes_text: bool = False  # it was split off with all copies of its text, so later ones follow it
     register_id: str = ""  # as last announced
+    time: int = 0  # of its last event, if the store had a retention by then
+    kept: int = 0  # a checksum of the address, where that is all which has stayed of expired records
 
     @property
     def cluster(self) -> bytes:

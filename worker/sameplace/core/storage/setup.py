@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from sameplace.core.errors import StoreRefused
 from sameplace.core.settings import MethodName
+from sameplace.core.storage.retention import Retention
 from sameplace.core.storage.rows import FORMAT, RegisterStamp
 from sameplace.core.storage.store import EPOCH_GAP, Head, RegisterTable
 
@@ -34,6 +35,7 @@ class Setup(_Format, frozen=True):
     reindexing: bool = False
     stamp: RegisterStamp = RegisterStamp()  # the register that the store should hold
     held: HeldRegister | None = None  # the one that it does hold; after a loss, that can be an older one
+    retention: Retention | None = None  # None where it was never set
 
     @property
     def register(self) -> HeldRegister | None:
@@ -54,6 +56,14 @@ def _decode(stored: bytes) -> Setup:
 
 def with_setup(head: Head, setup: Setup) -> Head:
     return replace(head, setup=msgspec.json.encode(setup))
+
+
+def retention_of(head: Head) -> Retention | None:
+    return _decode(head.setup).retention if head.setup else None
+
+
+def with_retention(head: Head, retention: Retention) -> Head:
+    return with_setup(head, replace(_decode(head.setup), retention=retention))
 
 
 def with_new_epoch(head: Head, published: int = 0) -> Head:

@@ -8,6 +8,7 @@ from itertools import filterfalse
 from typing import Any, Generic, TypeVar
 
 import msgspec
+from msgspec.structs import astuple
 
 from sameplace.core.errors import Conflict
 from sameplace.core.events import Source
@@ -32,11 +33,16 @@ _decimal = b"%d".__mod__
 
 
 def _pack_record(record: Record) -> bytes:
-    """msgspec writes all of an array's fields. The usual record's defaults would be 13 bytes, and need not be there."""
+    """msgspec writes all of an array's fields. A record's defaults would be 15 bytes, and need not be there."""
     source = record.source
     text = source.address, source.country, source.default_country
     is_usual = record == Record(record.leader, Source(*text), record.unit)
-    return pack((record.leader, text, record.unit) if is_usual else record)
+    if is_usual:
+        return pack((record.leader, text, record.unit))
+    fields = astuple(record)
+    while not fields[-1]:
+        fields = fields[:-1]
+    return pack(fields)
 
 
 class RoundTrip:
@@ -191,6 +197,8 @@ class Transaction:
         self.outbox_key: str | None = None
 
     def announce(self, notices: list[Notice]) -> list[Notice]:
+        """A kept address is nobody's record, and gets no answer."""
+        notices = [notice for notice in notices if not (notice.record and notice.record.kept)]
         self.notices += notices
         return notices
 

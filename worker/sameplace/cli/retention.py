@@ -1,0 +1,66 @@
+"""Retention. Its age belongs to the store, so no other command reads the setting."""
+
+import re
+from typing import Annotated
+
+import typer
+
+from sameplace.cli.changes import OperatorOptions
+from sameplace.cli.options import EngineOptions, setting
+from sameplace.cli.printing import print_json_lines, say
+from sameplace.core.errors import SameplaceError
+from sameplace.core.storage.setup import retention_of
+from sameplace.engine import expiry
+from sameplace.engine import retention as store_retention
+from sameplace.wording import counted, duration
+
+# No `m`, which could be minutes or months, and no `s`, which lies next to `d`.
+_UNITS = dict.fromkeys(("d", "day", "days"), 86_400) | dict.fromkeys(("h", "hour", "hours"), 3600) | {"seconds": 1}
+
+
+def retention(
+    options: EngineOptions,
+    keep_records: Annotated[
+        str | None, setting("keep_records", "For how long after its last event: 90d, 36h, or `forever`.")
+    ] = None,
+    shorten: Annotated[
+        bool, typer.Option("--shorten", help="Allow an age that expires stored records sooner.")
+    ] = False,
+) -> None:
+    """Show or set how long the store keeps a record's text and id. Places and their ids stay."""
+    seconds = None if keep_records is None else _seconds_in(keep_records)
+    with options.open(create=False) as engine:
+        if seconds is not None:
+            store_retention.set_retention(engine, seconds, may_shorten=shorten)
+        now = retention_of(engine.store.head())
+    typer.echo(
+        f"Records expire {duration(now.seconds)} after their last event."
+        if now and now.seconds
+        else "Records are kept for ever."
+    )
+
+
+def expire(options: EngineOptions) -> None:
+    """Let the records go that are past the store's retention. Workers do this by themselves."""
+    with options.open(create=False) as engine:
+        if not retention_of(engine.store.head()):
+            raise SameplaceError("the store keeps records for ever: set an age with `sameplace retention`")
+        say(f"Expired {counted(expiry.expire(engine), 'record')}.")
+
+
+def erase_place(
+    place: Annotated[str, typer.Argument(help="A cluster's id, or a unit's. `lookup` finds it from the address.")],
+    options: EngineOptions,
+    by: OperatorOptions,
+) -> None:
+    """Erase the address that has stayed of a place's expired records. Its other records stay."""
+    with options.open(create=False) as engine:
+        print_json_lines([store_retention.erase_place(engine, place, by.operator)])
+
+
+def _seconds_in(age: str) -> int:
+    if (age := age.strip().lower()) == "forever":
+        return 0
+    if (found := re.fullmatch(r"([1-9]\d{0,4}) ?([a-z]+)", age, re.ASCII)) and found[2] in _UNITS:
+        return int(found[1]) * _UNITS[found[2]]
+    raise SameplaceError("--keep-records takes a number of days or hours, as in 90d or 36h, or `forever`")

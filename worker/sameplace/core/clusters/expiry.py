@@ -1,0 +1,134 @@
+"""Expiry: a record goes, and its address stays.
+
+A kept address is a record with an id of our own, no time, and only the place's part of the text. Leaders, units, the
+address index, merges, `reindex` and exports treat it as any member, and so keep its place and the place's ids.
+Each unit of a leader has a fixed number of slots for them, and the slot makes the id.
+"""
+
+from collections.abc import Sequence
+from zlib import crc32
+
+from msgspec import Struct
+from msgspec.structs import replace
+from xxhash import xxh3_64_hexdigest
+
+from sameplace.core.clusters.address_index import is_listed_by_text
+from sameplace.core.clusters.members import expect_pages, members_of
+from sameplace.core.clusters.membership import Clusters, unit_key
+from sameplace.core.clusters.merges import leaders_of
+from sameplace.core.clusters.parts import expect_lists, list_part
+from sameplace.core.events import Source
+from sameplace.core.ids import ID_BYTES
+from sameplace.core.reading import Reading
+from sameplace.core.storage.retention import KEPT_PREFIX, RetentionStamp
+from sameplace.core.storage.rows import Leader, Record
+from sameplace.core.storage.transaction import Transaction, pack
+
+MOST_SPELLINGS = 16
+_MOST_WITH_TEACHERS = 48  # the further slots are for those that a leader has a value or a point from
+
+
+class Expiring(Struct, gc=False):
+    id: str
+    record: Record
+    reading: Reading
+    address: Source  # what may stay of its text
+    address_reading: Reading
+
+
+def expire(clusters: Clusters, batch: Sequence[Expiring]) -> None:
+    """The records must still be as given."""
+    tx = clusters.tx
+    placed = [one for one in batch if one.record.leader]
+    clusters.know({one.record.source: one.reading for one in placed})
+    clusters.expect_leaving([one.record for one in placed])
+    expect_lists(tx, [one.record.parent for one in batch if one.record.parent])
+    tx.leaders.fetch(one.record.leader for one in placed)
+    kept = {one.id: _kept_for(tx, one) for one in placed}
+    expect_pages(tx, [(one.id, one.record.leader) for one in placed])
+    tx.records.fetch(map(_first_slot, kept.values()))
+    tx.records.fetch(id for one in kept.values() if not _fits(tx, _first_slot(one), one) for id in _slots(one))
+    for one in batch:
+        list_part(tx, one.id, one.record, "")
+        if one.id in kept and (leader := tx.leaders[one.record.leader]):
+            _keep(clusters, one, kept[one.id], leader)
+        clusters.erase(one.id, one.record)
+
+
+def erase_expired(clusters: Clusters, stamp: RetentionStamp) -> int:
+    """Erase the kept addresses that the stamp names, with the records that are due to become some. Return how many."""
+    tx, cluster, unit = clusters.tx, stamp.erased[:ID_BYTES], stamp.erased[ID_BYTES:].decode()
+    cutoff = stamp.setting.cutoff(stamp.time)
+    ids = [id for leader in leaders_of(tx, cluster).items() for id in members_of(tx, *leader)]
+    expired = {
+        id: record
+        for id, record in tx.records.existing(ids).items()
+        if unit in ("", record.unit) and (record.kept or stamp.setting.is_due(record, cutoff))
+    }
+    clusters.expect_leaving(list(expired.values()))
+    for id, record in reversed(expired.items()):
+        list_part(tx, id, record, "")
+        clusters.erase(id, record)
+    return len(expired)
+
+
+def _kept_for(tx: Transaction, one: Expiring) -> Record:
+    """Addresses that read the same are kept once, unless the exact text or the point is what counts."""
+    old, leader = one.record, tx.leaders[one.record.leader] or Leader()
+    is_as_typed = one.address == old.source
+    name = one.address_reading.key + bytes([old.pinned])
+    if is_as_typed and is_listed_by_text(tx, one.reading, old):
+        name += pack(old.source)
+    elif _gave_point(leader, one.id):
+        name += pack(old.source.point)
+    takes_text = is_as_typed and (old.takes_text or not old.pinned)
+    return replace(old, source=one.address, parent="", takes_text=takes_text, time=0, kept=crc32(name) or 1)
+
+
+def _keep(clusters: Clusters, one: Expiring, kept: Record, leader: Leader) -> None:
+    tx = clusters.tx
+    is_needed = one.id in leader.teachers or _gave_point(leader, one.id)
+    kept_id = _first_slot(kept)
+    if not _fits(tx, kept_id, kept):
+        slots = _slots(kept, _MOST_WITH_TEACHERS if is_needed else MOST_SPELLINGS)
+        if not (kept_id := next((id for id in slots if _fits(tx, id, kept)), "")):
+            return
+    if not tx.records[kept_id]:
+        clusters.add(kept.leader, leader, kept_id, one.address_reading.place)
+        clusters.store_record(kept_id, kept)
+        clusters.index(kept_id, kept, one.address_reading)
+    if is_needed:
+        tx.leaders.put(kept.leader, _handed_over(tx.leaders[kept.leader] or leader, one, kept_id))
+
+
+def _handed_over(leader: Leader, one: Expiring, kept_id: str) -> Leader:
+    """Where the record taught more than its address holds, it stays a teacher, and its erasure rebuilds the leader."""
+    place, kept_place = one.reading.place, one.address_reading.place
+    is_shown_alike = place and kept_place and place.shown() == kept_place.shown()
+    heirs = (kept_id,) if is_shown_alike and one.reading.key == one.address_reading.key else (kept_id, one.id)
+    teachers = dict.fromkeys(heir for id in leader.teachers for heir in (heirs if id == one.id else (id,)))
+    points = tuple((kept_id if id == one.id else id, lat, lon) for id, lat, lon in leader.points)
+    return replace(leader, teachers=tuple(teachers), points=points)
+
+
+def _gave_point(leader: Leader, record_id: str) -> bool:
+    return any(id == record_id for id, _, _ in leader.points)
+
+
+def _fits(tx: Transaction, slot: str, kept: Record) -> bool:
+    """Whether the slot is free, or holds that address."""
+    held = tx.records[slot]
+    return held is None or (held.kept, held.leader, held.unit) == (kept.kept, kept.leader, kept.unit)
+
+
+def _first_slot(kept: Record) -> str:
+    return f"{_slots_start(kept)}{kept.kept % MOST_SPELLINGS:x}"
+
+
+def _slots(kept: Record, count: int = MOST_SPELLINGS) -> list[str]:
+    start = _slots_start(kept)
+    return [f"{start}{number:x}" for number in range(count)]
+
+
+def _slots_start(kept: Record) -> str:
+    return KEPT_PREFIX + xxh3_64_hexdigest(unit_key(kept.leader, kept.unit))

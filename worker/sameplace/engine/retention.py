@@ -1,0 +1,71 @@
+"""Setting a store's retention, and erasing what has stayed of expired records. Both reach the output topic."""
+
+from secrets import token_hex
+
+from sameplace.core.answers import Removed
+from sameplace.core.clusters import history
+from sameplace.core.clusters.expiry import erase_expired
+from sameplace.core.clusters.history import Operator
+from sameplace.core.clusters.membership import link_path, resolve
+from sameplace.core.errors import NotFound, SameplaceError
+from sameplace.core.ids import public_id, stored_id
+from sameplace.core.storage.notices import Notice
+from sameplace.core.storage.retention import Retention, RetentionStamp
+from sameplace.core.storage.setup import retention_of, with_retention
+from sameplace.core.storage.transaction import Transaction
+from sameplace.engine.engine import Engine
+from sameplace.engine.expiry import EXPIRED_UNTIL
+from sameplace.engine.operations import finish_merges
+from sameplace.wording import counted, duration
+
+_UNNAMED = Operator()
+
+
+def set_retention(engine: Engine, seconds: int, *, may_shorten: bool = False) -> None:
+    """0 turns it off. The first age expires nothing until it has passed; a shorter one may, and needs `may_shorten`."""
+
+    def work(tx: Transaction) -> None:
+        now, old = int(engine.clock()), retention_of(tx.head)
+        if seconds == (old.seconds if old else 0):
+            return
+        if old and seconds and not (may_shorten or 0 < old.seconds < seconds):
+            raise SameplaceError(
+                f"the store keeps records {f'for {duration(old.seconds)}' if old.seconds else 'for ever'}, and those "
+                f"older than {duration(seconds)} would go for good: add --shorten if you mean that"
+            )
+        setting = Retention(1, seconds, now)
+        if old:
+            expired_until = max(old.expired_until, min(EXPIRED_UNTIL.get(tx), old.cutoff(now)))
+            setting = Retention(old.changes + 1, seconds, old.since, expired_until)
+        tx.new_head = with_retention(tx.head, setting)
+        if tx.announces:  # or a rollback could bring a shorter age back
+            reason = "there was no such record: the store's retention has changed"
+            answer = Removed(id=f"retention-{token_hex(8)}", previous_cluster_id=None, reason=reason, version=0)
+            tx.announce([Notice(answer, retention=RetentionStamp(setting, now))])
+
+    engine.transact(work)
+
+
+def erase_place(engine: Engine, cluster_or_unit_id: str, by: Operator = _UNNAMED) -> Removed:
+    """Erase the kept addresses of a cluster, or of one unit. Records that have not expired stay."""
+    any_id = stored_id(cluster_or_unit_id)
+
+    def work(tx: Transaction) -> Removed:
+        if not (found := resolve(tx, any_id)):
+            raise NotFound(f"there is no cluster or unit {public_id(any_id)}")
+        if not (setting := retention_of(tx.head)):
+            raise SameplaceError("no record of this store has expired: erase records by their ids")
+        cluster, unit = found
+        unit_key = tx.links[link_path(tx, unit)[-1]] if unit != cluster else None
+        stamp = RetentionStamp(setting, int(engine.clock()), unit_key or cluster)
+        count = erase_expired(engine.clusters(tx), stamp)
+        reason = f"erased {counted(count, 'kept spelling')}; "
+        reason += "it stays for its records that have not expired" if resolve(tx, unit) else "the place is gone"
+        answer = Removed(id=f"place-{token_hex(8)}", previous_cluster_id=public_id(cluster), reason=reason, version=0)
+        history.log(tx, decision := history.new_decision(tx, "erase", by, cluster))
+        tx.announce([Notice(answer, decision=decision, retention=stamp)])
+        return answer
+
+    # A unit's row moves only as a merge is announced.
+    finish_merges(engine)
+    return engine.transact(work)
