@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sameplace.engine.places import places
 from sameplace.engine.register import questions
 from sameplace.stores import open_store
-from tests.support.engines import counting, engine_on, event
+from tests.support.engines import counting, engine_on, event, fields
 from tests.support.registers import switch_to
 
 ENTRIES = {
@@ -121,6 +121,18 @@ def test_no_match_has_its_reason_and_the_nearest_miss(registers):
     assert "several entries fit" in tie.reason
     assert {tie.nearest.register_id, tie.runners_up[0].register_id} == {"main-dover", "main-salem"}
     assert match(registers["US"], "hello").nearest is None
+
+
+@pytest.mark.parametrize(
+    ("country", "entry", "line"),
+    [
+        ("DE", "21|Lindenstraße|München|81545", "Lindenstraße 21, 81545 München"),
+        ("US", "12|ALDER ST|Dover|19901|DE", "12 ALDER ST, Dover, DE 19901"),
+    ],
+)
+def test_an_entry_in_columns_is_shown_in_its_countrys_order(memory, country, entry, line):
+    switch_to(memory, {"a": fields(entry)}, country)
+    assert match(memory, line, country).address == line
 
 
 def test_coordinates_break_a_tie_and_veto(memory):

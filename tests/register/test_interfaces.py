@@ -75,6 +75,7 @@ def test_the_places_of_a_file_are_those_of_its_store(files):
     ("content", "flags", "words"),
     [
         ("id,address\n", (), "no entries"),
+        ('id,address,lat,lon\n1,"1 Elm St, Dover",39.1,(75.5)\n', ("--strict",), "line 2 (id '1'): kept without its"),
         ("id,address\n1,call first\n", (), "names no street"),
         ('address\n"1 Elm St, Dover"\n', (), "needs an id"),
         ('id,address\n1,"1 Elm St, Dover"\n', ("--keep", "zone"), "no column 'zone'"),

@@ -131,7 +131,7 @@ def register(
     file: Annotated[str | None, typer.Argument(help="Ids and addresses, in any format; - for a pipe.")] = None,
     keep: Keep = None,
     strict: Annotated[
-        bool, setting("strict", "Load nothing if a row is left out, an id repeats or two entries are twins.")
+        bool, setting("strict", "Load nothing if a row is left out or has bad coordinates, or ids or addresses repeat.")
     ] = False,
     remove: Annotated[bool, typer.Option("--remove", help="Take the store's register away.")] = False,
 ) -> None:

@@ -2,12 +2,13 @@
 
 import re
 from math import asin, cos, radians, sin, sqrt
+from unicodedata import normalize
 
 Point = tuple[float, float]  # latitude and longitude, in WGS 84 degrees
 
 _EARTH_DIAMETER = 12_742_000.0
 _DECIMALS = 6  # about 10 cm
-_DEGREES = re.compile(r"([+-]?\d{1,3}(?:[.,]\d+)?(?:E-\d+)?) ?°? ?([NSEW]?)").fullmatch
+_DEGREES = re.compile(r"([+-]?\d{1,3}(?:[.,]\d+)?(?:E[+-]\d{1,2})?) ?°? ?([NSEW]?)").fullmatch
 
 
 def point_of(lat: object, lon: object) -> Point | None:
@@ -31,7 +32,9 @@ def least_distance(one: Point, other: Point) -> float:
 
 def _degrees(value: object, hemispheres: str) -> float | None:
     if isinstance(value, str):
-        match = _DEGREES(value.strip().upper().replace("\N{MINUS SIGN}", "-"))
+        match = _DEGREES(
+            (value if value.isascii() else normalize("NFKC", value)).strip().upper().replace("\N{MINUS SIGN}", "-")
+        )
         if not match or match[2] not in hemispheres:
             return None
         value = float(match[1].replace(",", "."))

@@ -137,4 +137,4 @@ def _text(cell: object) -> str:
     """pandas holds a column of whole numbers as floats once one is missing."""
     if isinstance(cell, float):
         return "" if cell != cell else repr(cell).removesuffix(".0")
-    return cell_text(cell)
+    return cell_text(cell).strip()

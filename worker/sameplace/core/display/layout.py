@@ -29,13 +29,13 @@ class Address(Struct, gc=False):
     country: str
 
     def one_line(self) -> str:
-        line = self._laid_out(", ")
+        line = self.laid_out(", ")
         return f"{line}, {self.country}" if self.country else line
 
     def label_lines(self) -> list[str]:
-        return self._laid_out("\n").split("\n") + ([_country_name(self.country)] if self.country else [])
+        return self.laid_out("\n").split("\n") + ([_country_name(self.country)] if self.country else [])
 
-    def _laid_out(self, between_lines: str) -> str:
+    def laid_out(self, between_lines: str) -> str:
         street, district, town, province, postcode = self.street, self.district, self.town, self.province, self.postcode
         present = (
             street != "",

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from sameplace.core.answers import Matched, RunnerUp, Unmatched
+from sameplace.core.display.layout import Address, street_line
 from sameplace.core.register.matcher import Candidate, Outcome
 from sameplace.core.register.rows import line_of
 from sameplace.core.register.scoring import reason_of
@@ -23,7 +24,7 @@ def answer_of(record_id: str, outcome: Outcome, columns: Sequence[str]) -> Match
         register_id=entry.id,
         score=best.score,
         reason=outcome.reason,
-        address=line_of(entry.source),
+        address=_line(best),
         lat=lat,
         lon=lon,
         columns=dict(zip(columns, entry.columns, strict=False)),
@@ -32,5 +33,15 @@ def answer_of(record_id: str, outcome: Outcome, columns: Sequence[str]) -> Match
 
 
 def _runner_up(candidate: Candidate) -> RunnerUp:
-    entry = candidate.entry
-    return RunnerUp(entry.id, line_of(entry.source), candidate.score, reason_of(candidate.evidence))
+    return RunnerUp(candidate.entry.id, _line(candidate), candidate.score, reason_of(candidate.evidence))
+
+
+def _line(candidate: Candidate) -> str:
+    """The entry as the register spells it. Separate columns are put in their country's order."""
+    source, country = candidate.entry.source, candidate.country
+    if not (source.street or source.number or source.city or source.postcode):
+        return line_of(source)
+    street = ", ".join(
+        filter(None, (source.address, street_line("", source.number, source.street, country), source.unit))
+    )
+    return Address(street, "", source.city, source.province, source.postcode, country).laid_out(", ")

@@ -44,6 +44,7 @@ class Candidate(Struct, gc=False):
     entry: Entry
     evidence: Evidence
     log_odds: float
+    country: str
     score: float = 0.0
     is_rival: bool = False  # it has a share in the score
 
@@ -146,15 +147,17 @@ class Search:
         return [list(own)[:_MOST_SITES] for own in found]
 
     def _compare(self, address: Address, site_keys: Iterable[int]) -> list[Candidate]:
-        compared = [
-            (door.entry, evidence)
-            for key in site_keys
-            if (site := self._sites[key])
-            for door, evidence in compare_site(address, site)
-        ]
+        compared, countries = [], []
+        for site in filter(None, map(self._sites.__getitem__, site_keys)):
+            for door, evidence in compare_site(address, site):
+                compared.append((door.entry, evidence))
+                countries.append(site.leader.country)
         if address.place.point:
             compared = with_distances(address.place.point, compared, self._is_stand_in)
-        found = [Candidate(entry, evidence, self._scorer.log_odds(evidence)) for entry, evidence in compared]
+        found = [
+            Candidate(entry, evidence, self._scorer.log_odds(evidence), country)
+            for (entry, evidence), country in zip(compared, countries, strict=True)
+        ]
         if len(found) > 1:
             self._level_ranges(found)
             found.sort(key=_rank)

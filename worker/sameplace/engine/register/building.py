@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from sameplace.core.answers import Rejected
 from sameplace.core.errors import SameplaceError
@@ -51,10 +51,11 @@ class RegisterReport(Struct):
     twins: Faults
     changed: int = 0
     id_note: str = ""
+    bad_points: Faults = field(default_factory=Faults)
 
     @property
     def has_faults(self) -> bool:
-        return any(faults.count for faults in (self.left_out, self.repeated_ids, self.twins))
+        return any(faults.count for faults in (self.left_out, self.repeated_ids, self.twins, self.bad_points))
 
     def lines(self, row_word: str = "row") -> list[str]:
         lines = [
@@ -64,6 +65,7 @@ class RegisterReport(Struct):
             (self.left_out, f"{row_word} left out", lambda one: f"left out, as {one.reason}"),
             (self.repeated_ids, "duplicate id", lambda _: "a duplicate id, read as spellings of one entry"),
             (self.twins, "set of twins", lambda _: "twins at one address, which only coordinates or words can part"),
+            (self.bad_points, "bad coordinates", lambda _: "kept without its coordinates, which are no usable point"),
         )
         for faults, name, text in kinds:
             lines += [
@@ -77,7 +79,7 @@ class RegisterReport(Struct):
 
 
 def build(index: RegisterIndex, batches: Iterable[RegisterRows], prepare: Prepare) -> RegisterReport:
-    left_out, id_note = Faults(), ""
+    left_out, bad_points, id_note = Faults(), Faults(), ""
     for batch in batches:
         placed, id_note = [], batch.id_note
         for number, task, columns in zip(batch.numbers, prepare(batch.events), batch.columns, strict=True):
@@ -85,6 +87,8 @@ def build(index: RegisterIndex, batches: Iterable[RegisterRows], prepare: Prepar
                 left_out.add(Fault([number], [task.id], task.reason))
             elif task[1] and task[2] and task[2].place:
                 placed.append((number, Entry(str(task[0].id), task[1], columns), task[2].place))
+                if task[1].lat == 0:
+                    bad_points.add(Fault([number], [str(task[0].id)]))
             else:
                 left_out.add(Fault([number], [str(task[0].id)], "it names no street, house or PO box"))
         index.add(placed)
@@ -92,9 +96,8 @@ def build(index: RegisterIndex, batches: Iterable[RegisterRows], prepare: Prepar
         example = f"; the first, as {left_out.first[0].reason}" if left_out.count else ""
         raise SameplaceError(f"the register has no entries: {counted(left_out.count, 'row')} left out{example}")
     index.finish()
-    return RegisterReport(
-        index.entries, index.spellings, left_out, _faults(index.repeated_ids()), _faults(index.twins()), 0, id_note
-    )
+    repeated, twins = _faults(index.repeated_ids()), _faults(index.twins())
+    return RegisterReport(index.entries, index.spellings, left_out, repeated, twins, 0, id_note, bad_points)
 
 
 def _faults(groups: Iterable[list[tuple[int, str]]]) -> Faults:
