@@ -36,6 +36,8 @@ GB 6 King Street, Bangor, {Gwynedd|Co. Down}
 BH House 14, Road 2803, Block {428|482}, Seef
 NP Ward No. {4|14}, Baneshwor, House 12, Kathmandu
 IL הרצל {4א|4}, חיפה
+GB 3 Church Lane, {Long|East} Marton, Skipton
+GB 3 Tollemache Street, {Ipswich, IP4 5LH|Kesgrave, Ipswich, IP4 6RS}
 CZ Sokolská 12, {75655|75657}
 CZ Školní 24, {14000|19000}
 CZ Školní 24, {14000|19000} Praha
@@ -54,6 +56,7 @@ US 11 Cove St {Lot|Room} 4, Salem MA
 US 62 Dale St {Space|Suite} 4, Troy NY
 US 22 Dale St {Garage|Cottage}, Troy NY
 GB {Coach House|Stable Flat}, 34 Dale Road, Hove BN3 1AA
+DE Bachstr. 19, {linker|rechter} Seitenflügel, Ulm
 NL Hoofdweg 10 {boven|beneden}, Amsterdam
 PL ul. Cicha 3, paw. {4|5}, Radom
 """

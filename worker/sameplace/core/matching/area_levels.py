@@ -233,7 +233,11 @@ def _has_moved(place: Place, leader: Leader, rules: Rules) -> bool:
 
 def _compare_district(place: Place, leader: Leader, postcode: Level, rules: Rules) -> Level:
     if not (place.district and leader.districts):
-        return Level.SILENT if rules.unique_streets else Level.DISTRICT_MISSING
+        if rules.unique_streets:
+            return Level.SILENT
+        # Under another postcode of the town, the district is most likely named to tell two such streets apart.
+        is_twin = postcode is Level.NEAR_POSTCODE and number_rarity(place.stems) is Level.LOW_NUMBER
+        return Level.OTHER_DISTRICT if is_twin and place.town in leader.towns else Level.DISTRICT_MISSING
     if place.district in leader.districts:
         return Level.SAME_DISTRICT
     vocabulary = standard_vocabulary(rules.languages)
@@ -241,7 +245,7 @@ def _compare_district(place: Place, leader: Leader, postcode: Level, rules: Rule
         found = align(place.district, district, vocabulary, rules.exact_names)
         left = without_moved(found, place, leader)
         # A name and a number may well be one district: Paris 18, Montmartre.
-        ours, theirs = (set(map(is_code, words)) for words in (left.ours, left.theirs))
+        ours, theirs = (_sorts_of(words) for words in (left.ours, left.theirs))
         if ours & theirs or found.spelling > Spelling.VARIANT:
             is_close = postcode is Level.NEXT_POSTCODE or postcode is Level.SAME_POSTCODE
             is_next_door = is_close and _covers_one_street(place.postcode, rules) and True not in ours & theirs
@@ -252,6 +256,11 @@ def _compare_district(place: Place, leader: Leader, postcode: Level, rules: Rule
             is_settled = rules.districts_vary and (is_rare or postcode in SAME_POSTCODES)
             return Level.DISTRICT_RENAMED if is_next_door or is_settled else Level.OTHER_DISTRICT
     return Level.SAME_DISTRICT if found.paired else Level.DISTRICT_MISSING
+
+
+def _sorts_of(words: tuple[str, ...]) -> set[bool]:
+    """True for a code and False for a name. A direction's letter is both: East Marton is not Long Marton."""
+    return {*map(is_code, words), *(False for word in words if word in ("n", "s", "e", "w"))}
 
 
 def _compare_province(place: Place, leader: Leader, postcode: Level, rules: Rules) -> Level:
