@@ -183,6 +183,20 @@ def test_a_rollback_to_an_older_register_is_noticed(tmp_path):
         behind.answer(EVENTS[2:], 2)
 
 
+def test_a_refresh_is_replayed_in_a_few_round_trips():
+    lines = [f"{number} Alder Street Apt 2, Dover, DE 19901" for number in range(1, 201)]
+    first = worker_with({f"old-{n}": line for n, line in enumerate(lines)})
+    first.answer([{"id": f"r{n}", "address": line, "country": "US"} for n, line in enumerate(lines)])
+    refresh(first.engine, {f"new-{n}": line for n, line in enumerate(lines)})
+    first.send_outbox()
+    second = Worker(first.log)
+    trips, read = [], second.engine.store.read
+    second.engine.store.read = lambda wanted: trips.append(wanted) or read(wanted)
+    second.recover()
+    assert second.records() == first.records()
+    assert len([wanted for wanted in trips if wanted.keys() != {"notes"}]) < len(lines) / 4
+
+
 def test_a_worker_remembers_a_register_that_no_answer_shows():
     first = worker_with(OLD)
     second = Worker(first.log)

@@ -92,7 +92,9 @@ class MatchingOptions(ReadingOptions):
 
 @dataclasses.dataclass(frozen=True)
 class EngineOptions(MatchingOptions):
-    state: Annotated[str | None, setting("state", "The store: a SQLite file, or a redis://, rediss:// or redis+cluster:// URL.")] = None
+    state: Annotated[
+        str | None, setting("state", "The store: a SQLite file, or a redis://, rediss:// or redis+cluster:// URL.")
+    ] = None
     namespace: Annotated[str, setting("namespace", "Keeps several stores apart in one Redis.")] = DEFAULT_NAMESPACE
     purge_within: Annotated[
         int, setting("purge_within", "The most seconds that erased text stays in the store's files.", min=1)

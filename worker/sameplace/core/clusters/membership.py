@@ -133,7 +133,14 @@ class Clusters:
         stays = old is not None and (old.leader, old.source) == (record.leader, record.source)
         old_unit_id = self._unit_id_to_carry(old, record) if old and old.unit else None
         is_indexed = old is not None and (
-            replace(old, merged_into=record.merged_into, parent=record.parent, time=record.time) == record
+            replace(
+                old,
+                merged_into=record.merged_into,
+                parent=record.parent,
+                time=record.time,
+                register_id=record.register_id,
+            )
+            == record
         )
         if old:
             if old.source == record.source:

@@ -7,7 +7,7 @@ from sameplace.core.clusters import history
 from sameplace.core.clusters.address_index import find_home, keys_of
 from sameplace.core.clusters.decision import erase_with_parts
 from sameplace.core.clusters.effects import carry_out
-from sameplace.core.clusters.membership import Clusters, link_path
+from sameplace.core.clusters.membership import Clusters, link_path, unit_key
 from sameplace.core.clusters.merges import redirect
 from sameplace.core.clusters.parts import expect_parts, list_part
 from sameplace.core.clusters.review import Pair, doubts_of, keep_apart, list_for_review, tidy
@@ -27,6 +27,8 @@ def apply_notices(
     clusters.expect_leaving(list(tx.records.existing(removed).values()))
     readings = clusters.read([notice.record.source for notice in notices if notice.record])
     prefetch(clusters, {n.answer.id: n.record for n in notices if n.record}, readings)
+    tx.links.expect(stored_id(n.answer.unit_id) for n in notices if isinstance(n.answer, Assigned))
+    _expect_changes(clusters, [(n.answer.id, n.record) for n in notices if n.record], removed, readings)
     remaining = iter(readings)
     history.log_published(tx, [notice.decision for notice in notices if notice.decision])
     for notice in notices:
@@ -62,6 +64,27 @@ def prefetch(clusters: Clusters, records: dict[str, Record], readings: Sequence[
     clusters.tx.leaders.expect(leader_ids)
     clusters.tx.links.fetch(leader_ids)
     clusters.method.prefetch(clusters.tx, [reading.place for reading in readings if reading.place])
+
+
+def _expect_changes(
+    clusters: Clusters, records: Sequence[tuple[str, Record]], removed: Sequence[str], readings: Sequence[Reading]
+) -> None:
+    """The rows of units, and those that a correction or an erasure will read. Each would take a round trip."""
+    tx, erased = clusters.tx, set(removed)
+    clusters.know({record.source: reading for (_, record), reading in zip(records, readings, strict=True)})
+    latest = tx.records.existing([id for id, _ in records])
+    leaving = []
+    for record_id, record in records:
+        if (old := latest.get(record_id)) and old.source != record.source:
+            leaving.append(old)
+        if record_id in erased:
+            leaving.append(record)
+        latest[record_id] = record
+    clusters.expect_leaving(leaving)
+    units = [unit_key(record.cluster, record.unit) for _, record in records if record.unit]
+    tx.members.expect(record.leader for record in leaving if record.leader)
+    tx.unit_counts.expect(units)
+    tx.units.fetch(units)
 
 
 def put_back(clusters: Clusters, record_id: str, record: Record, reading: Reading, unit_id: bytes | None) -> None:

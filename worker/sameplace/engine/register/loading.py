@@ -40,8 +40,9 @@ _NO_PLACE = Place("", False, "", ("",), "", "", "", "", "", "", "", "", "", {})
 class _Load:
     """Each step commits only if the last one still stands: no other load has begun, and the store has lost nothing."""
 
-    def __init__(self, store: Store, head: Callable[[], Head]) -> None:
+    def __init__(self, store: Store, head: Callable[[], Head], *, is_attended: bool = True) -> None:
         self._store, self._head = store, head
+        self._is_attended = is_attended  # a command will announce what it changes
         self._step: str | None = None
         self.setup = self.commit(lambda _: None)
 
@@ -64,7 +65,7 @@ class _Load:
             setup = _setup(tx.head)
             self.setup = replace(setup, held=held, stamp=stamp(setup.stamp))
             tx.new_head = with_setup(tx.head, self.setup)
-            ask_for_refresh(tx, is_attended=not (setup.restoring or setup.reindexing))
+            ask_for_refresh(tx, is_attended=self._is_attended and not (setup.restoring or setup.reindexing))
 
         self.commit(work)
         for table in REGISTER_TABLES:
@@ -127,7 +128,7 @@ def refill(engine: Engine, index: RegisterIndex, digest: str, columns: Sequence[
         return is_lost(setup) and setup.stamp.digest == digest
 
     if is_wanted(_setup(engine.store.head())):  # asked first, as beginning a load ends any other
-        loading = _Load(engine.store, engine.checks.for_recovery)
+        loading = _Load(engine.store, engine.checks.for_recovery, is_attended=False)
         if is_wanted(loading.setup):
             yield from loading.fill_and_switch(index, digest, columns, lambda old: old)
 
