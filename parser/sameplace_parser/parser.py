@@ -87,8 +87,9 @@ class Parser:
         confidences = self._confidences(tokens, scores.labels[np.arange(len(tags)), tags])
         guesses = scores.countries.tolist()
         countries = [code or self._country_codes[guess] for code, guess in zip(given, guesses, strict=True)]
-        certainties = np.where(np.fromiter(map(bool, given), np.bool_), 1.0, _rounded(scores.country_probabilities))
-        columns = components, spans, confidences, countries, certainties.tolist()
+        chances = _rounded(scores.country_probabilities).tolist()
+        certainties = [1.0 if code else chance for code, chance in zip(given, chances, strict=True)]
+        columns = components, spans, confidences, countries, certainties
         if scores.sublabels is None:
             return list(map(Parse, *columns))
         subtags = choose_subtags(tokens, tags, scores.sublabels)
@@ -97,7 +98,8 @@ class Parser:
 
     def _confidences(self, tokens: Tokens, log_probabilities: NDArray[np.float32]) -> list[float]:
         texts = tokens.counts.nonzero()[0]
-        joint = np.add.reduceat(log_probabilities.astype(np.float64), tokens.firsts[texts]).clip(-50, -1e-7)
+        joint = np.add.reduceat(log_probabilities.astype(np.float64), tokens.firsts[texts])
+        joint = np.minimum(np.maximum(joint, -50), -1e-7)  # `clip` takes longer to start than these to run
         log_odds = joint - np.log(-np.expm1(joint))
         confidences = np.zeros(len(tokens.counts))
         confidences[texts] = 1 / (1 + np.exp(-self._calibration.slope * log_odds - self._calibration.intercept))

@@ -6,6 +6,7 @@ Punctuation is no token: its neighbours carry it as flags, which keeps sequences
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,25 +68,24 @@ def tokenise(texts: Sequence[str]) -> Tokens:
     joined = " ".join(["", *texts, ""])
     codes = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), np.uint32).astype(np.intp)
     kinds, folded, character_flags = characters.look_up(codes)
-    borders = np.zeros(len(texts) + 1, np.intp)
-    np.cumsum(np.fromiter(map(len, texts), np.intp, len(texts)) + 1, out=borders[1:])
+    borders = np.fromiter(accumulate((len(text) + 1 for text in texts), initial=0), np.intp, len(texts) + 1)
     # The space between two texts is a token for now, so that nothing of one text reaches the next.
     border = np.uint8(MARK + 1)
     kinds[borders] = border
 
     flags, kept = character_flags, None
     if (marks := kinds == MARK).any():
-        kept = np.flatnonzero(~marks)
+        kept = (~marks).nonzero()[0]
         kinds, folded, flags = kinds[kept], folded[kept], flags[kept]
 
     changes = np.ones(len(kinds), np.bool_)
     changes[1:] = (kinds[1:] != kinds[:-1]) | (kinds[1:] >= SINGLE)
     runs = changes.nonzero()[0]
-    solid = np.flatnonzero(kinds[runs] != GAP)
+    solid = (kinds[runs] != GAP).nonzero()[0]
     cuts = runs[solid]
     cut_flags = np.bitwise_or.reduceat(flags, cuts)
     is_border = kinds[cuts] == border
-    real = np.flatnonzero(~is_border)
+    real = (~is_border).nonzero()[0]
     firsts = is_border.nonzero()[0] - np.arange(len(borders))
     starts, ends = cuts[real], runs[solid[real] + 1]
     return Tokens(
@@ -95,7 +95,7 @@ def tokenise(texts: Sequence[str]) -> Tokens:
         folded=folded,
         text_starts=borders[:-1] + 1,
         firsts=firsts[:-1],
-        counts=np.diff(firsts),
+        counts=firsts[1:] - firsts[:-1],
         starts=starts if kept is None else kept[starts],
         ends=ends if kept is None else kept[ends],
         folded_starts=starts,

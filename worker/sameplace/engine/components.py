@@ -80,4 +80,4 @@ class Splitter:
         return list(zip(parses, components, countries, caveats, strict=True))
 
     def _parse_some(self, positions: list[int], lines: list[str], countries: Sequence[str | None]) -> dict[int, Parse]:
-        return dict(zip(positions, self.parser.parse_many(lines, countries), strict=True))
+        return dict(zip(positions, self.parser.parse_many(lines, countries), strict=True)) if lines else {}

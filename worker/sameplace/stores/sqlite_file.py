@@ -15,9 +15,13 @@ from sameplace.core.errors import StoreRefused, StoreUnavailable
 
 APPLICATION_ID = int.from_bytes(b"smpl")
 _LOCK_WAIT_SECONDS = 30
+_STATEMENTS = 512  # kept compiled: each table has some twenty
 _SLOWEST_VACUUM = 5e6  # bytes a second
 _CHECKPOINT_TRIES, _CHECKPOINT_SECONDS = 5, 0.1
-_PRAGMAS = ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON", "cache_size = -65536")  # 64 MiB
+# A statement that writes several rows keeps a copy of each page that it changes, by default in a temporary file.
+_NO_TEMPORARY_FILES = "temp_store = MEMORY"
+_CACHE = "cache_size = -65536"  # 64 MiB
+_PRAGMAS = ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON", _CACHE, _NO_TEMPORARY_FILES)
 
 
 class SqliteFile(sqlite3.Connection):
@@ -26,7 +30,13 @@ class SqliteFile(sqlite3.Connection):
         self._name = path or "the state in memory"
         target = ":memory:" if path is None else _state_file(Path(path), create)
         with self.errors():
-            super().__init__(target, timeout=_LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+            super().__init__(
+                target,
+                timeout=_LOCK_WAIT_SECONDS,
+                isolation_level=None,
+                check_same_thread=False,
+                cached_statements=_STATEMENTS,
+            )
         self.tables = {name for (name,) in self.all("SELECT name FROM sqlite_schema")}
         if self.tables and self.all("PRAGMA application_id") != [(APPLICATION_ID,)]:
             self.close()
@@ -56,7 +66,11 @@ class SqliteFile(sqlite3.Connection):
     def rewrite(self) -> None:
         """`secure_delete` wipes a row, but not the stale copies that moving rows between pages left in unused space."""
         self._empty_log()  # or each try would add a copy of the store to a log that a reader holds on to
-        self.all("VACUUM")
+        self.all("PRAGMA temp_store = DEFAULT")  # the copy is as large as the store
+        try:
+            self.all("VACUUM")
+        finally:
+            self.all(f"PRAGMA {_NO_TEMPORARY_FILES}")
         self._empty_log()
 
     @contextmanager

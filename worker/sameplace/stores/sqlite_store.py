@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cache
 from typing import Any
 
 from sameplace.core.errors import Conflict
@@ -19,7 +20,7 @@ from sameplace.core.storage.store import (
 from sameplace.stores.purging import Purger, purge_rows, purge_state
 from sameplace.stores.sqlite_file import APPLICATION_ID, SqliteFile
 
-_ROWS_A_STATEMENT = (512, 64, 8, 1)  # few sizes, so that each statement is compiled once
+_ROWS_A_STATEMENT = (512, 64, 8)  # and what is left: few sizes, so that each statement is compiled once
 _COLUMNS = {
     int: "(key INTEGER PRIMARY KEY, value BLOB NOT NULL)",
     str: "(key TEXT PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID",
@@ -143,7 +144,8 @@ class SqliteStore:
 
     def _write(self, change: Change, head: Head) -> None:
         for table, keys in change.deletes.items():
-            self._db.executemany(f"DELETE FROM {table} WHERE key = ?", [(key,) for key in keys])
+            if keys:
+                self._db.executemany(f"DELETE FROM {table} WHERE key = ?", [(key,) for key in keys])
         for table, rows in change.writes.items():
             self._upsert(table, rows)
         for table, rows in change.appends.items():
@@ -160,18 +162,26 @@ class SqliteStore:
 
     def _select(self, table: str, keys: Iterable[Any]) -> dict[Any, bytes]:
         found: dict[Any, bytes] = {}
-        for chunk in _chunks(keys):
-            rows = ",".join(["(?)"] * len(chunk))
-            query = f"SELECT key, value FROM (VALUES {rows}) CROSS JOIN {table} ON key = column1"
-            found.update(self._db.all(query, *_bindable(chunk)))
+        with self._db.errors():
+            for chunk in _chunks(keys):
+                found.update(self._db.execute(_select_query(table, len(chunk)), _bindable(chunk)))
         return found
 
     def _upsert(self, table: str, rows: Mapping[Any, object], update: str = "excluded.value") -> None:
-        for chunk in _chunks(rows):
-            values, pairs = 2 * chunk, ",".join(["(?,?)"] * len(chunk))
+        for chunk in _chunks(rows) if rows else ():
+            values = 2 * chunk
             values[::2], values[1::2] = _bindable(chunk), _bindable(list(map(rows.__getitem__, chunk)))
-            query = f"INSERT INTO {table} VALUES {pairs} ON CONFLICT (key) DO UPDATE SET value = {update}"
-            self._db.execute(query, values)
+            self._db.execute(_upsert_query(table, len(chunk), update), values)
+
+
+@cache
+def _select_query(table: str, size: int) -> str:
+    return f"SELECT key, value FROM (VALUES {','.join(['(?)'] * size)}) CROSS JOIN {table} ON key = column1"
+
+
+@cache
+def _upsert_query(table: str, size: int, update: str) -> str:
+    return f"INSERT INTO {table} VALUES {','.join(['(?,?)'] * size)} ON CONFLICT (key) DO UPDATE SET value = {update}"
 
 
 def _chunks(keys: Iterable[Any]) -> Iterator[list[Any]]:
@@ -180,6 +190,8 @@ def _chunks(keys: Iterable[Any]) -> Iterator[list[Any]]:
         while len(ordered) - start >= size:
             yield ordered[start : start + size]
             start += size
+    if start < len(ordered):
+        yield ordered[start:]
 
 
 def _bindable(values: list[Any]) -> list[Any]:
