@@ -112,6 +112,8 @@ def _other_postcode(place: Place, leader: Leader, rules: Rules) -> Level:
     if postcode_area(ours, rules) == postcode_area(first, rules):
         # Two real postcodes of a city can each have a School Street, however alike they look.
         is_twin = (in_town == 2 or not town) and _is_in_most_towns(place)
+        if in_town == 2 and not is_mistyped and _may_be_named_twice(place):
+            return Level.OTHER_POSTCODE
         return Level.MISTYPED_POSTCODE if is_mistyped and not is_twin else Level.NEAR_POSTCODE
     if is_mistyped and in_town < 2 and place.town and leader.towns:
         return Level.WRONG_POSTCODE if in_town and has_one_town else Level.MISTYPED_POSTCODE
@@ -124,6 +126,12 @@ def _other_postcode(place: Place, leader: Leader, rules: Rules) -> Level:
     ):
         return Level.WRONG_POSTCODE
     return Level.FAR_POSTCODE if has_one_town and has_one_province else Level.OTHER_POSTCODE
+
+
+def _may_be_named_twice(place: Place) -> bool:
+    """A street with a number or a direction is one of a grid, and a rare house number is hardly on two streets."""
+    is_unique = place.street.isdigit() or place.direction or number_rarity(place.stems) is _SILENT
+    return not is_unique and street_rarity(place.street, place.country) is Level.COMMON_STREET
 
 
 def _is_in_most_towns(place: Place) -> bool:
