@@ -85,6 +85,13 @@ def test_no_text_or_id_stays_but_the_address_and_a_copy_gets_its_ids_again(agein
     assert list(map(ids, fill(ageing, "again-"))) == list(map(ids, first))
 
 
+def test_records_expire_on_a_redis_cluster(cluster_url):
+    with with_retention(engine_on(open_store(cluster_url))) as engine:
+        first = fill(engine)
+        assert after(engine, 31) == len(first) and "zyxa" not in everything(engine)
+        assert list(map(ids, fill(engine, "again-"))) == list(map(ids, first))
+
+
 def test_a_landmark_that_is_all_which_tells_a_house_stays(quick):
     lines = [f"Station Road (near {landmark}), Pune 411001" for landmark in ("Shiv Temple", "City Hospital")]
     first = assign(quick, *lines, country="IN")

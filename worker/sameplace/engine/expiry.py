@@ -126,7 +126,7 @@ def _unchanged(tx: Transaction, batch: Sequence[Expiring]) -> list[Expiring]:
 
 
 def _forget_ids(decision_ids: Sequence[bytes], cutoff: int, tx: Transaction) -> None:
-    """The log keeps a moved record's id while that is stored, and an erased one's for the age."""
+    """The log keeps a moved record's id while that is stored, and the hash of an erased one's for the age."""
     decisions = tx.decisions.existing(decision_ids).values()
     tx.records.expect(record.id for one in decisions if one.kind != "erase" for record in one.records)
     for one in decisions:

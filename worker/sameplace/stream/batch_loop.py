@@ -136,8 +136,8 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
             began = time.monotonic()
             if fetched:
                 await self._handle(fetched, epoch_id)
-            if self._expiry.is_waiting and self._delivered:  # for as long as the batch took, so as to keep up
-                await self._thread(self._expiry.work, max(EXPIRY_SECONDS, time.monotonic() - began))
+            if self._expiry.is_waiting and self._delivered:  # a record costs more to expire than to decide
+                await self._thread(self._expiry.work, max(EXPIRY_SECONDS, 2 * (time.monotonic() - began)))
             if time.monotonic() >= self._upkeep_due:
                 await self._upkeep(epoch_id)
         self._reporter.running()

@@ -25,6 +25,7 @@ from sameplace.core.storage.rows import Leader, Record
 from sameplace.core.storage.transaction import Transaction, pack
 
 MOST_SPELLINGS = 16
+_MOST_OF_A_FLAT = 2  # another spelling is matched to its building
 _MOST_WITH_TEACHERS = 48  # the further slots are for those that a leader has a value or a point from
 
 
@@ -90,7 +91,7 @@ def _keep(clusters: Clusters, one: Expiring, kept: Record, leader: Leader) -> No
     is_needed = one.id in leader.teachers or _gave_point(leader, one.id)
     kept_id = _first_slot(kept)
     if not _fits(tx, kept_id, kept):
-        slots = _slots(kept, _MOST_WITH_TEACHERS if is_needed else MOST_SPELLINGS)
+        slots = _slots(kept, is_needed)
         if not (kept_id := next((id for id in slots if _fits(tx, id, kept)), "")):
             return
     if not tx.records[kept_id]:
@@ -122,12 +123,16 @@ def _fits(tx: Transaction, slot: str, kept: Record) -> bool:
 
 
 def _first_slot(kept: Record) -> str:
-    return f"{_slots_start(kept)}{kept.kept % MOST_SPELLINGS:x}"
+    return f"{_slots_start(kept)}{kept.kept % _slot_count(kept):x}"
 
 
-def _slots(kept: Record, count: int = MOST_SPELLINGS) -> list[str]:
+def _slots(kept: Record, is_needed: bool = False) -> list[str]:
     start = _slots_start(kept)
-    return [f"{start}{number:x}" for number in range(count)]
+    return [f"{start}{number:x}" for number in range(_MOST_WITH_TEACHERS if is_needed else _slot_count(kept))]
+
+
+def _slot_count(kept: Record) -> int:
+    return _MOST_OF_A_FLAT if kept.unit else MOST_SPELLINGS
 
 
 def _slots_start(kept: Record) -> str:
