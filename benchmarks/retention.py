@@ -1,6 +1,6 @@
 """Redis's memory under an endless stream over a fixed set of places, with and without a retention.
 
-    python -m benchmarks.retention [--places 50] [--events-a-day 1000] [--days 64] [--keep-days 5]
+    python -m benchmarks.retention [--places 20] [--events-a-day 1000] [--days 64] [--keep-days 5]
 
 Each event has a new id and is typed anew, with endless typos and up to 20 flats a place. The clock is simulated.
 """
@@ -27,7 +27,7 @@ _ROWS = 8
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--places", type=int, default=50)
+    parser.add_argument("--places", type=int, default=20)
     parser.add_argument("--events-a-day", type=int, default=1000)
     parser.add_argument("--days", type=int, default=64)
     parser.add_argument("--keep-days", type=int, default=5)

@@ -302,6 +302,16 @@ def test_endless_spellings_of_one_place_are_not_all_kept(quick):
     assert MOST_SPELLINGS <= queries.stats(quick).kept_addresses <= 3 * MOST_SPELLINGS
 
 
+def test_a_spelling_that_two_places_fit_is_kept_however_many_the_place_has(quick):
+    towns = ["".join(letters) for letters in product("bcdfghk", repeat=2)]
+    assign(quick, ALDER, *(ALDER | {"city": f"Dover {town}"} for town in towns))
+    after(quick, 31)
+    first = put(quick, "a", vague := fields("9|Alder|Dover"))
+    assert not first.created and put(quick, "b", fields("9|Alder Ave|Dover|19901")).created
+    after(quick, 31)
+    assert ids(put(quick, "c", vague)) == ids(first)
+
+
 def test_the_store_levels_off_under_an_endless_stream(ageing):
     dice, sizes = Random(1), []
     some = make_places(20, dice)

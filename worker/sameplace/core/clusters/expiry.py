@@ -25,8 +25,9 @@ from sameplace.core.storage.rows import Leader, Record
 from sameplace.core.storage.transaction import Transaction, pack
 
 MOST_SPELLINGS = 16
-_MOST_OF_A_FLAT = 2  # another spelling is matched to its building
-_MOST_WITH_TEACHERS = 48  # the further slots are for those that a leader has a value or a point from
+_MOST_OF_A_FLAT = 8
+# The further slots are for those that a leader has a value or a point from, or that the matcher would not place here.
+_MOST_NEEDED = 48
 
 
 class Expiring(Struct, gc=False):
@@ -48,7 +49,10 @@ def expire(clusters: Clusters, batch: Sequence[Expiring]) -> None:
     kept = {one.id: _kept_for(tx, one) for one in placed}
     expect_pages(tx, [(one.id, one.record.leader) for one in placed])
     tx.records.fetch(map(_first_slot, kept.values()))
-    tx.records.fetch(id for one in kept.values() if not _fits(tx, _first_slot(one), one) for id in _slots(one))
+    crowded = [one for one in placed if not _fits(tx, _first_slot(kept[one.id]), kept[one.id])]
+    tx.records.fetch(id for one in crowded for id in _slots(kept[one.id]))
+    full = (one for one in crowded if not _slot_for(tx, kept[one.id]))
+    clusters.method.prefetch(tx, [place for one in full if (place := one.address_reading.place)])
     for one in batch:
         list_part(tx, one.id, one.record, "")
         if one.id in kept and (leader := tx.leaders[one.record.leader]):
@@ -89,11 +93,11 @@ def _kept_for(tx: Transaction, one: Expiring) -> Record:
 def _keep(clusters: Clusters, one: Expiring, kept: Record, leader: Leader) -> None:
     tx = clusters.tx
     is_needed = one.id in leader.teachers or _gave_point(leader, one.id)
-    kept_id = _first_slot(kept)
-    if not _fits(tx, kept_id, kept):
-        slots = _slots(kept, is_needed)
-        if not (kept_id := next((id for id in slots if _fits(tx, id, kept)), "")):
-            return
+    if not (kept_id := _slot_for(tx, kept)) and (is_needed or not _would_join(clusters, one)):
+        tx.records.fetch(_slots(kept, is_needed=True))
+        kept_id = _slot_for(tx, kept, is_needed=True)
+    if not kept_id:
+        return
     if not tx.records[kept_id]:
         clusters.add(kept.leader, leader, kept_id, one.address_reading.place)
         clusters.store_record(kept_id, kept)
@@ -116,6 +120,19 @@ def _gave_point(leader: Leader, record_id: str) -> bool:
     return any(id == record_id for id, _, _ in leader.points)
 
 
+def _would_join(clusters: Clusters, one: Expiring) -> bool:
+    place = one.address_reading.place
+    chosen = clusters.method.choose(clusters.tx, place).chosen if place else None
+    return chosen is not None and chosen.cluster == one.record.cluster
+
+
+def _slot_for(tx: Transaction, kept: Record, is_needed: bool = False) -> str:
+    """Empty where all are taken."""
+    if _fits(tx, first := _first_slot(kept), kept):
+        return first
+    return next((id for id in _slots(kept, is_needed) if _fits(tx, id, kept)), "")
+
+
 def _fits(tx: Transaction, slot: str, kept: Record) -> bool:
     """Whether the slot is free, or holds that address."""
     held = tx.records[slot]
@@ -128,7 +145,7 @@ def _first_slot(kept: Record) -> str:
 
 def _slots(kept: Record, is_needed: bool = False) -> list[str]:
     start = _slots_start(kept)
-    return [f"{start}{number:x}" for number in range(_MOST_WITH_TEACHERS if is_needed else _slot_count(kept))]
+    return [f"{start}{number:x}" for number in range(_MOST_NEEDED if is_needed else _slot_count(kept))]
 
 
 def _slot_count(kept: Record) -> int:
