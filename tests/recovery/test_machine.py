@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from sameplace.core.errors import NeedsRecovery, StoreRefused
 from sameplace.core.events import Event
+from sameplace.core.storage.notices import payload_as_json
 from sameplace.core.storage.transaction import transact
 from sameplace.engine import operations, queries
 from sameplace.engine.progress import next_offsets
@@ -201,4 +202,13 @@ def test_a_file_of_large_events_makes_outbox_entries_that_a_worker_can_hold():
     assert len(worker.engine.assign([Event(**event, meta=meta) for event in places(300)])) == 300
 
     store = worker.engine.store
-    assert max(len(store.read_outbox(key)[1]) for key in store.outbox_keys()) < 5_000_000
+    assert max(len(payload_as_json(store.read_outbox(key)[1])) for key in store.outbox_keys()) < 5_000_000
+
+
+def test_a_large_outbox_entry_is_compressed_and_gives_the_very_answers():
+    worker = started()
+    notices = worker.decide(places(200))
+    [key] = worker.engine.store.outbox_keys()
+    payload = worker.engine.store.read_outbox(key)[1]
+    assert len(payload) < len(payload_as_json(payload)) / 2
+    assert worker.engine.read_dispatch(key, worker.ready.epoch_id).notices == notices

@@ -34,8 +34,10 @@ async def open_consumer(access: KafkaAccess, partitions: int, **options: Any) ->
         await _close(consumer)
 
 
-async def fetch(consumer: AIOKafkaConsumer, wait_ms: int, most_records: int, most_bytes: int = BATCH_BYTES) -> Fetched:
-    """Waits for the first records only, and stops soon after `most_bytes`."""
+async def fetch(
+    consumer: AIOKafkaConsumer, wait_ms: int, most_records: int, most_bytes: int = BATCH_BYTES
+) -> tuple[Fetched, int]:
+    """The records, and their bytes. Waits for the first records only, and stops soon after `most_bytes`."""
     fetched: Fetched = {}
     size = 0
     while most_records and size < most_bytes:
@@ -49,7 +51,7 @@ async def fetch(consumer: AIOKafkaConsumer, wait_ms: int, most_records: int, mos
                 size += record.serialized_key_size + record.serialized_value_size
                 if record.headers:
                     size += sum(len(value or b"") for _, value in record.headers)
-    return fetched
+    return fetched, size
 
 
 async def _close(consumer: AIOKafkaConsumer) -> None:

@@ -21,7 +21,7 @@ Headers = list[tuple[str, bytes]]
 Message = tuple[bytes | None, bytes | None, Headers]
 """Key, value and headers."""
 
-BATCH_BYTES = 256 * 1024
+BATCH_BYTES = 1_000_000  # just under Kafka's default limit, as each batch of a partition waits for the one before
 JAVA_CLIENT_SEED = 0x9747B28C
 
 

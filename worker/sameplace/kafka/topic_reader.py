@@ -50,7 +50,7 @@ class TopicReader:
             for number, partition in unread.items():
                 consumer.seek(partition, positions[number])
         consumer.pause(*consumer.assignment().difference(unread.values()))
-        fetched = await fetch(consumer, POLL_MS, RECORDS_AT_ONCE)
+        fetched, _ = await fetch(consumer, POLL_MS, RECORDS_AT_ONCE)
         if not fetched and time.monotonic() - self._checked_at > ANSWER_SECONDS:
             await self.end_offsets(self.topic)  # a fetch cannot tell a quiet topic from a dead broker; this can
         self._positions = positions | {n: min(await consumer.position(one), ends[n]) for n, one in unread.items()}

@@ -20,7 +20,7 @@ from sameplace.core.field_names import POINT_FIELDS
 from sameplace.core.ids import ID_BYTES, ids_in, public_id, stored_id
 from sameplace.core.register.rows import Entry
 from sameplace.core.settings import MethodName
-from sameplace.core.storage.notices import decode_notices, encode_notices, shift_versions
+from sameplace.core.storage.notices import decode_notices, encode_notices, payload_as_json, shift_versions
 from sameplace.core.storage.retention import Retention
 from sameplace.core.storage.rows import FORMAT, Decision, DoubtKind, Record, RegisterStamp
 from sameplace.core.storage.setup import Setup, retention_of, setup_of, with_setup
@@ -144,7 +144,7 @@ def export(engine: Engine) -> Iterator[bytes]:
     yield from _exported_register(engine, setup)
     for key in store.outbox_keys():
         if entry := store.read_outbox(key):
-            yield _encode_lines([_Undelivered(key, *entry)])
+            yield _encode_lines([_Undelivered(key, entry[0], payload_as_json(entry[1]))])
     count = 0
     # Kept addresses have a later scan of their own, which finds that of a record that expired during the first.
     for are_kept in (False, True) if setup.retention else (False,):

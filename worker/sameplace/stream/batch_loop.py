@@ -29,18 +29,20 @@ from sameplace.monitoring.reporter import Reporter
 from sameplace.recovery.answer_log import Offsets
 from sameplace.recovery.checkpoint import advance_checkpoint
 from sameplace.stream.outbox import Outbox
+from sameplace.stream.pace import Pace
 from sameplace.stream.worker_settings import WorkerSettings
 
 A = TypeVar("A")
 T = TypeVar("T")
 
 POLL_MS = 200
+RESPONSE_SECONDS = 0.002  # for all brokers to answer one round of fetches
 WATCH_SECONDS = 1
 RETRY_SECONDS = 1  # in an outage
 UPKEEP_SECONDS = 0.5
 CONFIRM_SECONDS = 0.5  # sooner than a topic can be deleted, made anew and filled up to our offsets
-CHECKPOINT_SECONDS = 5
 EXPIRY_SECONDS = 0.05
+SETTINGS_SECONDS = CHECKPOINT_SECONDS = 5
 # After a recovery the checkpoint stays where it is for this long, so that answers which were in flight are still found.
 IN_FLIGHT_SECONDS = 60
 
@@ -71,6 +73,7 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
         self._epoch_id: str | None = None  # in which the partitions' progress was read
         self._readers: dict[str, MessageReader] = {}
         self._delivered: Positions = {}  # for each partition owned: all events before it have had their answers
+        self._pace = Pace(time.process_time())
         self._next_checkpoint: Offsets | None = None
         self._expiry = BackgroundExpiry(self._owns_share)
         self._confirm_due = self._upkeep_due = self._checkpoint_due = self._checkpoint_held_until = 0.0
@@ -108,6 +111,16 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
             await self._commit_offsets()
             await asyncio.sleep(WATCH_SECONDS)
 
+    async def check_topics(self) -> None:
+        """Ahead of the batches, so that none waits for it."""
+        settings_due = time.monotonic() + SETTINGS_SECONDS
+        while True:
+            await asyncio.sleep(0.8 * CONFIRM_SECONDS)
+            await self._confirm_topics()
+            if time.monotonic() >= settings_due:
+                settings_due = time.monotonic() + SETTINGS_SECONDS
+                await self._check_settings()
+
     async def finish(self) -> None:
         """Wait for the batch in hand, and start no other."""
         async with self._batch_in_hand:
@@ -123,11 +136,7 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
         if self._must_seek or (epoch_id := self._epoch_id) is None:
             await self._seek()
             return
-        self._consumer.resume(*self._consumer.paused())
-        fetched = await fetch(self._consumer, POLL_MS, self._settings.batch_size, self._settings.batch_bytes)
-        if fetched:
-            # No prefetching, so that the next batch includes the events that are published during this commit.
-            self._consumer.pause(*self._consumer.assignment())
+        fetched = await self._fetch()
         if time.monotonic() >= self._confirm_due:
             await self._confirm_topics()
         async with self._batch_in_hand:
@@ -142,6 +151,21 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
                 await self._upkeep(epoch_id)
         self._reporter.running()
 
+    async def _fetch(self) -> Fetched:
+        consumer = self._consumer
+        if (wait := self._pace.due - time.monotonic() - RESPONSE_SECONDS) > 0:
+            await asyncio.sleep(wait)
+            consumer.resume(*consumer.paused())
+            await asyncio.sleep(RESPONSE_SECONDS)
+        else:
+            consumer.resume(*consumer.paused())
+        fetched, size = await fetch(consumer, POLL_MS, self._settings.batch_size, self._settings.batch_bytes)
+        if fetched:
+            # No prefetching, so that the next batch includes the events that are published during this commit.
+            consumer.pause(*consumer.assignment())
+            self._pace.add_batch(sum(map(len, fetched.values())), size, time.monotonic(), time.process_time())
+        return fetched
+
     async def _handle(self, fetched: Fetched, epoch_id: str) -> None:
         runs = deque(Run(self._name(one), self._readers[one.topic], records) for one, records in fetched.items())
         timestamps = [record.timestamp for records in fetched.values() for record in records]
@@ -149,7 +173,8 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
         while runs:  # once, unless the messages hold many addresses each
             began = time.monotonic()
             dispatches, met_decided = await self._thread(self._decide, runs, epoch_id)  # read, decide and commit
-            self._consumer.resume(*self._consumer.paused())
+            if self._pace.due - time.monotonic() <= RESPONSE_SECONDS:  # fetch while the answers are sent
+                self._consumer.resume(*self._consumer.paused())
             if met_decided:  # a paused former owner decided some, and may not have sent them
                 await self._outbox.deliver_left_over(delivered, epoch_id, own=dispatches)
             await self._outbox.deliver(dispatches, delivered)  # send, then clear the outbox
@@ -186,8 +211,9 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
                 self._consumer.seek(partition, offset)
 
     async def _confirm_topics(self) -> None:
-        self._confirm_due = time.monotonic() + CONFIRM_SECONDS
+        asked_at = time.monotonic()
         await self._session.admin.confirm([*self._inputs.values(), self._output, self._session.dead_letters])
+        self._confirm_due = asked_at + CONFIRM_SECONDS
 
     async def _check_settings(self) -> None:
         most_bytes = most_event_bytes(await self._session.admin.check_for_writing(self._output))
@@ -219,7 +245,6 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
             await self._outbox.sweep(epoch_id)
         if time.monotonic() >= self._checkpoint_due:
             self._checkpoint_due = time.monotonic() + CHECKPOINT_SECONDS
-            await self._check_settings()
             await self._checkpoint()
 
     async def _checkpoint(self) -> None:

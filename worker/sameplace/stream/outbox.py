@@ -47,9 +47,7 @@ class Outbox:
 
     async def sweep(self, epoch_id: str) -> None:
         """Deliver the changes of operators, files and the HTTP API, and any batch that no worker has come back for."""
-        await self._thread(finish_merges)
-        await self._thread(self._go_on_refreshing)
-        keys, now = await self._thread(lambda engine: engine.store.outbox_keys()), time.monotonic()
+        keys, now = await self._thread(self._announce_and_list), time.monotonic()
         seen_before, self._due = self._due, {key: self._due.get(key, now) for key in keys}
         # Most entries are other workers' batches, which are gone by the next sweep and need not even be read.
         for key in [key for key, due in self._due.items() if key in seen_before and due <= now]:
@@ -61,6 +59,11 @@ class Outbox:
             else:
                 await self.deliver([dispatch], {})
         self._put_off &= self._due.keys()
+
+    def _announce_and_list(self, engine: Engine) -> list[str]:
+        finish_merges(engine)
+        self._go_on_refreshing(engine)
+        return engine.store.outbox_keys()
 
     def _go_on_refreshing(self, engine: Engine) -> None:
         """A little at a time, where no command is left to announce a changed register."""

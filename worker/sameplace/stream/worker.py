@@ -118,6 +118,7 @@ class Worker:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(loop.run())
                 tasks.create_task(loop.watch())
+                tasks.create_task(loop.check_topics())
                 tasks.create_task(keeper.run(lambda: loop.does_shared_work))
         except ExceptionGroup as failures:
             if isinstance(failure := failures.exceptions[0], KafkaUnavailable):

@@ -40,9 +40,7 @@ def find_home(tx: Transaction, reading: Reading, source: Source, old: Record | N
     if homes:
         if len(homes) == 1:
             return homes[0]
-        by_text = tx.addresses[_text_key(source)] or tx.addresses[_text_key(source.without_point())] or ()
-        by_text = tuple(home for home in by_text if home in homes)
-        homes = by_text or tuple(home for home in homes if home.unit is not None) or homes
+        homes = _homes_of_text(tx, source, homes) or tuple(home for home in homes if home.unit is not None) or homes
     elif place and place.unit and (homes := _within_reach(tx, place, tx.addresses[reading.building_key] or ())):
         homes = tuple(Home(home.leader, None) for home in homes)
     else:
@@ -101,6 +99,13 @@ def is_listed_by_text(tx: Transaction, reading: Reading, record: Record) -> bool
 def _is_by_text(record: Record, home: Home) -> bool:
     """A kept address that was cut out of a longer text must not draw the records that were typed so."""
     return home.rank in _BY_TEXT and (record.takes_text or not record.kept)
+
+
+def _homes_of_text(tx: Transaction, source: Source, homes: tuple[Home, ...]) -> tuple[Home, ...]:
+    if not any(home.rank in _BY_TEXT for home in homes):  # as with a house and its flats; that spares a round trip
+        return ()
+    listed = tx.addresses[_text_key(source)] or tx.addresses[_text_key(source.without_point())] or ()
+    return tuple(home for home in listed if home in homes)
 
 
 def _within_reach(tx: Transaction, place: Place, homes: tuple[Home, ...]) -> tuple[Home, ...]:

@@ -1,5 +1,6 @@
 """Events on their way in, and answers on their way out with what it takes to put each back into a store."""
 
+import cramjam
 import msgspec
 from msgspec import Struct
 
@@ -48,8 +49,24 @@ class Dispatch(Struct):
 
 
 # JSON, so that `meta` is kept byte for byte.
-encode_notices = msgspec.json.Encoder().encode
-decode_notices = msgspec.json.Decoder(list[Notice]).decode
+_encode = msgspec.json.Encoder().encode
+_decode = msgspec.json.Decoder(list[Notice]).decode
+_LZ4 = b"z"  # no JSON starts so
+_LEAST_TO_COMPRESS = 32 * 1024
+
+
+def encode_notices(notices: list[Notice]) -> bytes:
+    """An outbox entry's payload. LZ4 leaves a quarter, and costs less than sending the rest and logging it."""
+    text = _encode(notices)
+    return text if len(text) < _LEAST_TO_COMPRESS else _LZ4 + cramjam.lz4.compress_block(text)
+
+
+def payload_as_json(payload: bytes) -> bytes:
+    return bytes(cramjam.lz4.decompress_block(payload[1:])) if payload.startswith(_LZ4) else payload
+
+
+def decode_notices(payload: bytes) -> list[Notice]:
+    return _decode(payload_as_json(payload))
 
 
 def version_of(notice: Notice) -> int:

@@ -117,9 +117,12 @@ class Rows(dict[K, V | None], Generic[K, V]):
 
     def add_to(self, change: Change) -> None:
         encode, table = self._encode, self.table
-        change.asked[table], change.found[table] = self._asked, self._found
-        writes = change.writes[table] = {key: encode(value) for key, value in self._changed.items() if value}
-        change.deletes[table] = list(self._changed.keys() - writes) if len(writes) < len(self._changed) else []
+        if self._asked:
+            change.asked[table], change.found[table] = self._asked, self._found
+        if self._changed:
+            writes = change.writes[table] = {key: encode(value) for key, value in self._changed.items() if value}
+            if len(writes) < len(self._changed):
+                change.deletes[table] = list(self._changed.keys() - writes)
 
 
 class ByteRows(Rows[K, bytes]):
@@ -142,7 +145,8 @@ class ByteRows(Rows[K, bytes]):
 
     def add_to(self, change: Change) -> None:
         super().add_to(change)
-        change.appends[self.table] = self.appends
+        if self.appends:
+            change.appends[self.table] = self.appends
 
 
 class CountRows(Rows[bytes, int]):
@@ -166,7 +170,8 @@ class CountRows(Rows[bytes, int]):
 
     def add_to(self, change: Change) -> None:
         super().add_to(change)
-        change.increments[self.table] = dict(zip(self.increments, map(_decimal, self.increments.values()), strict=True))
+        if self.increments:
+            change.increments[self.table] = {key: _decimal(count) for key, count in self.increments.items()}
 
 
 class Transaction:
