@@ -112,7 +112,7 @@ def _other_postcode(place: Place, leader: Leader, rules: Rules) -> Level:
     if postcode_area(ours, rules) == postcode_area(first, rules):
         # Two real postcodes of a city can each have a School Street, however alike they look.
         is_twin = (in_town == 2 or not town) and _is_in_most_towns(place)
-        if in_town == 2 and not is_mistyped and _may_be_named_twice(place):
+        if in_town and not is_mistyped and _may_be_named_twice(place):
             return Level.OTHER_POSTCODE
         return Level.MISTYPED_POSTCODE if is_mistyped and not is_twin else Level.NEAR_POSTCODE
     if is_mistyped and in_town < 2 and place.town and leader.towns:
