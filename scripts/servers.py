@@ -9,7 +9,7 @@ import socket
 import subprocess
 import time
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
@@ -17,9 +17,11 @@ from typing import Self
 ROOT = Path(__file__).resolve().parent.parent
 KAFKA_JARS = ROOT / ".services" / "kafka-jars"
 APICURIO = ROOT / ".services" / "apicurio"
+VALKEY = ROOT / ".services" / "valkey" / "bin" / "valkey-server"
 LIGHT_JAVA = ["java", "-Xms64m", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
 HOST = "127.0.0.1"
 START_SECONDS = 180
+CLUSTER_SLOTS = 16_384
 
 # Test processes that run side by side never draw the same port, so none takes that of another's restarting server.
 _process = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
@@ -103,14 +105,16 @@ class RedisServer(Server):
 
     ready_line = b"Ready to accept connections"
 
-    def __init__(self, folder: Path, port: int | None = None, arguments: Sequence[str] = ()) -> None:
+    def __init__(
+        self, folder: Path, port: int | None = None, arguments: Sequence[str] = (), program: str = "redis-server"
+    ) -> None:
         super().__init__(folder, port)
         shutil.copy(ROOT / "deploy" / "redis.conf", folder)  # Redis rewrites its file on a failover
-        self.arguments = list(arguments)
+        self.arguments, self._program = list(arguments), program
         self.url = f"redis://{HOST}:{self.port}/0"
 
     def command(self) -> list[str]:
-        return ["redis-server", "redis.conf", "--bind", HOST, "--port", str(self.port), *self.arguments]
+        return [self._program, "redis.conf", "--bind", HOST, "--port", str(self.port), *self.arguments]
 
 
 class RedisCluster:
@@ -123,8 +127,11 @@ class RedisCluster:
         replicas: int = 0,
         arguments: Sequence[str] = (),
         first_port: int | None = None,
+        program: str = "redis-server",
     ) -> None:
-        self.folder, self._replicas, self._arguments, self._first_port = folder, replicas, arguments, first_port
+        self.folder, self._primaries, self._arguments, self._first_port = folder, primaries, arguments, first_port
+        self._program = program
+        self._bus_ports: dict[RedisServer, int] = {}
         self.nodes: list[RedisServer] = []
         for _ in range(primaries * (1 + replicas)):
             self._new_node()
@@ -138,47 +145,80 @@ class RedisCluster:
     def join(self) -> Self:
         """Make a cluster of the running nodes, unless they are one already."""
         if "cluster_slots_assigned:0" in self.ask(self.nodes[0], "cluster", "info"):
-            addresses = [f"{HOST}:{node.port}" for node in self.nodes]
-            self.manage("create", *addresses, "--cluster-replicas", str(self._replicas))
+            count = self._primaries
+            for number, node in enumerate(self.nodes):
+                self.tell(node, "cluster", "set-config-epoch", number + 1)
+                if number < count:
+                    first, end = (round(CLUSTER_SLOTS * share / count) for share in (number, number + 1))
+                    self.tell(node, "cluster", "addslotsrange", first, end - 1)
+            self._introduce(self.nodes)
+            for number, node in enumerate(self.nodes[count:]):
+                self.tell(node, "cluster", "replicate", self.id_of(self.nodes[number % count]))
         self.wait_until_whole()
         return self
 
-    def add_node(self) -> RedisServer:
-        """A primary with no slots."""
+    def add_node(self, replica_of: RedisServer | None = None) -> RedisServer:
+        """A replica, or else a primary with no slots."""
         node = self._new_node().start()
-        self.manage("add-node", f"{HOST}:{node.port}", f"{HOST}:{self.nodes[0].port}")
+        self._introduce([node])
+        if replica_of:
+            self.tell(node, "cluster", "replicate", self.id_of(replica_of))
         self.wait_until_whole()
         return node
 
     def primaries(self) -> list[RedisServer]:
         return [node for node in self.nodes if self.ask(node, "role").startswith("master")]
 
+    def id_of(self, node: RedisServer) -> str:
+        return self.ask(node, "cluster", "myid").strip()
+
     def wait_until_whole(self) -> None:
         """Every node serves, all agree on the slots, and every replica follows its primary."""
+
+        def owners(node: RedisServer) -> frozenset[tuple[str, ...]]:
+            lines = map(str.split, self.ask(node, "cluster", "nodes").splitlines())
+            return frozenset((words[0], *words[8:]) for words in lines if words[8:])
+
+        self._wait(
+            lambda: (
+                all("cluster_state:ok" in self.ask(node, "cluster", "info") for node in self.nodes)
+                and not any("master_link_status:down" in self.ask(node, "info", "replication") for node in self.nodes)
+                and len(set(map(owners, self.nodes))) == 1
+            )
+        )
+
+    def ask(self, node: RedisServer, *command: object) -> str:
+        return subprocess.run(
+            ["redis-cli", "-h", HOST, "-p", str(node.port), *map(str, command)], capture_output=True
+        ).stdout.decode()
+
+    def tell(self, node: RedisServer, *command: object) -> None:
+        if not (answer := self.ask(node, *command)).startswith("OK"):
+            raise RuntimeError(f"Redis answered {command} with: {answer}")
+
+    def _introduce(self, new_nodes: Sequence[RedisServer]) -> None:
+        """Each to each, since gossip takes many seconds."""
+        for node in new_nodes:
+            for other in self.nodes[: self.nodes.index(node)]:
+                self.tell(node, "cluster", "meet", HOST, other.port, self._bus_ports[other])
+        ids = list(map(self.id_of, self.nodes))
+        for node in self.nodes:
+            self._wait(lambda: all(map(self.ask(node, "cluster", "nodes").__contains__, ids)))  # noqa: B023
+
+    def _wait(self, condition: Callable[[], bool]) -> None:
         deadline = time.monotonic() + START_SECONDS
-        while not (
-            all("cluster_state:ok" in self.ask(node, "cluster", "info") for node in self.nodes)
-            and len({self.ask(node, "cluster", "slots") for node in self.nodes}) == 1
-            and not any("master_link_status:down" in self.ask(node, "info", "replication") for node in self.nodes)
-        ):
+        while not condition():
             if time.monotonic() > deadline:
                 raise RuntimeError(f"the cluster is not whole:\n{self.ask(self.nodes[0], 'cluster', 'nodes')}")
-            time.sleep(0.1)
-
-    def manage(self, *arguments: str) -> None:
-        subprocess.run(["redis-cli", "--cluster-yes", "--cluster", *arguments], check=True, capture_output=True)
-
-    def ask(self, node: RedisServer, *command: str) -> str:
-        return subprocess.run(
-            ["redis-cli", "-h", HOST, "-p", str(node.port), *command], capture_output=True
-        ).stdout.decode()
+            time.sleep(0.2)
 
     def _new_node(self) -> RedisServer:
         number = len(self.nodes)
         port = self._first_port + number if self._first_port else free_port()
+        bus_port = port + 100 if self._first_port else free_port()
         settings = {
             "cluster-enabled": "yes",
-            "cluster-port": port + 100 if self._first_port else free_port(),
+            "cluster-port": bus_port,
             "cluster-node-timeout": 4000,
             "cluster-replica-validity-factor": 0,
             "cluster-allow-replica-migration": "no",
@@ -186,8 +226,10 @@ class RedisCluster:
             "repl-ping-replica-period": 1,
         }
         arguments = [text for name, value in settings.items() for text in (f"--{name}", str(value))]
-        self.nodes.append(RedisServer(self.folder / str(number), port, [*arguments, *self._arguments]))
-        return self.nodes[-1]
+        node = RedisServer(self.folder / str(number), port, [*arguments, *self._arguments], self._program)
+        self.nodes.append(node)
+        self._bus_ports[node] = bus_port
+        return node
 
     def __enter__(self) -> Self:
         try:

@@ -28,15 +28,14 @@ class FaultRun:
         self._load_register()
         self.workers = pipeline.start_workers(WORKERS, "--max-batch", 500)
         self._await_copy()
-        self.snapshots = [redis_faults.snapshot(redis)]
-        self.losses, self.sent_at = [], {}
+        self.snapshots, self.losses, self.sent_at = [], [], {}
 
     def run(self, events, faults):
         share = -(-len(events) // len(faults))
         for turn, fault in enumerate(faults):
             part = events[turn * share : (turn + 1) * share]
             self.sent_at |= dict.fromkeys((event["meta"]["number"] for event in part), time.time())
-            self.snapshots = [*self.snapshots[-2:], redis_faults.snapshot(self.redis)]
+            self._prepare(fault)
             self._strike_in_mid_stream(part, getattr(self, fault))
             self.pipeline.assert_workers_live(self.workers)
         wait_until(self._has_answered_all, "the last answers")
@@ -48,6 +47,12 @@ class FaultRun:
         for worker in self.workers:
             worker.stop()
 
+    def evidence(self, events):
+        return Evidence.of(self.pipeline, events, sent_at=self.sent_at, losses=self.losses, edition=self.edition)
+
+    def _prepare(self, fault):
+        self.snapshots = [*self.snapshots[-2:], redis_faults.snapshot(self.redis)]
+
     def _strike_in_mid_stream(self, events, fault):
         # Sent while the workers stand still, so that they are all at work when the fault comes.
         wait_until(self._all_are_running, "the workers to get over the last fault")
@@ -56,8 +61,11 @@ class FaultRun:
         self.pipeline.send(events)
         for worker in self.workers:
             worker.resume()
-        time.sleep(self.dice.uniform(0.02, 0.1 + len(events) / 10_000))
+        self._await_moment(len(events))
         fault()
+
+    def _await_moment(self, event_count):
+        time.sleep(self.dice.uniform(0.02, 0.1 + event_count / 10_000))
 
     def _all_are_running(self):
         self.pipeline.assert_workers_live(self.workers)
@@ -140,4 +148,4 @@ def fault_run(folder, event_count, fault_count, seed):
         pipeline.create_topic(pipeline.output, **{"message.timestamp.type": "LogAppendTime"})
         run = FaultRun(pipeline, kafka, redis, seed, places=event_count // 5)
         run.run(events, faults)
-        return Evidence.of(pipeline, events, sent_at=run.sent_at, losses=run.losses, edition=run.edition), faults
+        return run.evidence(events), faults
