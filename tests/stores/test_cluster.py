@@ -11,7 +11,7 @@ from sameplace.core.errors import Conflict, ShardLost, StoreRefused, StoreUnavai
 from sameplace.core.storage.store import Change
 from sameplace.engine import operations
 from sameplace.stores import open_store
-from sameplace.stores.redis import cluster_store, levelling
+from sameplace.stores.redis import cluster_store, growth, levelling
 from scripts.servers import HOST
 from tests.support.engines import assign, dump, engine_on, fields, put
 
@@ -177,6 +177,102 @@ def test_an_empty_node_costs_the_others_nothing_until_the_store_is_emptied(store
         store.commit(random_change(store, random.Random(1)))
         other.empty_if_broken()
         assert contents(other) == before
+
+
+def before_call(monkeypatch, owner, name, action):
+    """Once, just before the next call of a method."""
+    original, pending = getattr(owner, name), [action]
+
+    def patched(*arguments):
+        if pending:
+            pending.pop()()
+        return original(*arguments)
+
+    monkeypatch.setattr(owner, name, patched)
+
+
+def test_a_commit_that_the_head_loses_while_the_shards_take_it_is_not_confirmed(store, nodes, monkeypatch):
+    store.commit(random_change(store, random.Random(1)))
+    before, early = contents(store), saved(nodes[0])
+    before_call(monkeypatch, store._log, "settle", lambda: roll_back(nodes[0], early))
+    with pytest.raises(StoreUnavailable, match="lost writes"):
+        store.commit(random_change(store, random.Random(2)))
+    assert contents(store) == before
+
+
+def test_a_slow_commit_that_a_purge_overtakes_is_confirmed(store, cluster_url, monkeypatch):
+    monkeypatch.setattr(cluster_store, "SYNC_SECONDS", 0)
+    with closing(open_store(cluster_url)) as other:
+        before_call(monkeypatch, store._log, "settle", lambda: other.purge("job"))
+        store.commit(random_change(store, random.Random(1)))
+        assert (other.head().epoch_id, other.head().version) == ("one", 5)
+
+
+@pytest.mark.parametrize("number", [0, 1])
+def test_a_purge_keeps_the_undo_that_a_loss_has_just_made_necessary(store, nodes, monkeypatch, number):
+    store.commit(random_change(store, random.Random(1)))
+    before, early = contents(store), saved(nodes[number])
+    store.commit(random_change(store, random.Random(2)))
+    monkeypatch.setattr(cluster_store, "SYNC_SECONDS", 0)
+    before_call(monkeypatch, store._leveller, "forget_before", lambda: roll_back(nodes[number], early))
+    with suppress(StoreUnavailable):
+        store.purge("job")
+    assert contents(store) == before
+
+
+def test_a_shard_is_stepped_back_only_with_the_undo_of_the_commit_that_it_is_at(store, cluster_url, nodes, monkeypatch):
+    """A slow committer gives the shards an undone commit again, and two processes step back side by side."""
+    rng = random.Random(1)
+    store.commit(random_change(store, rng))
+    before, early = contents(store), saved(nodes[0])
+    store.commit(random_change(store, rng))
+    middle = saved(nodes[1])
+    store.commit(random_change(store, rng))
+    late = saved(nodes[1])
+    roll_back(nodes[0], early)
+    write, states = store._leveller._write, [late, middle]
+
+    def interleaved(steps):
+        if len(states) == 1:  # the other process is one step on again
+            roll_back(nodes[1], states.pop())
+        behind = write(steps)
+        if len(states) == 2:
+            roll_back(nodes[1], states.pop(0))
+        return behind
+
+    monkeypatch.setattr(store._leveller, "_write", interleaved)
+    assert contents(store) == before
+
+
+def test_a_broken_store_is_emptied_although_others_still_try_to_commit(store, cluster_url, nodes, monkeypatch):
+    store.commit(random_change(store, random.Random(1)))
+    roll_back(nodes[1], {})
+
+    def try_to_commit():
+        with closing(open_store(cluster_url)) as other, pytest.raises(ShardLost):
+            other.commit(Change(other.head()))
+
+    before_call(monkeypatch, store._log, "empty", try_to_commit)
+    store.empty_if_broken()
+    assert not store.head().setup
+
+
+def test_a_process_that_is_late_to_split_a_bucket_saves_no_row_from_the_emptying(store, nodes, monkeypatch):
+    shard = store._tables.shards[0]
+    rows = {f"old{number}": b"x" for number in range(500)}
+    store.commit(Change(store.head(), writes={"records": rows}))
+    roll_back(nodes[1], {})
+    scan_iter, late = redis.Redis.scan_iter, [{(shard, "records"): 2}]
+
+    def scan_and_split(*arguments, **options):
+        keys = list(scan_iter(*arguments, **options))
+        if late:
+            growth._split(store._servers, late.pop())
+        return keys
+
+    monkeypatch.setattr(redis.Redis, "scan_iter", scan_and_split)
+    store.empty_if_broken()
+    assert nodes[0].keys(f"{shard.prefix}*") == [shard.head_key.encode()]
 
 
 def test_a_full_node_takes_no_part_of_a_commit(store, nodes):

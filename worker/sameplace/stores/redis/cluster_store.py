@@ -34,6 +34,7 @@ SYNC_SECONDS = 1.5  # for every node to have synced its append-only file
 
 _WAITS_FOR_OWNER = 7  # of 2, 4 ... ms, before another process finishes its commit for it
 
+_LOST = "a node of the Redis Cluster may have lost writes, and this change with them"
 _TAKES_WRITES = Script("takes_writes", flags="")
 
 
@@ -99,10 +100,12 @@ class ClusterStore(RedisStore):
                 break
             if times_behind > _WAITS_FOR_OWNER:
                 if entry.commit not in self._leveller.level():
-                    raise StoreUnavailable("a node of the Redis Cluster has lost writes, and this change with them")
+                    raise StoreUnavailable(_LOST)
+                self._leveller.apply(parts, entry)  # a wait for replicas covers only this process's own writes
                 break
             _wait(times_behind)
-        self._log.settle(entry.commit)
+        if not self._log.settle(entry.commit):
+            raise StoreUnavailable(_LOST)
         self._tables.commit = entry.commit
         if (epoch_id := (change.new_head or change.head).epoch_id) and (lacks_marker or change.new_head):
             self._set_markers(epoch_id)  # every node has just shown that it is level

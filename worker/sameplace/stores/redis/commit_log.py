@@ -45,9 +45,9 @@ class CommitLog:
             raise Conflict
         return reply[0].decode(), b"".join(reply[1])
 
-    def settle(self, commit: str) -> None:
-        """All shards have it."""
-        self._run("settle", commit)
+    def settle(self, commit: str) -> bool:
+        """All shards have it. Return whether the head still does."""
+        return bool(self._run("settle", commit))
 
     def state(self) -> LogState:
         chain, unsettled, cut, origin = self._run("state")
@@ -62,8 +62,9 @@ class CommitLog:
         """Undo the head's commits after `back_to`, and end the epoch."""
         self._run("cut", latest, back_to, _random())
 
-    def empty(self, latest: str) -> None:
-        self._run("empty", latest, _random())
+    def empty(self, origin: str) -> None:
+        """Unless the store has been emptied since it had this origin."""
+        self._run("empty", origin, _random())
 
     def forget_written(self) -> None:
         self._run("forget_written")

@@ -9,7 +9,7 @@ Each step holds only if its shard is still where it was seen, and the head alone
 
 from collections.abc import Sequence
 
-from sameplace.core.errors import ShardLost
+from sameplace.core.errors import ShardLost, StoreUnavailable
 from sameplace.stores.redis.commit_log import CommitLog, Entry, LogState
 from sameplace.stores.redis.scripts import Script, pack
 from sameplace.stores.redis.servers import Servers
@@ -19,6 +19,7 @@ _KEYS_A_SCRIPT = 1000
 
 # The head has taken the commit, so a full node must too.
 _APPLY = Script("rows", "chain", "apply", flags="allow-oom")
+_UNDO = Script("chain", "undo", flags="no-writes")
 _FORGET = Script("chain", "forget", flags="allow-oom")
 _EMPTY = Script("empty", flags="allow-oom")
 
@@ -37,19 +38,25 @@ class Leveller:
             # The shards first: a commit that they have and the head then lacks is gone for good.
             seen, state = self._survey(), self._log.state()
             if old := [shard for shard, (_, origin) in seen.items() if int(origin) < int(state.origin)]:
-                self._empty_shards(old, state.origin)
+                for shard in old:
+                    self._empty_shard(shard, state.origin)
             elif self._mend({shard: commit for shard, (commit, _) in seen.items()}, state):
                 return state.chain
 
     def empty(self) -> None:
+        origin = self._log.state().origin
         try:
-            latest = self._log.state().chain[-1]
             self.level()
         except ShardLost:
-            self._log.empty(latest)
+            self._log.empty(origin)
             self.level()
 
     def forget_before(self, commit: str) -> None:
+        chain = self.level()  # a loss that nobody has met yet needs the undo
+        if int(commit) < int(chain[0]):  # another purge has gone further
+            commit = chain[0]
+        elif commit not in chain:
+            raise StoreUnavailable("a node of the Redis Cluster has lost writes during the purge")
         self._servers.run([(shard.prefix, _FORGET(shard.keys, commit)) for shard in (*self._shards, self._log.shard)])
         self._log.forget_written()
 
@@ -103,7 +110,7 @@ class Leveller:
     def _step_back(self, chains: dict[Shard, list[str]]) -> bool:
         """Each shard from the last of its commits to the first."""
         while chains := {shard: chain for shard, chain in chains.items() if len(chain) > 1}:
-            undos = self._servers.run([(shard.prefix, ("LINDEX", shard.undo_key, -1)) for shard in chains])
+            undos = self._servers.run([(shard.prefix, _UNDO(shard.keys, own[-1])) for shard, own in chains.items()])
             if not all(undos):
                 return False
             parts = map(Part.unpacked, chains, undos)
@@ -114,7 +121,9 @@ class Leveller:
     def _write(self, steps: list[tuple[Part, tuple[str, ...]]]) -> list[Part]:
         behind = []
         while steps:
-            replies = self._servers.run([(part.shard.prefix, part.command(_APPLY, *ids)) for part, ids in steps])
+            replies = self._servers.run(
+                [(one.shard.prefix, one.command(_APPLY, *ids, more_keys=[_no_key(one.shard)])) for one, ids in steps]
+            )
             outdated = []
             for (part, ids), reply in zip(steps, replies, strict=True):
                 try:
@@ -141,14 +150,24 @@ class Leveller:
         replies = self._servers.run([(shard.prefix, ("LRANGE", shard.chain_key, 0, -1)) for shard in shards])
         return {shard: [one.decode() for one in chain] or [""] for shard, chain in zip(shards, replies, strict=True)}
 
-    def _empty_shards(self, shards: Sequence[Shard], origin: str) -> None:
-        for shard in shards:
-            self._servers.run_one(shard.prefix, _EMPTY(shard.keys, origin))  # from here on it takes no commit
-            node = self._servers.node_of(shard.prefix)
+    def _empty_shard(self, shard: Shard, origin: str) -> None:
+        def delete(keys: Sequence[bytes], *last: str) -> bool:
+            command = _EMPTY([*shard.keys, _no_key(shard), *keys], origin, *last)
+            return bool(self._servers.run_one(shard.prefix, command))
+
+        scanned = None
+        # From the first on it takes no commit. A scan misses the keys that leave for another node meanwhile.
+        while delete([]) and (node := self._servers.node_of(shard.prefix)).address != scanned:
             with node.errors():
-                keys = list(node.client.scan_iter(f"{shard.prefix}*", count=10_000))
+                keys, scanned = list(node.client.scan_iter(f"{shard.prefix}*", count=10_000)), node.address
             for start in range(0, len(keys), _KEYS_A_SCRIPT):
-                self._servers.run_one(
-                    shard.prefix, _EMPTY([*shard.keys, *keys[start : start + _KEYS_A_SCRIPT]], origin)
-                )
-            self._servers.run_one(shard.prefix, _EMPTY(shard.keys, origin, "last"))
+                delete(keys[start : start + _KEYS_A_SCRIPT])
+        delete([], "last")
+
+
+def _no_key(shard: Shard) -> str:
+    """A key that never exists, so that a script which names it waits while its slot is being moved.
+
+    Otherwise Redis would start the script, and stop it midway at a key that it has emptied and uses again.
+    """
+    return f"{shard.prefix}none"

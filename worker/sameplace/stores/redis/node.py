@@ -8,14 +8,24 @@ import hiredis
 import redis
 from redis import exceptions
 
-from sameplace.core.errors import SameplaceError, StoreRefused, StoreUnavailable
+from sameplace.core.errors import Conflict, SameplaceError, StoreRefused, StoreUnavailable
 from sameplace.stores.redis.scripts import SOURCES, Command
 
 REPLICA_WAIT_MS = 10_000
 IS_A_CLUSTER = "the server is a node of a Redis Cluster: write the state URL as redis+cluster://HOST:PORT"
 
 _UNKNOWN_REPLICA_WAIT_MS = 100
-_PASSING_ERRORS = ("OOM", "MISCONF", "BUSY", "LOADING", "READONLY", "MASTERDOWN", "NOREPLICAS")
+_PASSING_ERRORS = (
+    "OOM",
+    "MISCONF",
+    "BUSY",
+    "LOADING",
+    "READONLY",
+    "MASTERDOWN",
+    "NOREPLICAS",
+    "UNBLOCKED",
+    "WAIT cannot be used with replica",
+)
 
 
 class SlotMoving(StoreUnavailable):
@@ -74,7 +84,9 @@ class Node:
             connection = pool.get_connection()
             try:
                 yield Line(connection)
-            except (redis.RedisError, StoreUnavailable, StoreRefused, KeyboardInterrupt):
+            except Conflict:
+                raise
+            except BaseException:
                 connection.disconnect()  # replies may still be due
                 raise
             finally:
@@ -91,8 +103,9 @@ class Node:
 
     def wait_for_replica(self) -> None:
         """Until a replica has all that this process has written, if one is online."""
-        replicas = self.online_replicas()
-        if replicas != 0:
+        if (info := self.info("replication")).get("role") == "slave":  # it has no replicas, and may have lost it all
+            raise self.leave_replica()
+        if (replicas := _online_replicas(info)) != 0:
             with self.errors():
                 confirmed = self.client.wait(1, REPLICA_WAIT_MS if replicas else _UNKNOWN_REPLICA_WAIT_MS)
             if replicas and not confirmed:
@@ -100,8 +113,7 @@ class Node:
 
     def online_replicas(self) -> int | None:
         """None where the server does not say."""
-        info = self.info("replication")
-        return sum(isinstance(one, dict) and one.get("state") == "online" for one in info.values()) if info else None
+        return _online_replicas(self.info("replication"))
 
     def leave_replica(self) -> StoreUnavailable:
         self.client.connection_pool.disconnect()  # after a failover, the same address leads to the new primary
@@ -115,6 +127,10 @@ class Node:
             raise self.leave_replica() from error
         except redis.RedisError as error:
             raise translated(error) from error
+
+
+def _online_replicas(info: dict[str, Any]) -> int | None:
+    return sum(isinstance(one, dict) and one.get("state") == "online" for one in info.values()) if info else None
 
 
 def translated(error: BaseException) -> SameplaceError:

@@ -130,10 +130,10 @@ class Cluster(Servers):
 
     def _follow(self, moving: SlotMoving, since: float) -> None:
         """A script can run only once all its keys have arrived."""
-        if time.monotonic() - since > MOVE_WAIT_SECONDS:
-            raise moving
-        time.sleep(_MOVE_POLL_SECONDS)
         self.forget_slots()
+        if (waited := time.monotonic() - since) > MOVE_WAIT_SECONDS:
+            raise moving
+        time.sleep(_MOVE_POLL_SECONDS + waited / 20)
 
 
 def _why_no_cluster(error: Exception) -> Exception:

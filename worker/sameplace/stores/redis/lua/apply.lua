@@ -7,6 +7,7 @@ if latest ~= from then
   call('HSET', head_key, 'commits', latest) -- another process was quicker, but WAIT covers only one's own writes
   return reply('ok')
 end
+if not settled and call('LLEN', KEYS[4]) == 0 then return reply('behind') end -- a purge came between
 local problem = bucket_problem()
 if problem then return problem end
 local rows, undo = write_rows(settled)

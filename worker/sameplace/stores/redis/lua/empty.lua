@@ -3,3 +3,4 @@ if tonumber(redis.call('HGET', KEYS[1], 'origin') or 0) >= tonumber(ARGV[1]) the
 redis.call('UNLINK', unpack(KEYS))
 redis.call('HSET', KEYS[1], 'commits', 'none')
 if ARGV[2] then redis.call('HSET', KEYS[1], 'commits', ARGV[1], 'origin', ARGV[1]) end
+return true

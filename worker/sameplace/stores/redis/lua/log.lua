@@ -49,6 +49,9 @@ function log.settle(commit)
     call('LTRIM', redo_key, unsettled - later, -1)
     call('HSET', head_key, 'settled', commit)
   end
+  -- One that has left the chain since all shards took it still counts, unless the store has gone back.
+  local went_back = math.max(time_of(field('cut') or ''), time_of(field('origin') or ''))
+  return later ~= nil or (went_back < time_of(commit) and time_of(commit) < time_of(call('LINDEX', chain_key, 0) or ''))
 end
 
 function log.state()
@@ -82,8 +85,8 @@ function log.cut(latest, back_to, random)
   log.forget_written()
 end
 
-function log.empty(latest, random)
-  if latest ~= latest_commit() then return end
+function log.empty(old_origin, random)
+  if old_origin ~= (field('origin') or '0') then return end
   local origin = next_commit(random)
   call('UNLINK', head_key, chain_key, KEYS[4], counts_key, versions_key, payloads_key, redo_key, written_key)
   call('HSET', head_key, 'commits', origin, 'origin', origin)

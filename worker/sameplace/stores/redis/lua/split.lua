@@ -2,7 +2,8 @@
 -- KEYS: that head, the buckets, and the new ones. ARGV: the table, its number of buckets, and {digest, fields to move}s.
 local call, counter, moves = redis.call, 'buckets:' .. ARGV[1], cmsgpack.unpack(ARGV[3])
 local count = call('HGET', KEYS[1], counter)
-if (count or '1') ~= ARGV[2] or call('HEXISTS', KEYS[1], 'server') == 1 then moves = {} end
+local is_being_emptied = call('HGET', KEYS[1], 'commits') == 'none'
+if (count or '1') ~= ARGV[2] or call('HEXISTS', KEYS[1], 'server') == 1 or is_being_emptied then moves = {} end
 for i, move in ipairs(moves) do
   local old, new, fields = KEYS[1 + i], KEYS[1 + #moves + i], move[2]
   if redis.sha1hex(cmsgpack.pack(call('HKEYS', old))) ~= move[1] then break end
