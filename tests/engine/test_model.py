@@ -262,5 +262,10 @@ def test_the_store_follows_the_model(state):
     run(lambda: Machine(engine_on(open_store(state, next(names)) if "://" in state else open_store(None))), 40)
 
 
+def test_a_cluster_store_follows_the_model(cluster_url):
+    names = (f"run-{number}" for number in itertools.count())
+    run(lambda: Machine(engine_on(open_store(cluster_url, next(names)))), 4)
+
+
 def test_decisions_and_their_undoing_survive_the_loss_of_the_store():
     run(Published, 12)

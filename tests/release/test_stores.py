@@ -85,6 +85,25 @@ def test_a_store_and_its_export_are_whole_and_their_outbox_is_sent(pipeline, tmp
     assert_goes_on(pipeline, stored, stored.answers)
 
 
+def test_a_store_moves_to_a_cluster_by_export_and_restore_and_its_workers_go_on(pipeline, cluster_url):
+    stored = Stored("redis")
+    stored.lay_topics(pipeline)
+    stored.lay_store(pipeline.state)
+    export = pipeline.run("export")
+
+    pipeline.state = cluster_url
+    pipeline.run("restore", "-", stdin=export)
+    assert lines_of(pipeline.run("export"), "record", "redirect") == lines_of(stored.export(), "record", "redirect")
+
+    worker = pipeline.start_worker()
+    pipeline.send([{"id": f"sent-{id}", "address": text} for id, text in SAME_AS.items()])
+    pipeline.drain(worker)
+    wait_until(lambda: len(pipeline.answers()) >= len(stored.answers) + len(SAME_AS), "the outbox")
+    now, before = pipeline.current(), latest(stored.answers)
+    assert {id: without_new_keys(now[id]) for id in before} == before
+    assert all(ids_of(now[f"sent-{id}"]) == ids_of(before[id]) for id in SAME_AS)
+
+
 def test_an_output_topic_alone_refills_a_store(pipeline):
     stored = Stored("redis")
     stored.lay_topics(pipeline)

@@ -11,8 +11,10 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 from kafka.admin import ACL, ACLOperation, ACLPermissionType, ResourcePattern, ResourceType
 
 import sameplace
-from scripts.servers import HOST, KafkaServer, RedisServer, Server, free_port
+from scripts.servers import HOST, KafkaServer, RedisCluster, RedisServer, Server, free_port
+from tests.support import redis_faults
 from tests.support.checker import Evidence, check
+from tests.support.cluster_faults import PATIENT
 from tests.support.pipeline import Pipeline
 from tests.support.tokens import AWS_ENV, CLIENT_ID, CLIENT_SECRET, TokenEndpoint
 from tests.support.waiting import wait_until
@@ -109,6 +111,37 @@ def secured(kafka, pem, tmp_path):
             "SAMEPLACE_REDIS_PASSWORD_FILE": str(password_file),
         }
         yield pipeline
+
+
+def test_a_worker_runs_on_a_cluster_with_tls_and_a_user_with_neither_info_nor_config(brokers, pem, tmp_path):
+    tls = ["--tls-cert-file", pem.server, "--tls-key-file", pem.server, "--tls-auth-clients", "no"]
+    tls += ["--tls-ca-cert-file", pem.ca, "--tls-cluster", "yes"]
+    rules = [
+        "on",
+        f">{PASSWORD}",
+        "~{sameplace:*",
+        "+@read",
+        "+@write",
+        "+@scripting",
+        "+@connection",
+        "+cluster|slots",
+    ]
+    cluster = RedisCluster(tmp_path / "cluster", arguments=[*map(str, tls), "--user", "worker", *rules, *PATIENT])
+    for node in cluster.nodes:
+        node.arguments += ["--tls-port", str(port := free_port())]
+    state, events = f"rediss+cluster://worker@{HOST}:{port}?ssl_ca_certs={pem.ca}", workload(200)
+    with cluster, Pipeline(brokers, state, tmp_path) as pipeline:
+        pipeline.env = {"SAMEPLACE_REDIS_PASSWORD": PASSWORD}
+        worker = pipeline.start_worker()
+        pipeline.send(events[:100])
+        pipeline.drain(worker)
+        redis_faults.wipe(cluster.nodes[1])
+        pipeline.send(events[100:])
+        pipeline.drain(worker)
+        assert worker.logged("recovered") and check(Evidence.of(pipeline, events)).faults == []
+        refusal = pipeline.run("stats", fails=True, SAMEPLACE_REDIS_PASSWORD=WRONG_PASSWORD)
+        assert "refused access" in refusal and WRONG_PASSWORD not in refusal
+        assert "certificate" in pipeline.run("stats", "--state", state.partition("?")[0], fails=True)
 
 
 def test_a_worker_runs_on_sasl_over_tls_and_on_redis_with_tls_and_a_password(secured, kafka, pem):
