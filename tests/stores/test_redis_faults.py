@@ -213,7 +213,6 @@ def test_a_worker_follows_a_failover_behind_one_address(brokers, tmp_path):
 
 
 def test_an_erasure_is_not_answered_while_a_failover_could_lose_it(tmp_path, monkeypatch):
-    monkeypatch.setattr(node, "REPLICA_WAIT_MS", 300)
     with (
         RedisServer(tmp_path / "a", arguments=["--repl-diskless-sync-delay", "0"]) as primary,
         RedisServer(tmp_path / "b", arguments=["--replicaof", HOST, str(primary.port)]) as replica,
@@ -222,6 +221,7 @@ def test_an_erasure_is_not_answered_while_a_failover_could_lose_it(tmp_path, mon
     ):
         [answer] = assign(engine, KNOWN[0])
         wait_until(lambda: client.info("replication").get("slave0", {}).get("state") == "online")
+        monkeypatch.setattr(node, "REPLICA_WAIT_MS", 300)
         replica.process.send_signal(signal.SIGSTOP)
         with pytest.raises(StoreUnavailable, match="a failover could lose it"):
             operations.erase(engine, [answer.id])

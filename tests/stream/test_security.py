@@ -116,16 +116,8 @@ def secured(kafka, pem, tmp_path):
 def test_a_worker_runs_on_a_cluster_with_tls_and_a_user_with_neither_info_nor_config(brokers, pem, tmp_path):
     tls = ["--tls-cert-file", pem.server, "--tls-key-file", pem.server, "--tls-auth-clients", "no"]
     tls += ["--tls-ca-cert-file", pem.ca, "--tls-cluster", "yes"]
-    rules = [
-        "on",
-        f">{PASSWORD}",
-        "~{sameplace:*",
-        "+@read",
-        "+@write",
-        "+@scripting",
-        "+@connection",
-        "+cluster|slots",
-    ]
+    rules = ["on", f">{PASSWORD}", "~{sameplace:*", "+@read", "+@write", "+@scripting", "+@connection"]
+    rules += ["+cluster|slots", "+time"]
     cluster = RedisCluster(tmp_path / "cluster", arguments=[*map(str, tls), "--user", "worker", *rules, *PATIENT])
     for node in cluster.nodes:
         node.arguments += ["--tls-port", str(port := free_port())]

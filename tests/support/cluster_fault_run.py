@@ -46,7 +46,8 @@ class ClusterFaultRun(FaultRun):
 
     def _prepare(self, fault):
         cluster = self.cluster
-        self._await_level_store()
+        cluster.wait_until_whole()
+        wait_until(self._has_epoch, "the workers to get over the last fault")
         self._note_marks()
         if fault == "move_slots" and not self.new_node:
             cluster.add_node(replica_of=(node := cluster.add_node()))
@@ -61,16 +62,15 @@ class ClusterFaultRun(FaultRun):
             self._replica = cluster_faults.cut_off_replica(cluster, self.redis)
         self._published = self._count_answers()
 
-    def _await_level_store(self):
-        self.cluster.wait_until_whole()
-        wait_until(self._has_epoch, "the workers to get over the last fault")
-
     def _has_epoch(self):
         self.pipeline.assert_workers_live(self.workers)
         with closing(open_redis(self.cluster.url, "sameplace")) as store, suppress(SameplaceError):
             store.review_keys(b"", 1)  # asks every shard, and so finds a loss that no worker has met yet
             return store.head().epoch_id
         return None
+
+    def _has_answered_all(self):
+        return self._has_epoch() and super()._has_answered_all()
 
     def _await_moment(self, event_count):
         """After some answers, so that there is something to lose."""
