@@ -5,9 +5,10 @@ APSW is a little faster, but brings a second copy of SQLite, whose locks a calle
 
 import os
 import sqlite3
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,8 @@ class SqliteFile(sqlite3.Connection):
         check_sqlite_version()
         self._name = path or "the state in memory"
         target = ":memory:" if path is None else _state_file(Path(path), create)
+        self._file = None if path is None else Path(target)
+        self._checkpoint: threading.Thread | None = None
         with self.errors():
             super().__init__(
                 target,
@@ -51,9 +54,28 @@ class SqliteFile(sqlite3.Connection):
 
     @contextmanager
     def writing(self) -> Iterator[None]:
+        self.await_checkpoint()  # or the log could not start again, and would grow
         with self.errors(), self:
             self.execute("BEGIN IMMEDIATE")
             yield
+
+    @contextmanager
+    def writing_much(self) -> Iterator[None]:
+        """The commit is as durable as any, but another thread then copies it from the log to the file."""
+        ((usual,),) = self.all("PRAGMA wal_autocheckpoint")
+        self.all("PRAGMA wal_autocheckpoint = 0")
+        try:
+            with self.writing():
+                yield
+        finally:
+            self.all(f"PRAGMA wal_autocheckpoint = {usual}")
+        if self._file:
+            self._checkpoint = threading.Thread(target=_checkpoint, args=[self._file], name="sameplace-checkpoint")
+            self._checkpoint.start()
+
+    def await_checkpoint(self) -> None:
+        if self._checkpoint and self._checkpoint is not threading.current_thread():  # the collector may close on any
+            self._checkpoint.join()
 
     def size(self) -> int:
         return int(self.all("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")[0][0])
@@ -97,6 +119,13 @@ class SqliteFile(sqlite3.Connection):
                 self.wait_for_locks()
             time.sleep(_CHECKPOINT_SECONDS)
         raise StoreUnavailable(f"another program keeps a transaction open on {self._name}")
+
+
+def _checkpoint(file: Path) -> None:
+    """As with SQLite's own, a failure loses nothing: the pages stay in the log for the next one."""
+    with suppress(sqlite3.Error), closing(sqlite3.connect(f"{file.as_uri()}?mode=rw", uri=True)) as connection:
+        connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
 
 
 def check_sqlite_version() -> None:

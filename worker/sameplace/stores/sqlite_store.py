@@ -21,6 +21,7 @@ from sameplace.stores.purging import Purger, purge_rows, purge_state
 from sameplace.stores.sqlite_file import APPLICATION_ID, SqliteFile
 
 _ROWS_A_STATEMENT = (512, 64, 8)  # and what is left: few sizes, so that each statement is compiled once
+_MANY_ANSWERS = 5000
 _COLUMNS = {
     int: "(key INTEGER PRIMARY KEY, value BLOB NOT NULL)",
     str: "(key TEXT PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID",
@@ -56,7 +57,7 @@ class SqliteStore:
         return {table: self._select(table, keys) for table, keys in wanted.items()}
 
     def commit(self, change: Change) -> int:
-        with self._db.writing():
+        with self._db.writing_much() if change.answers >= _MANY_ANSWERS and not change.erases else self._db.writing():
             head = self.head()
             self._check(change, head)
             self._write(change, head)
@@ -124,6 +125,7 @@ class SqliteStore:
         return 0
 
     def close(self) -> None:
+        self._db.await_checkpoint()
         self.purger.finish()
         self._db.close()
 
