@@ -68,7 +68,7 @@ def tokenise(texts: Sequence[str]) -> Tokens:
     joined = " ".join(["", *texts, ""])
     codes = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), np.uint32).astype(np.intp)
     kinds, folded, character_flags = characters.look_up(codes)
-    borders = np.fromiter(accumulate((len(text) + 1 for text in texts), initial=0), np.intp, len(texts) + 1)
+    borders = np.fromiter(accumulate(map(len, texts), initial=0), np.intp) + np.arange(len(texts) + 1)
     # The space between two texts is a token for now, so that nothing of one text reaches the next.
     border = np.uint8(MARK + 1)
     kinds[borders] = border

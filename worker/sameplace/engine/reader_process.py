@@ -1,7 +1,7 @@
 """An `AddressReader` in a process of its own.
 
 It is a fresh interpreter that runs this module. `multiprocessing` would fork a caller's threads and open files, or
-run the caller's `__main__` again. Both ends are ours, so they talk in `marshal`, which keeps shared strings shared.
+run the caller's `__main__` again. Both ends are ours, so replies are in `marshal`, which keeps shared strings shared.
 """
 
 import gc
@@ -16,6 +16,7 @@ from itertools import starmap
 from pathlib import Path
 from typing import IO, Any, cast
 
+import msgspec
 from msgspec.structs import astuple
 
 from sameplace.core.addresses.place import Place
@@ -28,6 +29,7 @@ from sameplace_parser import Parse, Subpart
 
 _PIPE_BYTES = 2**20  # a thread has to wait for the interpreter's lock after each pipeful
 _SOURCES_A_STEP = 4096  # their objects stay in the processor's cache until they are packed
+_decode_request = msgspec.msgpack.Decoder(tuple[str, list[Source], str | None]).decode
 
 
 class ProcessFailed(Exception):
@@ -76,7 +78,7 @@ class ReaderProcess(AddressReader):
     def _ask(self, job: str, sources: Sequence[Source], spans_if: str | None, build: Callable[..., Any]) -> list[Any]:
         made: list[Any] = []
         try:
-            _send(self._requests, marshal.dumps((job, list(map(astuple, sources)), spans_if)))
+            _send(self._requests, msgspec.msgpack.encode((job, sources, spans_if)))
             while len(made) < len(sources):
                 made += starmap(build, marshal.loads(_receive(self._replies)))
         except (OSError, EOFError, ValueError) as error:
@@ -121,9 +123,9 @@ def _serve(requests: IO[bytes], replies: IO[bytes]) -> None:
     settings, model_name = pickle.loads(_receive(requests))
     read = AddressReader(settings)
     while read.parser.name == model_name:  # the folder may have been written anew since the caller read it
-        job, rows, spans_if = marshal.loads(_receive(requests))
-        for start in range(0, len(rows), _SOURCES_A_STEP):
-            sources = list(starmap(Source, rows[start : start + _SOURCES_A_STEP]))
+        job, asked, spans_if = _decode_request(_receive(requests))
+        for start in range(0, len(asked), _SOURCES_A_STEP):
+            sources = asked[start : start + _SOURCES_A_STEP]
             made = (
                 map(_reading_row, read._read(sources))
                 if job == "read"

@@ -30,7 +30,8 @@ def read_town(text: str, vocabulary: Vocabulary) -> str:
     folded = vocabulary.fold(text)
     if folded in PLACEHOLDERS:
         return ""
-    folded = _DISTRICT_NUMBER.sub("", _ROMAN_DISTRICT.sub("", folded))
+    if not folded.isalpha():
+        folded = _DISTRICT_NUMBER.sub("", _ROMAN_DISTRICT.sub("", folded))
     words = vocabulary.drop_town_noise(folded).split() or folded.split()
     town = " ".join([vocabulary.synonyms.get(word, word) for word in words])
     if not text.isascii() and town.endswith(vocabulary.town_endings):
@@ -40,6 +41,8 @@ def read_town(text: str, vocabulary: Vocabulary) -> str:
 
 def district_number(text: str) -> str:
     """Of Dublin 15, Sector 7 or Budapest XV; a Cedex number is the sorting office's."""
+    if text.isalpha() and text.isascii():
+        return ""
     if (roman := _ROMAN_DISTRICT.search(fold(text))) and (roman[1] in ROMAN or roman[2]):
         return ROMAN.get(roman[1], roman[1])
     found = _NUMBER_IN_NAME.search(to_ascii(text))

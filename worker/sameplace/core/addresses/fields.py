@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from sameplace.core.addresses import areas
 from sameplace.core.addresses.countries import rules_of
+from sameplace.core.addresses.memo import Memo
 from sameplace.core.addresses.numbers import read_number
 from sameplace.core.addresses.provinces import read_province
 from sameplace.core.addresses.repairs import street_needs_repair
@@ -20,12 +21,12 @@ class Fields:
     """Each reader takes the text and the country; give streets and towns in lower case, so that more are found."""
 
     def __init__(self, settings: Settings) -> None:
-        self.street = lru_cache(100_000)(self._street)
-        self.town = lru_cache(50_000)(self._town)
-        self.district = lru_cache(20_000)(self._district)
-        self.number = lru_cache(30_000)(lambda text, country: read_number(text, rules_of(country)))
-        self.postcode = lru_cache(50_000)(lambda text, country: areas.read_postcode(text, rules_of(country)))
-        self.province = lru_cache(5_000)(read_province)
+        self.street = Memo(150_000, self._street)
+        self.town = Memo(75_000, self._town)
+        self.district = Memo(30_000, self._district)
+        self.number = Memo(50_000, lambda text, country: read_number(text, rules_of(country)))
+        self.postcode = Memo(75_000, lambda text, country: areas.read_postcode(text, rules_of(country)))
+        self.province = Memo(10_000, read_province)
         self.unit = lru_cache(5_000)(read_unit)
         own = settings.abbreviations
         by_languages = cache(lambda languages: Vocabulary(languages, own)) if own else standard_vocabulary
@@ -33,13 +34,11 @@ class Fields:
         self._aliases = cache(lambda code: areas.town_aliases(code, self.vocabulary(code), settings.town_aliases))
 
     def _street(self, text: str, country: str) -> Street:
-        vocabulary = self.vocabulary(country)
+        vocabulary, rules = self.vocabulary(country), rules_of(country)
         street = read_street(text, vocabulary)
-        if rules_of(country).compare_characters:  # they stand in for the type
+        if rules.compare_characters:  # they stand in for the type
             street = replace(street, kind=characters(with_arabic_digits(text)) or street.kind)
-        return (
-            replace(street, needs_repair=True) if street_needs_repair(text, rules_of(country), vocabulary) else street
-        )
+        return replace(street, needs_repair=True) if street_needs_repair(text, rules, vocabulary) else street
 
     def _town(self, text: str, country: str) -> tuple[str, str]:
         """The town, and the district written with it."""

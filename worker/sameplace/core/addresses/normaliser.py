@@ -56,7 +56,7 @@ class Normaliser:
         if subparts:
             components = with_roles(components, subparts, rules, number_leads)
         named = "name" in components
-        street = fields.street(text.lower(), country) if (text := components.get("street")) else _NO_STREET
+        street = fields.street[country][text.lower()] if (text := components.get("street")) else _NO_STREET
         if (
             "street" in possible_people
             and not (street.kind or named or "number" in components)
@@ -67,8 +67,8 @@ class Normaliser:
             components, number_leads = repaired(components, country, fields.vocabulary(country), number_leads)
             street, named = fields.street(components.get("street", "").lower(), country), True
         typed = components.get
-        number = fields.number(text, country) if (text := typed("number")) else _NO_NUMBER
-        town, district = fields.town(text.lower(), country) if (text := typed("city")) else ("", "")
+        number = fields.number[country][text] if (text := typed("number")) else _NO_NUMBER
+        town, district = fields.town[country][text.lower()] if (text := typed("city")) else ("", "")
         if not (town or rules.provinces_required) and (text := typed("province")) and not typed("postcode"):
             town = fields.town(text.lower(), country)[0]  # Berlin and Barcelona are both
         if text := typed("district"):
@@ -87,8 +87,8 @@ class Normaliser:
             street.kind,
             street.direction,
             town,
-            fields.postcode(postcode, country) if postcode else "",
-            fields.province(text, country) if (text := typed("province")) else "",
+            fields.postcode[country][postcode] if postcode else "",
+            fields.province[country][text] if (text := typed("province")) else "",
             district if district != town else "",
             "",
             fields.unit(f"{number.unit} {typed('unit', '')}", rules.exact_names, rules.rooms_are_flats)

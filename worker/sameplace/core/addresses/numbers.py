@@ -61,7 +61,7 @@ class Number(Struct, frozen=True, gc=False):
 def read_number(text: str, rules: Rules, hyphenated: bool = False) -> Number:
     """`hyphenated` says that the address is where 40-46 is one number."""
     if _PLAIN_NUMBER(text):
-        return _number(text)
+        return Number(text, (text,))
     plain = _AND.sub("-", to_ascii(_HALF.sub(" half", text)))
     tokens = [token.lstrip("0") or "0" for token in _TOKENS.findall(plain)[:_MOST_TOKENS]]
     vocabulary = standard_vocabulary(rules.languages)

@@ -46,6 +46,8 @@ def fold(text: str) -> str:
     text = text.lower() if text.isascii() else to_ascii(text)
     if text.isalnum():
         return text
+    if (words := text.split()) and "".join(words).isalnum():
+        return " ".join(words)
     if "'" in text or "`" in text:
         text = _INNER_APOSTROPHE.sub("", text)
     return " ".join(_WORDS.findall(text))

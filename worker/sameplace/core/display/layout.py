@@ -61,7 +61,6 @@ def shown_street(name: str, number: str, street: str, country: str) -> str:
     return street_line(name, number, street, country, between)
 
 
-@lru_cache(20_000)
 def shown_postcode(code: str, country: str) -> str:
     """A normalised postcode, with the spaces and hyphens of the country's examples.
 
@@ -109,7 +108,10 @@ def _line(layout: str, shown: set[str]) -> str:
 @cache
 def _postcode_shapes(country: str) -> dict[int, str]:
     examples = reversed(_country_data(country).get("zipex", "").split(","))
-    return {sum(map(str.isalnum, example)): re.sub(r"\w", "{}", example) for example in examples}
+    return {
+        sum(map(str.isalnum, example)): "" if example.isalnum() else re.sub(r"\w", "{}", example)
+        for example in examples
+    }
 
 
 @cache

@@ -9,6 +9,7 @@ from typing import Any
 
 from sameplace.core.addresses.areas import read_town
 from sameplace.core.addresses.countries import rules_of
+from sameplace.core.addresses.memo import Memo
 from sameplace.core.addresses.vocabulary import standard_vocabulary
 
 _WORD = re.compile(r"[^\W_]+")
@@ -25,7 +26,6 @@ def is_latin(text: str) -> bool:
     return text.isascii() or bool(_IS_LATIN(text))
 
 
-@lru_cache(50_000)
 def proper_case(text: str, country: str) -> str:
     """Text in one case gets its capitals. In mixed case it was typed with care, so only words in capitals change.
 
@@ -35,7 +35,14 @@ def proper_case(text: str, country: str) -> str:
     text = " ".join(text.split()).strip(" ,;")
     if not (text.isupper() or text.islower()):
         return _recased(text, country) if _HAS_LONG_CAPITALS(text) else text  # short ones may be initials
+    return _of_one_case[country][text]
+
+
+def _in_proper_case(text: str, country: str) -> str:
     return text.title() if _is_plain(country)(text) else _recased(text, country)
+
+
+_of_one_case = Memo(50_000, _in_proper_case)
 
 
 def local_town(text: str, normalised: str, country: str, latin: bool) -> str:

@@ -62,7 +62,7 @@ def compare(place: Place, leader: Leader, stop_at_veto: bool = False) -> Levels:
         province,
         postcode,
         Level.OTHER_COUNTRY if is_abroad else _SILENT if rules.unique_streets else Level.STREETS_REPEAT,
-        street_rarity(shorter_street, place.country),
+        street_rarity[place.country][shorter_street],
         _SILENT if name is Level.SAME_NAME else number_rarity(place.stems),
     )
 

@@ -90,10 +90,11 @@ class EvidenceMethod:
 
     def _near(self, tx: Transaction, place: Place) -> dict[bytes, None]:
         probes = blocks.probes_of(place) + probes_around(place) if place.point else blocks.probes_of(place)
-        ids: list[bytes] = []
+        ids: dict[bytes, None] = {}
         for probe in probes:
-            ids += blocks.leaders_near(tx, probe)
-        return dict.fromkeys(ids) if ids else {}
+            for leader_id in blocks.leaders_near(tx, probe):
+                ids[leader_id] = None
+        return ids
 
     def _compare_all(
         self, tx: Transaction, place: Place, ids: Iterable[bytes], with_vetoed: bool = False
@@ -111,7 +112,7 @@ class EvidenceMethod:
                 if verdict.score or with_vetoed:
                     found.append(Candidate(leader_id, leader, verdict))
                 self.comparisons += 1
-        return _best_first(found)
+        return _best_first(found) if len(found) > 1 else found
 
     def _choose_among(self, tx: Transaction, place: Place, fits: list[Candidate]) -> Choice:
         best, rivals = fits[0], []

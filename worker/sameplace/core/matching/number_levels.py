@@ -15,6 +15,7 @@ from sameplace.core.matching.spelling import Spelling, align
 from sameplace.core.storage.rows import Leader
 
 _SAME_NUMBER = Level.SAME_NUMBER, Level.SILENT
+_SILENT, _RARITY_OF_SIZE = Level.SILENT, (*[Level.LOW_NUMBER] * 3, Level.MIDDLE_NUMBER)
 _FIRST_DIGITS = re.compile(r"\d+|$").findall
 _CORNER = re.compile(r"~\.\d+").findall
 
@@ -78,12 +79,13 @@ def compare_forms(form: str, known: tuple[str, ...]) -> Level:
     return Level.OPTIONAL_LETTER if all(len(part) == 1 for part in differing) else Level.OPTIONAL_PART
 
 
-@lru_cache(maxsize=10_000)
 def number_rarity(stems: tuple[str, ...]) -> Level:
     """Two streets of one name seldom both reach a high number, unless it is a round one."""
-    digits = (_FIRST_DIGITS(stem)[0] for stem in stems)
-    size = max(len(one) - one.endswith("00") for one in digits)
-    return Level.LOW_NUMBER if size < 3 else Level.MIDDLE_NUMBER if size == 3 else Level.SILENT
+    size = 0
+    for stem in stems:
+        digits = stem if stem.isdigit() else _FIRST_DIGITS(stem)[0]
+        size = max(size, len(digits) - digits.endswith("00"))
+    return _RARITY_OF_SIZE[size] if size < 4 else _SILENT
 
 
 def is_only_such_number(place: Place) -> bool:

@@ -3,6 +3,7 @@
 import re
 from enum import IntEnum
 from functools import lru_cache
+from itertools import groupby
 
 from msgspec import Struct
 from rapidfuzz.distance import OSA, LCSseq
@@ -15,7 +16,6 @@ _SOUND_ALIKE = ("iy", "ij", "ck", "cs", "sz", "vw", "fv", "yz", "ae", "ao", "ei"
 _EASILY_CONFUSED = {frozenset(pair) for pair in _SOUND_ALIKE} | {
     frozenset(row[i : i + 2]) for row in _KEYBOARD_ROWS for i in range(len(row) - 1)
 }
-_REPEATED_LETTER = re.compile(r"(.)(?=\1)")
 _HAS_VOWEL = re.compile("[aeiou]").search
 _DIGITS = re.compile(r"\d+").findall
 
@@ -36,6 +36,9 @@ class Spelling(IntEnum):
     DIFFERENT = 10
 
 
+_DIFFERENT = Spelling.DIFFERENT
+
+
 class Alignment(Struct, frozen=True, gc=False):
     spelling: Spelling  # the worst of the paired words'
     ours: tuple[str, ...] = ()  # the words with no counterpart
@@ -48,6 +51,9 @@ def align(ours: str, theirs: str, vocabulary: Vocabulary, exact: bool = False) -
     """`exact` allows no typo and no abbreviation."""
     if ours == theirs:
         return Alignment(Spelling.SAME)
+    if not exact and ours.isalpha() and theirs.isalpha():  # the usual case, of one word each
+        spelling = _relation(ours, theirs, vocabulary, _is_near(ours, theirs))
+        return Alignment(Spelling.SAME, (ours,), (theirs,), False) if spelling is _DIFFERENT else Alignment(spelling)
     if ours.replace(" ", "") == theirs.replace(" ", "") and _DIGITS(ours) == _DIGITS(theirs):
         return Alignment(Spelling.SPACED)
     words, others = ours.split(), theirs.split()
@@ -62,7 +68,7 @@ def align(ours: str, theirs: str, vocabulary: Vocabulary, exact: bool = False) -
     if len(left) + len(right) > 2 and (glued := _glued(left, right)) <= Spelling.UNKNOWN_TYPO:
         return Alignment(glued)
     worst = Spelling.SAME
-    anchored = anchored or any(typo(word, other) <= Spelling.UNKNOWN_TYPO for word in left for other in right)
+    anchored = anchored or any(_is_near(word, other) for word in left for other in right)
     for word in list(left):
         pairs = ((_relation(word, other, vocabulary, anchored), other) for other in right)
         spelling, other = min(pairs, default=(Spelling.DIFFERENT, ""))
@@ -91,12 +97,16 @@ def typo(a: str, b: str) -> Spelling:
     return Spelling.UNKNOWN_TYPO if edit is Spelling.TYPO else Spelling.LOOKALIKE
 
 
+def _is_near(a: str, b: str) -> bool:
+    return typo(a, b) <= Spelling.UNKNOWN_TYPO
+
+
 def edit_between(a: str, b: str) -> Spelling:
     """By the letters alone. Swapped and doubled ones are nearly always typos; another often makes another name."""
     distance, length = OSA.distance(a, b, score_cutoff=2), max(len(a), len(b))
     if distance > 2 or length < (4 if distance == 1 else 7) or not (a.isalpha() and b.isalpha()):
         return Spelling.DIFFERENT
-    if set(a) == set(b) and _REPEATED_LETTER.sub("", a) == _REPEATED_LETTER.sub("", b):
+    if set(a) == set(b) and _without_repeats(a) == _without_repeats(b):
         return Spelling.SLIP
     if distance == 2:  # two other letters make another word
         return Spelling.LOOSE_TYPO if len(a) != len(b) or sorted(a) == sorted(b) else Spelling.DIFFERENT
@@ -107,6 +117,10 @@ def edit_between(a: str, b: str) -> Spelling:
         return Spelling.SLIP
     is_likely = length >= 5 and changed[0] in _EASILY_CONFUSED
     return Spelling.TYPO if is_likely or (length >= 9 and a[0] == b[0]) else Spelling.LOOSE_TYPO
+
+
+def _without_repeats(word: str) -> list[str]:
+    return [letter for letter, _ in groupby(word)]
 
 
 def is_known(word: str) -> bool:

@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from sameplace.core.addresses.countries import Rules, rules_of
+from sameplace.core.addresses.memo import Memo
 from sameplace.core.addresses.place import CROSSING, PO_BOX, Place
 from sameplace.core.addresses.streets import same_kind
 from sameplace.core.addresses.vocabulary import Vocabulary, standard_vocabulary
@@ -61,12 +62,14 @@ def compare_streets(place: Place, leader: Leader) -> StreetLevels:
     return name, words, kind, direction
 
 
-@lru_cache(maxsize=50_000)
-def street_rarity(name: str, country: str) -> Level:
+def _street_rarity(name: str, country: str) -> Level:
     found = commonness(street_key(name))
     if found >= _COMMON_STREET or name in standard_vocabulary(rules_of(country).languages).common_streets:
         return Level.COMMON_STREET
     return _SILENT if found < _USUAL_STREET and commonness(country_key(country)) else Level.USUAL_STREET
+
+
+street_rarity = Memo(50_000, _street_rarity)
 
 
 def _if_conflict(level: Level) -> Level:

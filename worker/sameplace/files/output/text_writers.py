@@ -10,6 +10,7 @@ from typing import IO, Any
 from sameplace.files.batches import Columns, WriteRows
 from sameplace.files.columns.cells import JSON_ENCODER, cell_text
 
+_VALUES_A_WRITE = 256  # a buffer for a whole batch would have to come fresh from the system each time
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _ANY_FORMULA = re.compile(f"\0(?:{_FORMULA.pattern})")
 _PLAIN_NUMBER = re.compile(r"[+-]?\d*[.,]?\d*(?:[eE][+-]?\d{1,3})?")
@@ -22,10 +23,11 @@ def json_writer(stream: IO[bytes], *, as_array: bool) -> Iterator[Callable[[Sequ
 
     def write(values: Sequence[object]) -> None:
         nonlocal is_empty
-        lines = JSON_ENCODER.encode_lines(values)
-        if as_array and values:
-            lines, is_empty = (b"[\n" if is_empty else b",\n") + lines[:-1].replace(b"\n", b",\n"), False
-        stream.write(lines)
+        for start in range(0, len(values), _VALUES_A_WRITE):
+            lines = JSON_ENCODER.encode_lines(values[start : start + _VALUES_A_WRITE])
+            if as_array:
+                lines, is_empty = (b"[\n" if is_empty else b",\n") + lines[:-1].replace(b"\n", b",\n"), False
+            stream.write(lines)
         stream.flush()
 
     yield write
