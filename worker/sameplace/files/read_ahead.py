@@ -76,8 +76,6 @@ def read_ahead(
         fill(1)
         while ahead:
             batch, future = ahead.popleft()
-            if future and not future.done():
-                pool.grow()
             made = pool.result(future) if future else None
             fill(pool.size)
             yield batch, work(read, batch.events) if made is None else made
@@ -95,10 +93,8 @@ class _Pool(Generic[T]):
         self._threads = ThreadPoolExecutor(most)
         self._processes: list[ReaderProcess] = []
         self._busy: dict[Future[list[T]], ReaderProcess] = {}
+        self._started: set[ReaderProcess] = set()
         self._has_failed = False
-
-    def grow(self) -> None:
-        self.size = min(self.size + 1, self._most)
 
     def submit(self, events: Sequence[Event | Rejected]) -> Future[list[T]] | None:
         if self._has_failed:
@@ -114,7 +110,10 @@ class _Pool(Generic[T]):
         return future
 
     def result(self, future: Future[list[T]]) -> list[T] | None:
-        del self._busy[future]
+        process = self._busy.pop(future)
+        if process in self._started and not future.done():  # a wait for its first batch was a wait for it to start
+            self.size = min(self.size + 1, self._most)
+        self._started.add(process)
         with suppress(ProcessFailed):
             return future.result()
         self._has_failed = True
