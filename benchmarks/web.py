@@ -11,7 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
-from itertools import count, islice
+from itertools import count, cycle, islice
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -99,19 +99,48 @@ def price_each_part(worker: Client, pids: list[int], lines: list[bytes], event_s
         print(f"  {name:<34} {share:.2%}")
 
 
+def decide_pairs(server: Client, most: int) -> None:
+    """Merges and keep-aparts in turn, since the estimate of accuracy rests on them."""
+    times: dict[str, list[float]] = {"merge": [], "keep-apart": []}
+    sides = {"merge": ("merged", "kept"), "keep-apart": ("first", "second")}
+    for path in islice(cycle(times), most):
+        for pair in server.get("/v1/review?limit=1"):
+            order = dict(zip(sides[path], (pair["first"]["cluster_id"], pair["second"]["cluster_id"]), strict=True))
+            times[path].append(milliseconds(partial(server.post, f"/v1/{path}", order)))
+    print(f"Decisions: {sum(map(len, times.values())):,}")
+    for path in filter(times.get, times):
+        show(path, times[path])
+
+
 def time_requests(server: Client, pids: list[int], events: list[dict[str, Any]], cluster: str) -> None:
     def measure(name: str, requests: list[Callable[[], object]]) -> None:
         start = usage(*pids).cpu_seconds
         times = list(map(milliseconds, requests))
         show(name, times, f"   CPU {1000 * (usage(*pids).cpu_seconds - start) / len(times):6.1f} ms")
 
-    print("Requests")
-    paths = ["overview", "overview?span=24h", "review", "dead-letters", f"clusters/{cluster}?limit=1000"]
-    for path in paths:
-        measure(path.partition("/")[0], [partial(server.get, f"/v1/{path}")] * REPEATS)
+    def repeat(name: str, path: str, body: dict[str, str] | None = None) -> None:
+        request = partial(server.get, f"/v1/{path}") if body is None else partial(server.post, f"/v1/{path}", body)
+        measure(name, [request] * REPEATS)
+
+    print(f"Requests; the largest cluster has {server.get(f'/v1/clusters/{cluster}')['records']:,} records")
     some, fresh = events[:REPEATS], ({**event, "id": None} for _ in count() for event in events)
+    for path in ("overview", "overview?span=24h", "dead-letters", "review", "accuracy"):
+        repeat(path, path)
+    repeat("cluster", f"clusters/{cluster}?limit=0")
+    repeat("its register's entries", f"clusters/{cluster}/register")
+    repeat("its log", f"decisions?cluster={cluster}")
+    for path, body in (("members", {"id": cluster}), ("places", {}), ("pairs", {})):
+        repeat(path, path, body)
+        repeat(f"{path}, filtered", path, body | {"text": "nowhere at all"})
+    repeat("pairs, instructive", "pairs", {"order": "instructive"})
+    other = server.get(f"/v1/records/{events[-1]['id']}")["cluster_id"]
+    if other not in (None, cluster):
+        repeat("compare", f"compare?first={other}&second={cluster}")
+        repeat("merge preview", f"merge-preview?merged={other}&kept={cluster}")
     measure("evidence", [partial(server.get, f"/v1/records/{event['id']}/evidence") for event in some])
-    measure("find", [partial(server.post, "/v1/find", {"text": event["address"]}) for event in some])
+    for name, start in (("find", ""), ("find, in vain", "987")):
+        measure(name, [partial(server.post, "/v1/find", {"text": start + event["address"]}) for event in some])
+    measure("neighbours", [partial(server.post, "/v1/neighbours", {"address": event}) for event in some])
     for name in ("parse", "lookup", "assign"):
         for size, repeats in ((1, REPEATS), (1000, REPEATS // 4)):
             bodies = [list(islice(fresh, size)) for _ in range(repeats)]
@@ -127,7 +156,7 @@ def time_pages(server: Client, cluster: str) -> None:
     with chromium() as browser:
         page = browser.new_page()
         page.add_init_script(stopwatch)
-        for name in ("overview", "try", f"cluster/{cluster}", "review", "dead-letters"):
+        for name in ("overview", "try", "places", f"cluster/{cluster}", "review", "dead-letters"):
             times = []
             for _ in range(REPEATS // 3):
                 page.goto("about:blank")
@@ -141,6 +170,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("events", type=Path, help="JSON Lines of valid events, each with an id of its own")
     parser.add_argument("--state", help="only time `sameplace serve` on this store of those events; it gains records")
+    parser.add_argument("--decisions", type=int, default=0, help="first settle so many pairs blindly, in the store")
     asked = parser.parse_args()
     with asked.events.open("rb") as file:
         lines = list(islice(file, 5000))
@@ -150,6 +180,7 @@ def main() -> None:
         events = list(map(json.loads, lines))
         # A store of small clusters lists none as its largest.
         cluster = (server.get("/v1/stats")["largest"] or server.post("/v1/lookup", events[:1]))[0]["cluster_id"]
+        decide_pairs(server, asked.decisions)
         time_requests(server, pids, events, cluster)
         time_pages(server, cluster)
 

@@ -62,10 +62,10 @@ def test_latency(table, events):
 
 
 def test_web(run, events):
-    printed = run("web", events)
+    printed = run("web", events, "--decisions", 2)
     assert "an open dashboard" in printed
     assert re.search(r"assign, 1,000 +median", printed)
-    assert re.search(r"Pages in Chromium\n(.* median .*\n){5}", printed)
+    assert re.search(r"Pages in Chromium\n(.* median .*\n){6}", printed)
 
 
 def test_compare_runs_the_other_checkouts_code(table, events, tmp_path):
