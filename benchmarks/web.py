@@ -124,6 +124,8 @@ def time_requests(server: Client, pids: list[int], events: list[dict[str, Any]],
 
     print(f"Requests; the largest cluster has {server.get(f'/v1/clusters/{cluster}')['records']:,} records")
     some, fresh = events[:REPEATS], ({**event, "id": None} for _ in count() for event in events)
+    while server.get("/v1/accuracy")["pending"]:
+        pass
     for path in ("overview", "overview?span=24h", "dead-letters", "review", "accuracy"):
         repeat(path, path)
     repeat("cluster", f"clusters/{cluster}?limit=0")

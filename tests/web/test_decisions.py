@@ -6,6 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from sameplace.cli import app
+from sameplace.evaluation import labelling
 from sameplace.stores import open_store
 from tests.support.engines import engine_on
 from tests.support.web import NAMED_TOKENS, Client, server_on, vague_and_two
@@ -76,3 +77,19 @@ def test_a_label_makes_its_like_less_instructive(api):
         api.post("/v1/keep-apart", {side: pair[side]["cluster_id"] for side in ("first", "second")})
     assert before != best_kind()
     assert before in {pair["kind"] for pair in api.get("/v1/review")}
+
+
+def test_the_estimate_catches_up_in_steps_and_drops_what_is_undone_or_erased(api, monkeypatch):
+    def counts():
+        found = api.get("/v1/accuracy")
+        return found["same"], found["different"], found["pending"]
+
+    monkeypatch.setattr(labelling, "_JUDGED_A_CALL", 1)
+    vague, west, east = vague_and_two(api)
+    api.post("/v1/keep-apart", {"first": vague, "second": east})
+    (merge, _) = api.post("/v1/merge", {"merged": vague, "kept": west})
+    assert [counts(), counts()] == [(1, 0, 1), (1, 1, 0)]
+    api.post("/v1/undo", {"decision_id": merge["decision_id"]})
+    assert counts() == (0, 1, 0)
+    api.post("/v1/erase", {"record_ids": ["vague"]})
+    assert counts() == (0, 0, 0)

@@ -96,10 +96,10 @@ def word_filter(text: str) -> Callable[..., bool]:
 
 
 def _leaders_from(engine: Engine, after: bytes, skip: int) -> Iterator[tuple[bytes, tuple[bytes, int]]]:
-    """Each with its position: a scan can go on only from the end of a chunk, so that and a count of rows."""
-    for rows in engine.store.scan("leaders", after or None):
-        yield from ((id, (after, number)) for number, id in islice(enumerate(rows), skip, None))
-        after, skip = next(reversed(list(rows))), max(0, skip - len(rows))
+    """Each with its position: the end of the chunk before, and a count of rows. Only a first chunk is repeatable."""
+    while ids := list(next(engine.store.scan("leaders", after or None), ())):
+        yield from ((id, (after, number)) for number, id in islice(enumerate(ids), skip, None))
+        after, skip = ids[-1], 0
 
 
 def _cursor(key: bytes, number: int) -> str:

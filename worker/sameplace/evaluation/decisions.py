@@ -1,32 +1,53 @@
 """What operators decided in a store, as labelled pairs."""
 
 from collections.abc import Sequence
+from itertools import chain
 
+from sameplace.core.clusters import history
 from sameplace.core.clusters.membership import resolve
 from sameplace.core.clusters.review import kept_apart_among
 from sameplace.core.ids import ID_BYTES
+from sameplace.core.storage.store import Store
 from sameplace.core.storage.transaction import Transaction
 from sameplace.engine.engine import Engine
 from sameplace.evaluation.trials import Pair
+
+Decided = tuple[bytes, bytes, bool]  # two leaders, and whether they are one place
 
 
 def decisions_in(engine: Engine) -> list[Pair]:
     """Each cluster stands by its oldest text. A decision counts only while it holds and both sides have records."""
     store, tx = engine.store, engine.view()
     # A merged id leaves a link, and these are far fewer than the leaders.
-    targets = {link: None for rows in store.scan("links") for link in rows.values() if len(link) == ID_BYTES}
-    decided: list[tuple[bytes, bytes, bool]] = []
-    for root_id, root in tx.leaders.existing(list(targets)).items():
-        parts = [id for id, part in tx.leaders.existing((root_id, *root.absorbed)).items() if part.teachers]
+    targets = [link for rows in store.scan("links") for link in rows.values() if len(link) == ID_BYTES]
+    return [pair for pair in founders_of(engine, tx, _that_hold(tx, targets, _kept_apart(store))) if pair]
+
+
+def latest_decided(store: Store, tx: Transaction, most: int) -> list[Decided]:
+    """Those about the clusters that the log's latest entries name. It spares reading every unit's link."""
+    latest = tx.decisions.existing(history.newest(chain.from_iterable(store.scan("decisions")), most, b"")).values()
+    named = {id for one in latest for id in (one.first, one.second, one.leader)}
+    targets = [one.second for one in latest if one.kind in ("merge", "move")]
+    return _that_hold(tx, targets, [pair for pair in _kept_apart(store) if named.issuperset(pair)])
+
+
+def _kept_apart(store: Store) -> list[tuple[bytes, bytes]]:
+    return [pair for rows in store.scan("notes") for pair in kept_apart_among(rows)]
+
+
+def _that_hold(tx: Transaction, targets: Sequence[bytes], apart: Sequence[tuple[bytes, bytes]]) -> list[Decided]:
+    """`targets` are the clusters that others were merged into."""
+    roots = tx.leaders.existing(targets)
+    tx.links.expect(chain.from_iterable(apart))
+    tx.leaders.fetch(chain(*apart, *(root.absorbed for root in roots.values())))
+    decided: list[Decided] = []
+    for root_id, root in roots.items():
+        parts = [id for id in (root_id, *root.absorbed) if (part := tx.leaders[id]) and part.teachers]
         decided += [(parts[0], part, True) for part in parts[1:]]
-    apart = [pair for rows in store.scan("notes") for pair in kept_apart_among(rows)]
-    tx.links.expect(id for pair in apart for id in pair)
-    tx.leaders.fetch(id for pair in apart for id in pair)
-    decided += [(first, second, False) for first, second in apart if resolve(tx, first) != resolve(tx, second)]
-    return [pair for pair in founders_of(engine, tx, decided) if pair]
+    return decided + [(first, second, False) for first, second in apart if resolve(tx, first) != resolve(tx, second)]
 
 
-def founders_of(engine: Engine, tx: Transaction, decided: Sequence[tuple[bytes, bytes, bool]]) -> list[Pair | None]:
+def founders_of(engine: Engine, tx: Transaction, decided: Sequence[Decided]) -> list[Pair | None]:
     """For each two leaders, their oldest texts as a labelled pair. None where these could teach nothing."""
     leaders = tx.leaders.existing([id for first, second, _ in decided for id in (first, second)])
     founders = {id: leader.teachers[0] for id, leader in leaders.items() if leader.teachers}

@@ -7,24 +7,27 @@ from msgspec import Struct
 
 from sameplace.core.matching.leaders import new_leader
 from sameplace.core.matching.scorer import terms_of
-from sameplace.core.storage.rows import DoubtKind
+from sameplace.core.storage.rows import DoubtKind, Leader
 from sameplace.engine import pairs
 from sameplace.engine.engine import Engine
 from sameplace.engine.pairs import PAIRS_A_PAGE, PairPage
 from sameplace.engine.review_list import OpenPair, cursor_at, review_page
-from sameplace.evaluation.decisions import decisions_in, founders_of
+from sameplace.evaluation.decisions import Decided, founders_of, latest_decided
 from sameplace.evaluation.measures import Measures, pair_measures
 from sameplace.evaluation.trials import FEWEST_PAIRS, Pair, PairTrials
 from sameplace.evaluation.tuning import FIRMNESS
 
 # The list is in order of score, so it is sampled from each of these downwards.
 _SCORES = (1, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.25)
-_PAIRS_A_SCORE = 25
+_PAIRS_A_SCORE = 15
+_MOST_DECISIONS = 1000
+_JUDGED_A_CALL = 25
 
 
 class Accuracy(Struct):
     same: int
     different: int
+    pending: int  # decisions that are not counted yet: ask again
     needed: int  # of each kind, before `tune` can choose a threshold
     measures: Measures | None  # null before the first decision
 
@@ -42,19 +45,48 @@ class _Lesson(NamedTuple):
         known.update(dict.fromkeys(self.terms, self.information))
 
 
-def accuracy(engine: Engine) -> Accuracy:
-    decided, settings = decisions_in(engine), engine.settings
-    outcomes = PairTrials(decided, settings).outcomes(settings)
-    judged = [(pair.is_same, one.score >= settings.least_score) for pair, one in zip(decided, outcomes, strict=True)]
-    same = sum(pair.is_same for pair in decided)
-    return Accuracy(same, len(decided) - same, FEWEST_PAIRS, pair_measures(judged) if judged else None)
+class _Label(NamedTuple):
+    is_same: bool
+    is_joined: bool
+    lesson: _Lesson
 
 
-def instructive(engine: Engine, kind: DoubtKind | None = None, text: str = "") -> PairPage:
+class Labels:
+    """The latest decisions, each judged once. It keeps no text. One thread at a time may use it."""
+
+    def __init__(self) -> None:
+        self._judged: dict[tuple[Decided, int], _Label | None] = {}
+        self.pending = 0
+
+    def current(self, engine: Engine) -> list[_Label]:
+        """Each call judges a bounded number of those that are new to it, and leaves the rest `pending`."""
+        tx, settings = engine.view(), engine.settings
+        decided = latest_decided(engine.store, tx, _MOST_DECISIONS)
+        # An erasure may leave a cluster with another text, and so another label.
+        keys = [(one, hash(tuple((tx.leaders[id] or Leader()).label for id in one[:2]))) for one in decided]
+        judged = {key: self._judged[key] for key in keys if key in self._judged}
+        new = [key for key in keys if key not in judged][:_JUDGED_A_CALL]
+        founders = dict(zip(new, founders_of(engine, tx, [one for one, _ in new]), strict=True))
+        usable = {key: pair for key, pair in founders.items() if pair}
+        outcomes = PairTrials(list(usable.values()), settings).outcomes(settings) if usable else []
+        judged |= dict.fromkeys(new)
+        for (key, pair), outcome in zip(usable.items(), outcomes, strict=True):
+            judged[key] = _Label(pair.is_same, outcome.score >= settings.least_score, _lesson(engine, pair))
+        self._judged, self.pending = judged, len(set(keys)) - len(judged)
+        return [label for label in judged.values() if label]
+
+
+def accuracy(engine: Engine, labels: Labels) -> Accuracy:
+    judged = [(label.is_same, label.is_joined) for label in labels.current(engine)]
+    same, measures = sum(is_same for is_same, _ in judged), pair_measures(judged) if judged else None
+    return Accuracy(same, len(judged) - same, labels.pending, FEWEST_PAIRS, measures)
+
+
+def instructive(engine: Engine, labels: Labels, kind: DoubtKind | None = None, text: str = "") -> PairPage:
     """The least certain pairs, with the doubts that earlier labels and the pairs above them say least about."""
     tx, known = engine.view(), Counter[str]()
-    for pair in decisions_in(engine):
-        _lesson(engine, pair).add_to(known)
+    for label in labels.current(engine):
+        label.lesson.add_to(known)
     pages = (review_page(engine.store, tx, _PAIRS_A_SCORE, cursor_at(score)) for score in _SCORES)
     sample = pairs.matching(tx, list({frozenset(one[1]): one for page in pages for one in page}.values()), kind, text)
     founders = founders_of(engine, tx, [(*clusters, False) for _, clusters in sample])

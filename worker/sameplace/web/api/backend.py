@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from sameplace.engine.engine import Engine
 from sameplace.engine.thread import EngineThread
+from sameplace.evaluation.labelling import Labels
 from sameplace.monitoring.reporter import Reporter
 from sameplace.web.api.replies import Refusal
 from sameplace.web.tokens import LOCAL, Caller, Role
@@ -24,6 +25,7 @@ class Backend:
     writer: EngineThread
     reader: EngineThread
     reporter: Reporter
+    labels: Labels = field(default_factory=Labels)  # for the reader's thread
     caller: Caller = LOCAL  # each request gets a copy with its own
 
     def require(self, role: Role) -> None:

@@ -115,7 +115,7 @@ async def review(backend: Backend, asked: ReviewQuery) -> list[ReviewPair]:
 async def review_pairs(backend: Backend, asked: PairFilter) -> PairPage:
     """List pairs for review in full. `instructive` gives one page, of those that `tune` would learn most from."""
     if asked.order == "instructive":
-        return await backend.ask(labelling.instructive, asked.kind, asked.text)
+        return await backend.ask(labelling.instructive, backend.labels, asked.kind, asked.text)
     return await backend.ask(pairs.likeliest, asked.kind, asked.text, asked.after)
 
 
@@ -125,8 +125,8 @@ async def compare(backend: Backend, asked: ClusterPair) -> Comparison:
 
 
 async def accuracy(backend: Backend, asked: Nothing) -> Accuracy:
-    """Score the matcher against operators' decisions, which are the labels of `tune --state`."""
-    return await backend.ask(labelling.accuracy)
+    """Score the matcher against operators' latest decisions, which are the labels of `tune --state`."""
+    return await backend.ask(labelling.accuracy, backend.labels)
 
 
 async def stats(backend: Backend, asked: Nothing) -> Stats:

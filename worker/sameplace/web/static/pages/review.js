@@ -22,7 +22,11 @@ export async function reviewPage(root, { draft }) {
     draw: (pair) => pairCard(pair, decided),
     summary: (shown) => (shown ? counted(shown, "pair") : "Nothing to review"),
   });
-  const showEstimate = () => get("accuracy").then(accuracy, (error) => error.message).then((nodes) => fill(estimate, nodes));
+  async function showEstimate() {
+    const found = await get("accuracy").catch((error) => error);
+    fill(estimate, found.message ?? (found.pending ? `Counting ${counted(found.pending, "more label")}` : accuracy(found)));
+    if (found.pending && root.isConnected) await showEstimate();
+  }
 
   // Other cards may show the same clusters.
   function decided(source, clusterIds) {
