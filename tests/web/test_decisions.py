@@ -75,6 +75,7 @@ def test_a_label_makes_its_like_less_instructive(api):
     before = best_kind()
     for pair in [pair for pair in api.get("/v1/review?limit=1000") if pair["kind"] == before][::-1][:30]:
         api.post("/v1/keep-apart", {side: pair[side]["cluster_id"] for side in ("first", "second")})
+    api.get("/v1/accuracy")
     assert before != best_kind()
     assert before in {pair["kind"] for pair in api.get("/v1/review")}
 
@@ -84,7 +85,7 @@ def test_the_estimate_catches_up_in_steps_and_drops_what_is_undone_or_erased(api
         found = api.get("/v1/accuracy")
         return found["same"], found["different"], found["pending"]
 
-    monkeypatch.setattr(labelling, "_JUDGED_A_CALL", 1)
+    monkeypatch.setattr(labelling, "_JUDGED_AFTER_A_CHANGE", 1)
     vague, west, east = vague_and_two(api)
     api.post("/v1/keep-apart", {"first": vague, "second": east})
     (merge, _) = api.post("/v1/merge", {"merged": vague, "kept": west})

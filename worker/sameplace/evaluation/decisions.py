@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from itertools import chain
 
-from sameplace.core.clusters import history
 from sameplace.core.clusters.membership import resolve
 from sameplace.core.clusters.review import kept_apart_among
 from sameplace.core.ids import ID_BYTES
@@ -23,11 +22,11 @@ def decisions_in(engine: Engine) -> list[Pair]:
     return [pair for pair in founders_of(engine, tx, _that_hold(tx, targets, _kept_apart(store))) if pair]
 
 
-def latest_decided(store: Store, tx: Transaction, most: int) -> list[Decided]:
-    """Those about the clusters that the log's latest entries name. It spares reading every unit's link."""
-    latest = tx.decisions.existing(history.newest(chain.from_iterable(store.scan("decisions")), most, b"")).values()
-    named = {id for one in latest for id in (one.first, one.second, one.leader)}
-    targets = [one.second for one in latest if one.kind in ("merge", "move")]
+def decided_by(store: Store, tx: Transaction, decision_ids: Sequence[bytes]) -> list[Decided]:
+    """Those about the clusters that these entries of the log name. It spares reading every unit's link."""
+    entries = tx.decisions.existing(decision_ids).values()
+    named = {id for one in entries for id in (one.first, one.second, one.leader)}
+    targets = [one.second for one in entries if one.kind in ("merge", "move")]
     return _that_hold(tx, targets, [pair for pair in _kept_apart(store) if named.issuperset(pair)])
 
 
@@ -38,8 +37,10 @@ def _kept_apart(store: Store) -> list[tuple[bytes, bytes]]:
 def _that_hold(tx: Transaction, targets: Sequence[bytes], apart: Sequence[tuple[bytes, bytes]]) -> list[Decided]:
     """`targets` are the clusters that others were merged into."""
     roots = tx.leaders.existing(targets)
-    tx.links.expect(chain.from_iterable(apart))
-    tx.leaders.fetch(chain(*apart, *(root.absorbed for root in roots.values())))
+    tx.leaders.expect(chain(*apart, *(root.absorbed for root in roots.values())))
+    onward = tx.links.existing(list(chain.from_iterable(apart))).values()
+    tx.links.expect(onward)
+    tx.leaders.fetch(onward)
     decided: list[Decided] = []
     for root_id, root in roots.items():
         parts = [id for id in (root_id, *root.absorbed) if (part := tx.leaders[id]) and part.teachers]

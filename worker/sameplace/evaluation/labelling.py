@@ -1,18 +1,21 @@
 """Review as labelling: which pairs `tune` would learn most from, and how the matcher fares on those decided so far."""
 
 from collections import Counter
+from itertools import chain
 from typing import NamedTuple
 
 from msgspec import Struct
 
+from sameplace.core.clusters import history
 from sameplace.core.matching.leaders import new_leader
 from sameplace.core.matching.scorer import terms_of
 from sameplace.core.storage.rows import DoubtKind, Leader
+from sameplace.core.storage.transaction import Transaction
 from sameplace.engine import pairs
 from sameplace.engine.engine import Engine
 from sameplace.engine.pairs import PAIRS_A_PAGE, PairPage
 from sameplace.engine.review_list import OpenPair, cursor_at, review_page
-from sameplace.evaluation.decisions import Decided, founders_of, latest_decided
+from sameplace.evaluation.decisions import Decided, decided_by, founders_of
 from sameplace.evaluation.measures import Measures, pair_measures
 from sameplace.evaluation.trials import FEWEST_PAIRS, Pair, PairTrials
 from sameplace.evaluation.tuning import FIRMNESS
@@ -21,7 +24,7 @@ from sameplace.evaluation.tuning import FIRMNESS
 _SCORES = (1, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.25)
 _PAIRS_A_SCORE = 15
 _MOST_DECISIONS = 1000
-_JUDGED_A_CALL = 25
+_JUDGED_A_CALL, _JUDGED_AFTER_A_CHANGE = 30, 10
 
 
 class Accuracy(Struct):
@@ -51,35 +54,47 @@ class _Label(NamedTuple):
     lesson: _Lesson
 
 
+_Key = tuple[Decided, int]
+
+
+def _key_of(tx: Transaction, decided: Decided) -> _Key:
+    """An erasure may leave a cluster with another text, and so with another label."""
+    return decided, hash(tuple((tx.leaders[id] or Leader()).label for id in decided[:2]))
+
+
 class Labels:
     """The latest decisions, each judged once. It keeps no text. One thread at a time may use it."""
 
     def __init__(self) -> None:
-        self._judged: dict[tuple[Decided, int], _Label | None] = {}
-        self.pending = 0
+        self._latest: list[bytes] = []
+        self._judged: dict[_Key, _Label | None] = {}
+        self.pending: list[_Key] = []
 
     def current(self, engine: Engine) -> list[_Label]:
-        """Each call judges a bounded number of those that are new to it, and leaves the rest `pending`."""
-        tx, settings = engine.view(), engine.settings
-        decided = latest_decided(engine.store, tx, _MOST_DECISIONS)
-        # An erasure may leave a cluster with another text, and so another label.
-        keys = [(one, hash(tuple((tx.leaders[id] or Leader()).label for id in one[:2]))) for one in decided]
-        judged = {key: self._judged[key] for key in keys if key in self._judged}
-        new = [key for key in keys if key not in judged][:_JUDGED_A_CALL]
-        founders = dict(zip(new, founders_of(engine, tx, [one for one, _ in new]), strict=True))
-        usable = {key: pair for key, pair in founders.items() if pair}
-        outcomes = PairTrials(list(usable.values()), settings).outcomes(settings) if usable else []
-        judged |= dict.fromkeys(new)
-        for (key, pair), outcome in zip(usable.items(), outcomes, strict=True):
-            judged[key] = _Label(pair.is_same, outcome.score >= settings.least_score, _lesson(engine, pair))
-        self._judged, self.pending = judged, len(set(keys)) - len(judged)
-        return [label for label in judged.values() if label]
+        """A call judges a bounded number of those that are new to it, and leaves the rest `pending`."""
+        tx, settings, most = engine.view(), engine.settings, _JUDGED_A_CALL
+        latest = history.newest(chain.from_iterable(engine.store.scan("decisions")), _MOST_DECISIONS, b"")
+        if latest != self._latest:
+            keys = dict.fromkeys(_key_of(tx, one) for one in decided_by(engine.store, tx, latest))
+            self._judged = {key: label for key, label in self._judged.items() if key in keys}
+            self._latest, self.pending = latest, [key for key in keys if key not in self._judged]
+            most = _JUDGED_AFTER_A_CHANGE
+        if new := self.pending[:most]:
+            founders = zip(new, founders_of(engine, tx, [one for one, _ in new]), strict=True)
+            usable = {key: pair for key, pair in founders if pair}
+            outcomes = PairTrials(list(usable.values()), settings).outcomes(settings)
+            self._judged |= dict.fromkeys(new) | {
+                key: _Label(pair.is_same, outcome.score >= settings.least_score, _lesson(engine, pair))
+                for (key, pair), outcome in zip(usable.items(), outcomes, strict=True)
+            }
+            del self.pending[: len(new)]
+        return [label for label in self._judged.values() if label]
 
 
 def accuracy(engine: Engine, labels: Labels) -> Accuracy:
     judged = [(label.is_same, label.is_joined) for label in labels.current(engine)]
     same, measures = sum(is_same for is_same, _ in judged), pair_measures(judged) if judged else None
-    return Accuracy(same, len(judged) - same, labels.pending, FEWEST_PAIRS, measures)
+    return Accuracy(same, len(judged) - same, len(labels.pending), FEWEST_PAIRS, measures)
 
 
 def instructive(engine: Engine, labels: Labels, kind: DoubtKind | None = None, text: str = "") -> PairPage:
