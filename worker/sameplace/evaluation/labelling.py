@@ -21,8 +21,7 @@ from sameplace.evaluation.trials import FEWEST_PAIRS, Pair, PairTrials
 from sameplace.evaluation.tuning import FIRMNESS
 
 # The list is in order of score, so it is sampled from each of these downwards.
-_SCORES = (1, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.25)
-_PAIRS_A_SCORE = 15
+_SCORES = (1, 0.9, 0.75, 0.6, 0.45, 0.25)
 _MOST_DECISIONS = 1000
 _JUDGED_A_CALL, _JUDGED_AFTER_A_CHANGE = 30, 10
 
@@ -102,7 +101,7 @@ def instructive(engine: Engine, labels: Labels, kind: DoubtKind | None = None, t
     tx, known = engine.view(), Counter[str]()
     for label in labels.current(engine):
         label.lesson.add_to(known)
-    pages = (review_page(engine.store, tx, _PAIRS_A_SCORE, cursor_at(score)) for score in _SCORES)
+    pages = (review_page(engine.store, tx, PAIRS_A_PAGE, cursor_at(score)) for score in _SCORES)
     sample = pairs.matching(tx, list({frozenset(one[1]): one for page in pages for one in page}.values()), kind, text)
     founders = founders_of(engine, tx, [(*clusters, False) for _, clusters in sample])
     lessons = {one: _lesson(engine, pair) for one, pair in zip(sample, founders, strict=True) if pair}
