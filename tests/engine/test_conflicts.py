@@ -154,6 +154,10 @@ def test_racing_commits_equal_a_serial_order_in_each_store(state, monkeypatch):
     check_race(state, 100, monkeypatch)
 
 
+def test_racing_commits_equal_a_serial_order_on_a_cluster(cluster_url, monkeypatch):
+    check_race(cluster_url, 101, monkeypatch)
+
+
 def once(action):
     actions = [action]
     return lambda: actions and actions.pop()()

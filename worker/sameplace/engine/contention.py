@@ -2,10 +2,10 @@
 
 _FIRST_SIZE = 64  # beside other workers
 _COMMITS_REMEMBERED = 100  # with no conflict in so many, a journal costs more than it saves
-# A commit's events make the next ones larger by an eighth of their number, and these make them smaller. That settles
-# where 1% of the events are decided again, or where a commit meets two conflicts.
-_SHRINK_FOR_REPEAT = 12
-_SHRINK_FOR_CONFLICT = 1 / 16
+# A commit makes the next ones larger by an eighth of its events, and a conflict makes them smaller. They settle where
+# about 1.5% of the events are decided again, or where reading rows again costs as much as more commits would.
+_SHRINK_FOR_REPEAT = 8
+_EVENTS_LIKE_A_COMMIT = 250  # reading and checking the rows of so many costs what any commit does
 
 
 class Contention:
@@ -27,8 +27,9 @@ class Contention:
         self.conflicts += 1
         self.repeats += repeats
         self._journals_left = _COMMITS_REMEMBERED
-        size = min(self.commit_size, 2 * events)
-        shrunk = size - _SHRINK_FOR_REPEAT * repeats - int(_SHRINK_FOR_CONFLICT * events)
+        size = min(self.commit_size, 2 * events)  # it may have grown far past any batch
+        for_reading = int(events / 8 * max(0.5, events / _EVENTS_LIKE_A_COMMIT))
+        shrunk = size - _SHRINK_FOR_REPEAT * repeats - for_reading
         self.commit_size = max(1, shrunk, min(size, events) // 2)
 
     def after_commit(self, events: int) -> None:
