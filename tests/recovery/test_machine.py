@@ -68,6 +68,15 @@ def test_an_emptied_store_is_refilled_however_often_its_recovery_is_cut_short(se
     assert refilled.engine.transact(lambda tx: next_offsets(tx, {INPUT: 0})) == {INPUT: len(events)}
 
 
+def test_a_store_that_is_emptied_between_its_head_and_its_checkpoint_is_refilled(monkeypatch):
+    lost = started(places(3))
+    worker = Worker(lost.log)
+    heads, for_recovery = [lost.engine.store.head()], worker.engine.checks.for_recovery
+    monkeypatch.setattr(worker.engine.checks, "for_recovery", lambda: heads.pop() if heads else for_recovery())
+    worker.recover()
+    assert worker.records() == lost.records()
+
+
 def test_an_older_copy_of_a_file_is_caught_up_though_it_has_an_epoch(tmp_path):
     worker = started(places(3), tmp_path / "places.db")
     worker.engine.close()

@@ -257,6 +257,16 @@ def test_a_broken_store_is_emptied_although_others_still_try_to_commit(store, cl
     assert not store.head().setup
 
 
+def test_a_read_does_not_go_on_in_a_store_that_was_emptied_meanwhile(store, cluster_url, nodes):
+    store.commit(Change(store.head(), writes={"records": {"a": b"x"}}))
+    roll_back(nodes[1], {})
+    with closing(open_store(cluster_url)) as other:
+        other.empty_if_broken()
+    with pytest.raises(StoreUnavailable, match="emptied"):
+        store.read({"records": ["a"]})
+    assert store.read({"records": ["a"]}) == {"records": {}}
+
+
 def test_a_process_that_is_late_to_split_a_bucket_saves_no_row_from_the_emptying(store, nodes, monkeypatch):
     shard = store._tables.shards[0]
     rows = {f"old{number}": b"x" for number in range(500)}

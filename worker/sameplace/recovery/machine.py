@@ -85,6 +85,8 @@ class Recovery:
 
     def _check(self) -> State:
         head, checkpoint = self._transact(lambda tx: (tx.head, CHECKPOINT.get(tx)))
+        if not checkpoint and self._engine.store.head().version != head.version:  # emptied between the two reads
+            return State.CHECKING
         self.may_lack_commits, self._reached = head.epoch_id is None, head.version
         self._scan, self._spool = Scan(self._log, head, checkpoint, self._accept_loss), Spool()
         self._messages = WholeMessages()

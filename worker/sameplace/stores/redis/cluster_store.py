@@ -136,7 +136,9 @@ class ClusterStore(RedisStore):
         if times_behind <= _WAITS_FOR_OWNER and self._tables.commit != "?":
             _wait(times_behind)
         else:
-            self._tables.commit = self._leveller.level()[-1]
+            began_at, self._tables.commit = self._tables.commit, self._leveller.level()[-1]
+            if began_at != "?" and int(began_at) < int(self._log.state().origin):
+                raise StoreUnavailable("the store was emptied while it was read, to be filled anew")
 
     def _has_witness(self, epoch_id: str) -> bool:
         """Each commit is in every shard, so none is lost if one node has run all along and the rest are level."""
