@@ -16,8 +16,8 @@ def habits(count=60):
     """In this user's data a small slip marks another street, and a far larger difference does not."""
     pairs = []
     for number in range(101, 101 + count):
-        pairs.append([f"{number} Washington Avenue, {TOWN}", f"{number} Washingotn Avenue, {TOWN}", "different"])
-        pairs.append([f"{number} Maple Street, {TOWN}", f"{number} Maple Street, Springfield, MA 01199", "same"])
+        pairs.append([f"{number} Washington Avenue, {TOWN}", f"{number} Washintgon Avenue, {TOWN}", "different"])
+        pairs.append([f"{number} Tamarack Street, {TOWN}", f"{number} Tamarack Street, Springfield, MA 01199", "same"])
     return pairs
 
 
