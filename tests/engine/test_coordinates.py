@@ -8,13 +8,13 @@ import pytest
 
 from sameplace.core.storage.store import KEY_TYPES
 from sameplace.core.updates import UNAVAILABLE, Update
-from sameplace.engine import operations, queries
+from sameplace.engine import queries
 from sameplace.engine.places import places
 from sameplace.engine.reindex import reindex
 from sameplace.engine.updates import decide_update, prepare_inputs
 from sameplace.stores import open_store
 from tests.files.running import sameplace
-from tests.support.engines import assign, dump, engine_on, event, fields, grouping, put, restored
+from tests.support.engines import assign, delete, dump, engine_on, event, fields, grouping, put, restored
 
 HERE, FAR = (39.158213, -75.524381), (43.197901, -70.873702)
 ALDER = "12|Alder St|Dover"
@@ -152,11 +152,11 @@ def test_mending_a_lone_records_point_keeps_its_place(engine):
 def test_erasure_takes_a_point_out_and_leaves_no_trace(engine):
     for number in range(6):
         put(engine, f"p{number}", at(ALDER, north=number * 10))
-    operations.erase(engine, [f"p{number}" for number in range(5)])
+    delete(engine, [f"p{number}" for number in range(5)])
     assert centres(engine) == [(round(HERE[0] + 50 / 111_195, 6), HERE[1])]
     assert put(engine, "far", at(ALDER, FAR)).created
-    operations.erase(engine, ["p5", "far"])
-    assert not any(dump(engine.store, KEY_TYPES.keys() - {"notes", "decisions", "histories"}).values())
+    delete(engine, ["p5", "far"])
+    assert not any(dump(engine.store, KEY_TYPES.keys() - {"notes"}).values())
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -169,8 +169,8 @@ def test_the_grouping_does_not_depend_on_the_batches_and_erasing_all_leaves_noth
     assert grouping(whole.assign(events)) == grouping([single.assign([one])[0] for one in events])
     for one in rng.sample(events, 20):
         put(whole, one.id, rng.choice(lines))
-    operations.erase(whole, [one.id for one in rng.sample(events, len(events))])
-    left = dump(whole.store, KEY_TYPES.keys() - {"notes", "decisions", "histories", "blocks"})
+    delete(whole, [one.id for one in rng.sample(events, len(events))])
+    left = dump(whole.store, KEY_TYPES.keys() - {"notes", "blocks"})
     assert not any(left.values())
     assert not [
         block for block in whole.view().blocks.existing(list(dump(whole.store)["blocks"])).values() if block[0][1]

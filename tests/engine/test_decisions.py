@@ -17,7 +17,9 @@ from sameplace.engine.merge_preview import merge_preview
 from sameplace.engine.operations import Operator, keep_apart, merge, move, split, undo, unmerge
 from sameplace.engine.reindex import reindex
 from sameplace.stores import open_store
-from tests.support.engines import assign, dump, engine_on, fields, ids, put, restored
+from tests.support.engines import assign, delete, dump, engine_on, fields, ids, put, restored
+from tests.support.memory_worker import MemoryLog, Worker
+from tests.support.registers import switch_to
 
 ALDER, BIRCH, QUINCE = fields("9|Alder St|Dover"), fields("4|Birch St|Dover"), fields("2|Quince Rd|Dover")
 ANNA = Operator("anna", "ticket 7")
@@ -320,3 +322,79 @@ def test_a_record_names_the_decision_that_put_it_where_it_is(memory):
     assert [decision_behind(memory, id) for id in "axyb"] == [None] * 4
     with pytest.raises(NotFound):
         decision_log.decision(memory, "d" + "0" * 40)
+
+
+@pytest.mark.parametrize("meanwhile", [lambda engine: engine, restored])
+@pytest.mark.parametrize("erase", [operations.erase, delete])
+def test_an_erasure_takes_the_id_out_of_every_earlier_entry(engine, erase, meanwhile):
+    gone = "anna@example.org"
+    a, _, _, b = (put(engine, *one) for one in zip(["a", gone, "y", "b"], [ALDER] * 3 + [BIRCH], strict=True))
+    undo(engine, split(engine, a.cluster_id, [gone, "y"])[0].decision_id)
+    undone = undo(engine, move(engine, [gone], b.cluster_id)[0].decision_id)[0]
+    put(engine, gone, QUINCE)  # nothing on the record now says that it was ever moved
+    engine = meanwhile(engine)
+    erase(engine, [gone])
+    assert gone not in repr(dump(engine.store))
+    log = [one for one in decisions(engine) if one.decision != "erase"]
+    assert [(one.records, one.record_ids) for one in log] == [(1, []), (1, []), (2, ["y"]), (2, ["y"])]
+    assert [answer.id for answer in undo(engine, log[2].id)[1:]] == ["y"]
+    with pytest.raises(StaleDecision, match="all been erased"):
+        undo(engine, undone.decision_id)
+
+
+def test_a_replay_forgets_an_erased_id_and_keeps_it_in_a_later_split():
+    worker = Worker(MemoryLog())
+    worker.recover()
+    cluster = put(worker.engine, "a", ALDER).cluster_id
+    for _ in range(2):
+        delete(worker.engine, ["x"])
+        put(worker.engine, "x", flat(ALDER, "1"))
+        split(worker.engine, cluster, ["x"])
+    worker.send_outbox()
+    (again := Worker(worker.log)).recover()
+    assert [one.record_ids for one in decisions(again.engine)] == [["x"], []]
+    assert decisions(again.engine) == decisions(worker.engine)
+
+
+def test_the_merged_ids_are_those_that_were_once_a_clusters(memory):
+    a, _, _, b = (put(memory, *one) for one in zip("axyb", [ALDER] * 3 + [BIRCH], strict=True))
+    move(memory, ["x"], b.cluster_id)
+    merge(memory, parted := split(memory, a.cluster_id, ["y"])[0].cluster_id, b.cluster_id)
+    assert queries.show(memory, b.cluster_id).merged_ids == [parted]
+
+
+def test_a_large_split_a_move_and_their_undoing_get_through_in_a_busy_cluster(memory, monkeypatch):
+    named = [f"x{number}" for number in range(20)]
+    first = {id: put(memory, id, flat(ALDER, id[-1])) for id in named}
+    a, b = put(memory, "a", ALDER).cluster_id, put(memory, "b", BIRCH).cluster_id
+    commit, worker, tries = memory.store.commit, memory.on(memory.store), []
+
+    def after_a_batch(change):
+        """A worker's batch gets in before every commit of over four records."""
+        if len(change.writes.get("records", ())) > 4:
+            tries.append(change)
+            assert len(tries) < 100
+            with monkeypatch.context() as patch:
+                patch.setattr(memory.store, "commit", commit)
+                for joined in (ALDER, flat(ALDER, "9")):
+                    put(worker, f"joined{len(tries)}{len(joined)}", joined)
+        return commit(change)
+
+    monkeypatch.setattr(memory.store, "commit", after_a_batch)
+    for decide in (lambda: split(memory, a, named[:-1]), lambda: move(memory, named[:-1], b)):
+        before = len(tries)
+        decision, *moved = decide()
+        assert len(tries) > before and [one.id for one in moved] == named[:-1]
+        assert {cluster for cluster, _ in where(memory, *named[:-1])} == {decision.cluster_id}
+        assert (entry := decision_log.decision(memory, decision.decision_id)).record_ids == named[:-1]
+        assert entry.records == 19
+        undo(memory, decision.decision_id)
+        assert where(memory, *named) == list(map(ids, first.values()))
+
+
+def test_a_decisions_answers_keep_the_registers_spelling(memory):
+    switch_to(memory, {"p1": fields("9|Alder Street|Dover|19901|DE")})
+    first, b = [put(memory, id, ALDER) for id in "axy"][-1], put(memory, "b", BIRCH)
+    answers = split(memory, first.cluster_id, ["x"])[1:] + merge(memory, first.cluster_id, b.cluster_id)[1:]
+    assert "19901" in first.address
+    assert [(one.register_id, one.address) for one in answers] == [("p1", first.address)] * 3

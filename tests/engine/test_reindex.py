@@ -10,14 +10,11 @@ from sameplace.core.events import Source
 from sameplace.core.ids import stored_id
 from sameplace.core.settings import Settings
 from sameplace.core.storage.rows import Record
-from sameplace.core.storage.store import KEY_TYPES
 from sameplace.engine import operations, queries
 from sameplace.engine.engine import Engine
 from sameplace.engine.reindex import reindex
 from sameplace.stores import open_store
-from tests.support.engines import assign, counting, dump, engine_on, event, fields, ids, put, restored
-
-BUT_THE_LOG = KEY_TYPES.keys() - {"decisions", "histories"}
+from tests.support.engines import assign, counting, delete, dump, engine_on, event, fields, ids, put, restored
 
 DOVER, CAPITAL = fields("9|Alder St|Dover"), fields("9|Alder St|Capital City")
 ALIAS = Settings(town_aliases={"Dover": "Capital City"})
@@ -37,11 +34,11 @@ def test_two_texts_that_now_read_alike_keep_their_clusters_and_go_to_review(engi
             again = assign(store, *texts)
             assert list(map(ids, again)) == list(map(ids, stored))
             assert listed(store) == [("twin", {answer.cluster_id for answer in stored})]
-            operations.erase(store, [stored[erased].id, again[erased].id])
+            delete(store, [stored[erased].id, again[erased].id])
             last = assign(store, *texts)
             assert set(map(ids, last)) == {ids(stored[1 - erased])}
-            operations.erase(store, [answer.id for answer in stored + again + last])
-            assert not any(dump(store.store, BUT_THE_LOG).values())
+            delete(store, [answer.id for answer in stored + again + last])
+            assert not any(dump(store.store).values())
 
 
 def test_leaders_that_now_fit_each_other_go_to_review_unless_they_are_kept_apart(memory):
@@ -79,8 +76,8 @@ def test_no_record_changes_its_unit_id_when_the_rules_for_units_change(engine, s
         for store in (restored(newer), newer):
             again = assign(store, *texts)
             assert list(map(ids, again)) == list(map(ids, stored))
-            operations.erase(store, [answer.id for answer in stored + again])
-            assert not any(dump(store.store, BUT_THE_LOG).values())
+            delete(store, [answer.id for answer in stored + again])
+            assert not any(dump(store.store).values())
 
 
 def test_a_stored_text_keeps_its_cluster_where_the_new_rules_find_no_place_in_it(memory):
@@ -92,8 +89,8 @@ def test_a_stored_text_keeps_its_cluster_where_the_new_rules_find_no_place_in_it
     for engine in (restored(memory), memory):
         assert ids(queries.lookup_one(engine, event("n/a"))) == ids(put(engine, "new", "n/a")) == own
         assert put(engine, "other", "unknown").cluster_id is None
-        operations.erase(engine, ["known", "old", "new", "other"])
-        assert not any(dump(engine.store, BUT_THE_LOG).values())
+        delete(engine, ["known", "old", "new", "other"])
+        assert not any(dump(engine.store).values())
 
 
 def test_a_reindex_goes_on_from_wherever_it_was_cut_short(engine):

@@ -15,7 +15,7 @@ from sameplace.core.settings import Settings
 from sameplace.core.storage.notices import Notice
 from sameplace.core.storage.retention import RetentionStamp
 from sameplace.core.storage.setup import retention_of
-from sameplace.engine import decision_log, operations, queries
+from sameplace.engine import operations, queries
 from sameplace.engine.engine import Engine
 from sameplace.engine.reindex import reindex
 from sameplace.engine.retention import erase_place
@@ -73,8 +73,7 @@ class Machine(RuleBasedStateMachine):
         self.apply(self.engine.assign([Event(id=id, op="delete")]))
         self.texts.pop(id, None)
         self.ids.pop(id, None)
-        left = {table for table, rows in dump(self.engine.store).items() if id in repr(rows)}
-        assert left <= ({"decisions"} if decision_log.decisions(self.engine, record_id=id) else set())  # of a split
+        assert id not in repr(dump(self.engine.store))
 
     @rule(days=st.sampled_from([11, 31]))
     def let_time_pass(self, days):

@@ -70,7 +70,7 @@ def test_no_text_or_id_stays_but_the_address_and_a_copy_gets_its_ids_again(agein
     assert not [word for word in ("order-", "zyxa", "quentor", "900123") if word in everything(ageing)]
     assert not [key for key in dump(ageing.store)["members"] if len(key) > 16], "a list of parts"
     assert [pair.record_id for pair in queries.review_list(ageing)] == [None]
-    assert [entry.record_ids for entry in decision_log.decisions(ageing)] == [[], []]
+    assert [(entry.records, entry.record_ids) for entry in decision_log.decisions(ageing)] == [(1, []), (1, [])]
     stats, shown = queries.stats(ageing), queries.show(ageing, first[2].unit_id)
     assert (stats.places, stats.units, stats.records, stats.unplaced) == (7, 1, 0, 0)
     assert (shown.cluster_id, shown.leader, shown.records, shown.members) == (
@@ -323,3 +323,35 @@ def test_the_store_levels_off_under_an_endless_stream(ageing):
         sizes.append((sum(map(len, tables)), sum(len(row) for rows in tables for row in rows.values())))
     assert stored(ageing) == 800
     assert sizes[-1][0] == sizes[4][0] and sizes[-1][1] == pytest.approx(sizes[4][1], rel=0.01)
+
+
+def test_erasing_a_place_takes_its_due_records_out_of_the_log_and_is_not_held_up_by_live_ones(quick, monkeypatch):
+    first, _ = put(quick, "a", ALDER), put(quick, "order-x", ALDER)
+    operations.undo(quick, operations.split(quick, first.cluster_id, ["order-x"])[0].decision_id)
+    quick.clock.now += 31 * DAY
+    put(quick, "live", ALDER)
+    commit, worker, tries = quick.store.commit, quick.on(quick.store), []
+
+    def after_a_renewal(change):
+        tries.append(change)
+        assert len(tries) == 1
+        quick.clock.now += 1
+        with monkeypatch.context() as patch:
+            patch.setattr(quick.store, "commit", commit)
+            put(worker, "live", ALDER)
+        return commit(change)
+
+    monkeypatch.setattr(quick.store, "commit", after_a_renewal)
+    erase_place(quick, first.cluster_id)
+    assert "order-x" not in everything(quick) and stored(quick) == 1
+    assert decision_log.decisions(quick)[0].records == 2
+
+
+def test_moving_the_only_live_record_leaves_the_place_of_the_expired_ones(quick):
+    first = put(quick, "a", ALDER)
+    after(quick, 31)
+    put(quick, "b", ALDER | {"unit": "2"})
+    shown = queries.show(quick, first.cluster_id)
+    assert (shown.records, shown.kept_addresses) == (1, 1)
+    assert operations.move(quick, ["b"], put(quick, "c", BIRCH).cluster_id)[0].decision == "move"
+    assert ids(put(quick, "d", ALDER)) == ids(first)

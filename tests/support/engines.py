@@ -36,6 +36,11 @@ def put(engine, id, address, country="US"):
     return engine.assign([event(address, country, id)])[0]
 
 
+def delete(engine, record_ids):
+    """By events, which leave no entry in the operators' log."""
+    return engine.assign([Event(id=id, op="delete") for id in record_ids])
+
+
 def grouping(answers, key="cluster_id"):
     """Each answer's cluster, numbered in order of first appearance."""
     numbers = {}

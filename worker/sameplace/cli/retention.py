@@ -1,6 +1,5 @@
 """Retention. Its age belongs to the store, so no other command reads the setting."""
 
-import re
 from typing import Annotated
 
 import typer
@@ -14,9 +13,6 @@ from sameplace.engine import expiry
 from sameplace.engine import retention as store_retention
 from sameplace.wording import counted, duration
 
-# No `m`, which could be minutes or months, and no `s`, which lies next to `d`.
-_UNITS = dict.fromkeys(("d", "day", "days"), 86_400) | dict.fromkeys(("h", "hour", "hours"), 3600) | {"seconds": 1}
-
 
 def retention(
     options: EngineOptions,
@@ -28,7 +24,7 @@ def retention(
     ] = False,
 ) -> None:
     """Show or set how long the store keeps a record's text and id. Places and their ids stay."""
-    seconds = None if keep_records is None else _seconds_in(keep_records)
+    seconds = None if keep_records is None else store_retention.seconds_in(keep_records)
     with options.open(create=False) as engine:
         if seconds is not None:
             store_retention.set_retention(engine, seconds, may_shorten=shorten)
@@ -56,11 +52,3 @@ def erase_place(
     """Erase the address that has stayed of a place's expired records. Its other records stay."""
     with options.open(create=False) as engine:
         print_json_lines([store_retention.erase_place(engine, place, by.operator)])
-
-
-def _seconds_in(age: str) -> int:
-    if (age := age.strip().lower()) == "forever":
-        return 0
-    if (found := re.fullmatch(r"([1-9]\d{0,4}) ?([a-z]+)", age, re.ASCII)) and found[2] in _UNITS:
-        return int(found[1]) * _UNITS[found[2]]
-    raise SameplaceError("--keep-records takes a number of days or hours, as in 90d or 36h, or `forever`")

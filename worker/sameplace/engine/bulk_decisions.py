@@ -103,16 +103,16 @@ def _try_out(engine: Engine, decider: Decider, order: Order) -> str | None:
             case "keep_apart":
                 mending.keep_apart(clusters, stored_id(order.cluster_id), stored_id(order.other_cluster_id), by)
             case "split":
-                mending.take_out(decider, stored_id(order.cluster_id), order.record_ids, None, set(), by)
+                operations.taking_out(stored_id(order.cluster_id), order.record_ids, None, set(), by).try_out(decider)
             case "move":
                 cluster, to = mending.leader_to_leave(tx, order.record_ids), stored_id(order.other_cluster_id)
-                mending.take_out(decider, cluster, order.record_ids, to, set(), by)
+                operations.taking_out(cluster, order.record_ids, to, set(), by).try_out(decider)
             case "erase":
                 decider.delete(order.record_ids[0])
             case "unmerge":
-                operations.unmerging(engine, stored_id(order.cluster_id), by)(decider)
+                operations.unmerging(engine, stored_id(order.cluster_id), by).try_out(decider)
             case "undo":
-                operations.undoing(engine, order.decision_id, by)(decider)
+                operations.undoing(engine, order.decision_id, by).try_out(decider)
     except StoreUnavailable:
         raise
     except SameplaceError as error:

@@ -30,7 +30,7 @@ class LogEntry(Struct):
     cluster_id: str | None  # null where unplaced records were erased
     other_cluster_id: str | None  # null for an erasure
     records: int  # that the operator named. A merge and an unmerge name none
-    record_ids: list[str]  # empty for an erasure
+    record_ids: list[str]  # of those that are still stored
     undoes: str | None
     undone_by: str | None
 
@@ -40,7 +40,7 @@ def decisions(
 ) -> list[LogEntry]:
     """The newest first: all, or those of one cluster and the ids merged into it. `after` takes an entry's `id`.
 
-    `record_id` leaves those that named this record, its erasure too.
+    `record_id` leaves those that named this record or, once it is erased, its erasure.
     """
     tx, before = engine.view(), stored_decision_id(after) if after else b""
     ids: Iterable[bytes]
@@ -98,7 +98,7 @@ def entry_of(row: Decision) -> LogEntry:
         row.reason,
         public_id(row.first) if row.first else None,
         public_id(row.second) if row.second else None,
-        len(row.records),
+        row.count,
         [] if row.kind == "erase" else [record.id for record in row.records],
         public_decision_id(row.undoes) if row.undoes else None,
         public_decision_id(row.undone_by) if row.undone_by else None,

@@ -17,6 +17,7 @@ from sameplace.core.storage.setup import retention_of
 from sameplace.core.storage.transaction import Transaction, unpack_decision, unpack_record
 from sameplace.engine.engine import Engine
 from sameplace.engine.kept_addresses import with_addresses
+from sameplace.engine.portions import Portions
 
 EXPIRED_UNTIL = Note("expired-until", int, 0)  # the highest cutoff that a pass has begun with
 
@@ -103,19 +104,13 @@ def _begin(now: int, tx: Transaction) -> tuple[Retention, int] | None:
 
 
 def _expire(engine: Engine, records: Mapping[str, Record]) -> Iterator[int]:
-    """Parsed first, and in smaller commits after a conflict, so that it gets through at a place that is in demand."""
-    left, size = with_addresses(records, engine.clusters(engine.view()), engine.read), 2 * len(records)
+    """They are parsed outside the commits, which are then short."""
 
-    def work(tx: Transaction) -> int:
-        nonlocal size
-        size = max(1, size // 2)
-        batch = _unchanged(tx, left[:size])
-        expiry.expire(engine.clusters(tx), batch)
+    def work(tx: Transaction, some: Sequence[Expiring]) -> int:
+        expiry.expire(engine.clusters(tx), batch := _unchanged(tx, some))
         return len(batch)
 
-    while left:
-        yield engine.transact(work)
-        left, size = left[size:], 4 * size
+    return Portions(with_addresses(records, engine.clusters(engine.view()), engine.read)).commit_rest(engine, work)
 
 
 def _unchanged(tx: Transaction, batch: Sequence[Expiring]) -> list[Expiring]:
@@ -126,14 +121,12 @@ def _unchanged(tx: Transaction, batch: Sequence[Expiring]) -> list[Expiring]:
 
 
 def _forget_ids(decision_ids: Sequence[bytes], cutoff: int, tx: Transaction) -> None:
-    """The log keeps a moved record's id while that is stored, and the hash of an erased one's for the age."""
+    """The hash of an erased record's id stays for the age. An export taken beside a pass may name expired records."""
     decisions = tx.decisions.existing(decision_ids).values()
-    tx.records.expect(record.id for one in decisions if one.kind != "erase" for record in one.records)
+    named = [record.id for one in decisions if one.kind != "erase" for record in one.records]
+    tx.records.fetch(named)
+    history.forget_records(tx, [id for id in named if not tx.records[id]])
     for one in decisions:
-        if one.kind == "erase":
-            records = () if history.time_of(one.id).timestamp() <= cutoff else one.records
-        else:
-            records = tuple(record for record in one.records if tx.records[record.id])
-        if records != one.records:
-            tx.decisions.put(one.id, replace(one, records=records))
+        if one.kind == "erase" and history.time_of(one.id).timestamp() <= cutoff:
+            tx.decisions.put(one.id, replace(one, records=()))
             tx.erases = True

@@ -6,6 +6,10 @@ The first answer names the decision. There are no answers where there was nothin
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
+from typing import Any
 
 from sameplace.core.answers import Answer
 from sameplace.core.clusters import announcing, history, mending
@@ -14,48 +18,64 @@ from sameplace.core.clusters.history import Operator
 from sameplace.core.clusters.merges import PENDING_MOVES, cluster_named
 from sameplace.core.clusters.unmerging import renewed_units
 from sameplace.core.errors import SameplaceError, StaleDecision
-from sameplace.core.events import Event
+from sameplace.core.events import Event, Source
 from sameplace.core.ids import public_id, stored_id
 from sameplace.core.storage.notices import Notice
 from sameplace.core.storage.rows import Decision
+from sameplace.core.storage.setup import setup_of
 from sameplace.core.storage.transaction import Transaction
-from sameplace.engine.deciding import decide
+from sameplace.engine.deciding import Task, decide
 from sameplace.engine.decision_log import logged_decision
 from sameplace.engine.engine import Engine
+from sameplace.engine.portions import Portions
+from sameplace.engine.register.stored import add_register_ids, register_in
 from sameplace.engine.unlogged_merges import unit_ids_before
 
 __all__ = ["Operator", "erase", "finish_merges", "keep_apart", "merge", "move", "split", "undo", "unmerge"]
 
 Seen = Mapping[str, str] | None
-_Work = Callable[[Decider], list[Notice]]
 
 _UNNAMED = Operator()
 _ERASURES_A_COMMIT = 2000
 
 
+@dataclass(frozen=True)
+class Plan:
+    """How a decision is made. The records that it names move in its commit or, after conflicts, in further ones."""
+
+    begin: Callable[[Decider], list[Notice]]
+    records: Sequence[Any] = ()
+    move_some: Callable[[Decider, Decision, Sequence[Any]], list[Notice]] = lambda *_: []
+
+    def try_out(self, decider: Decider) -> None:
+        self.start(decider, self.records)
+
+    def start(self, decider: Decider, some: Sequence[Any]) -> list[Notice]:
+        notices = self.begin(decider)
+        return notices + self.go_on(decider, notices, some)
+
+    def go_on(self, decider: Decider, begun: Sequence[Notice], some: Sequence[Any]) -> list[Notice]:
+        """A move of all records is a merge, which names none. An undo that comes between two commits ends the work."""
+        logged = decider.tx.decisions[decision.id] if begun and (decision := begun[0].decision) else None
+        return self.move_some(decider, logged, some) if logged and logged.count and not logged.undone_by else []
+
+
 def erase(engine: Engine, record_ids: Sequence[str], by: Operator = _UNNAMED) -> list[Answer]:
     """An answer for each id, followed by one for each of its parts."""
-    tasks = engine.prepare([Event(id=record_id, op="delete") for record_id in record_ids])
-    answers: list[Answer] = []
-    start = count = 0
 
-    def work(tx: Transaction) -> list[Notice]:
-        nonlocal count
-        count = max(1, count // 2) if count else min(_ERASURES_A_COMMIT, len(tasks) - start)  # fewer after a conflict
-        decide(engine.decider(tx), tasks[start : start + count], ())
+    def work(tx: Transaction, tasks: Sequence[Task]) -> list[Notice]:
+        decide(engine.decider(tx), tasks, ())
         mending.log_erasures(tx, by)
         return tx.notices
 
-    while start < len(tasks):
-        answers += (notice.answer for notice in engine.transact(work))
-        start, count = start + count, 0
-    return answers
+    portions = Portions(engine.prepare([Event(id=id, op="delete") for id in record_ids]), _ERASURES_A_COMMIT)
+    return [notice.answer for notices in portions.commit_rest(engine, work) for notice in notices]
 
 
 def merge(engine: Engine, merged: str, kept: str, by: Operator = _UNNAMED, seen: Seen = None) -> list[Answer]:
     """Merge one cluster into another, which keeps its id. Every record that moves gets an answer."""
     pair = stored_id(merged), stored_id(kept)
-    return _decide(engine, lambda decider: mending.merge(decider.clusters, *pair, by), seen, pair)
+    return _decide(engine, Plan(lambda decider: mending.merge(decider.clusters, *pair, by)), seen, pair)
 
 
 def unmerge(engine: Engine, merged: str, by: Operator = _UNNAMED, seen: Seen = None) -> list[Answer]:
@@ -67,7 +87,7 @@ def split(
     engine: Engine, cluster: str, record_ids: Sequence[str], by: Operator = _UNNAMED, seen: Seen = None
 ) -> list[Answer]:
     """Move records out of a cluster into one new cluster."""
-    return _decide(engine, _taking_out(engine, stored_id(cluster), record_ids, None, by), seen)
+    return _take_out(engine, stored_id(cluster), record_ids, None, by, seen)
 
 
 def move(
@@ -75,13 +95,13 @@ def move(
 ) -> list[Answer]:
     """Move records of one cluster to another that exists. To move all of them is to merge it."""
     leader = mending.leader_to_leave(engine.view(), record_ids)
-    return _decide(engine, _taking_out(engine, leader, record_ids, stored_id(to), by), seen)
+    return _take_out(engine, leader, record_ids, stored_id(to), by, seen)
 
 
 def keep_apart(engine: Engine, first: str, second: str, by: Operator = _UNNAMED, seen: Seen = None) -> list[Answer]:
     """Take a pair off the review list."""
     pair = stored_id(first), stored_id(second)
-    return _decide(engine, lambda decider: mending.keep_apart(decider.clusters, *pair, by), seen, pair)
+    return _decide(engine, Plan(lambda decider: mending.keep_apart(decider.clusters, *pair, by)), seen, pair)
 
 
 def undo(engine: Engine, decision_id: str, by: Operator = _UNNAMED, seen: Seen = None) -> list[Answer]:
@@ -91,41 +111,52 @@ def undo(engine: Engine, decision_id: str, by: Operator = _UNNAMED, seen: Seen =
 
 def finish_merges(engine: Engine) -> list[Answer]:
     """Announce the records that are still due an answer, such as those of a merge that was cut short."""
+
+    def work(tx: Transaction) -> list[Notice]:
+        return _announce(engine, tx, announcing.announce_moves(engine.decider(tx), engine.view()))
+
     answers: list[Answer] = []
     while PENDING_MOVES.get(engine.view()):
-        notices = engine.transact(lambda tx: tx.announce(announcing.announce_moves(engine.decider(tx), engine.view())))
-        answers += (notice.answer for notice in notices)
+        answers += (notice.answer for notice in engine.transact(work))
     return answers
 
 
-def undoing(engine: Engine, decision_id: str, by: Operator) -> _Work:
+def undoing(engine: Engine, decision_id: str, by: Operator) -> Plan:
     reverse = _reverse_of(engine, logged_decision(engine.view(), decision_id), by)
 
-    def work(decider: Decider) -> list[Notice]:
+    def begin(decider: Decider) -> list[Notice]:
         if later := logged_decision(decider.tx, decision_id).undone_by:
             raise StaleDecision(f"the decision is undone already, by {history.public_decision_id(later)}")
-        return reverse(decider)
+        return reverse.begin(decider)
 
-    return work
+    return replace(reverse, begin=begin)
 
 
-def _reverse_of(engine: Engine, undone: Decision, by: Operator) -> _Work:
+def _reverse_of(engine: Engine, undone: Decision, by: Operator) -> Plan:
     match undone.kind:
         case "erase":
             raise SameplaceError("an erasure cannot be undone, as the text is gone: send the record again")
         case "merge":
             return unmerging(engine, undone.first, by)
         case "split" | "move":
-            return lambda decider: mending.undo_take_out(decider, undone, by)
+            return Plan(
+                lambda decider: mending.begin_undo_take_out(decider.clusters, undone, by),
+                undone.records,
+                mending.take_back,
+            )
         case "keep_apart":
-            return lambda decider: mending.undo_keep_apart(decider.clusters, undone, by)
+            return Plan(lambda decider: mending.undo_keep_apart(decider.clusters, undone, by))
         case "undo_keep_apart":
-            return lambda decider: mending.keep_apart(decider.clusters, undone.first, undone.second, by, undone.id)
+            pair = undone.first, undone.second
+            return Plan(lambda decider: mending.keep_apart(decider.clusters, *pair, by, undone.id))
         case "unmerge":
-            return lambda decider: _merge_again(decider, undone, by)
+            return Plan(lambda decider: _merge_again(decider, undone, by))
         case "undo_split" | "undo_move":
+            if not (ids := [record.id for record in undone.records]):
+                raise StaleDecision("its records have all been erased or have expired: there is nothing to move again")
+            staying = mending.texts_that_stay(engine.view(), undone.second, ids)
             to = undone.first if undone.kind == "undo_move" else None
-            return _taking_out(engine, undone.second, [record.id for record in undone.records], to, by, undone.id)
+            return taking_out(undone.second, ids, to, staying, by, undone.id)
 
 
 def _merge_again(decider: Decider, unmerge: Decision, by: Operator) -> list[Notice]:
@@ -134,41 +165,70 @@ def _merge_again(decider: Decider, unmerge: Decision, by: Operator) -> list[Noti
     return mending.merge(decider.clusters, unmerge.second, unmerge.first, by, unmerge.id)
 
 
-# These two read whole clusters, and do so outside the commit, where any record that joins would conflict.
-def unmerging(engine: Engine, merged: bytes, by: Operator) -> _Work:
-    def work(decider: Decider) -> list[Notice]:
+def unmerging(engine: Engine, merged: bytes, by: Operator) -> Plan:
+    def begin(decider: Decider) -> list[Notice]:
         mending.cluster_to_unmerge(decider.tx, merged)
         is_logged = history.decision_that_linked(decider.tx, merged)
+        # The whole cluster is read outside the commit, where any record that joins would conflict.
         return mending.unmerge(decider.clusters, merged, by, () if is_logged else unit_ids_before(engine, merged))
 
-    return work
+    return Plan(begin)
 
 
-def _taking_out(
-    engine: Engine, cluster: bytes, record_ids: Sequence[str], to: bytes | None, by: Operator, undoes: bytes = b""
-) -> _Work:
+def taking_out(
+    cluster: bytes, record_ids: Sequence[str], to: bytes | None, staying: set[Source], by: Operator, undoes: bytes = b""
+) -> Plan:
+    """A split, or a move `to` a cluster."""
+    return Plan(
+        lambda decider: mending.begin_take_out(decider.clusters, cluster, record_ids, to, by, undoes),
+        list(dict.fromkeys(record_ids)),
+        partial(mending.take_out, staying=staying),
+    )
+
+
+def _take_out(
+    engine: Engine, cluster: bytes, record_ids: Sequence[str], to: bytes | None, by: Operator, seen: Seen
+) -> list[Answer]:
     staying = mending.texts_that_stay(engine.view(), cluster, record_ids)
-    return lambda decider: mending.take_out(decider, cluster, record_ids, to, staying, by, undoes)
+    return _decide(engine, taking_out(cluster, record_ids, to, staying, by), seen)
 
 
-def _decide(engine: Engine, work: _Work, seen: Seen, pair: Collection[bytes] = ()) -> list[Answer]:
+def _decide(engine: Engine, plan: Plan, seen: Seen, pair: Collection[bytes] = ()) -> list[Answer]:
     """A decision starts from records that have all been announced, and ends when its own have been."""
+    portions = Portions(plan.records)
 
-    def checked(tx: Transaction) -> Transaction | None:
+    def start(tx: Transaction) -> Transaction | None:
         if PENDING_MOVES.get(tx):
             return None
         for cluster, stamp in (seen or {}).items():
             history.check_stamp(tx, stored_id(cluster), stamp, pair)
-        tx.announce(work(engine.decider(tx)))
+        _announce(engine, tx, plan.start(engine.decider(tx), portions.take()))
         return tx
 
     left_over: list[Answer] = []
-    while (tx := engine.transact(checked)) is None:
+    while (tx := engine.transact(start)) is None:
         left_over += finish_merges(engine)
-    answers = [notice.answer for notice in tx.notices] + finish_merges(engine)
-    if (moves := PENDING_MOVES.get(tx)) and (decision := tx.notices[0].decision):
+    portions.done()
+    begun = tx.notices
+
+    def go_on(tx: Transaction, some: Sequence[Any]) -> list[Notice]:
+        return _announce(engine, tx, plan.go_on(engine.decider(tx), begun, some))
+
+    later = portions.commit_rest(engine, go_on)
+    answers = [notice.answer for notice in chain(begun, *later)] + finish_merges(engine)
+    if (moves := PENDING_MOVES.get(tx)) and (decision := begun[0].decision):
         # A worker's sweep, or another operator, may have announced some of the records.
         renewed = renewed_units(tx, decision.second) if decision.kind == "unmerge" else ()
         answered = {answer.id for answer in answers}
         answers += announcing.restate_moved(engine.decider(engine.view()), moves, renewed, decision.first, answered)
     return answers[:1] + left_over + answers[1:]
+
+
+def _announce(engine: Engine, tx: Transaction, notices: list[Notice]) -> list[Notice]:
+    """With the register's spelling, as the records' earlier answers had it."""
+    notices = tx.announce(notices)
+    has_entries = any(notice.record and notice.record.register_id for notice in notices)
+    is_held = has_entries and (setup := setup_of(tx.head)) and setup.register
+    if is_held and (register := register_in(engine.store, tx.head, engine.settings)):
+        add_register_ids(register, tx, {}, engine.read)
+    return notices

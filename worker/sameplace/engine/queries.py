@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from sameplace.core.addresses.place import Place
 from sameplace.core.answers import Rejected
 from sameplace.core.clusters.address_index import SAME_ADDRESS, SAME_BUILDING, find_home, keys_of
-from sameplace.core.clusters.members import records_of
+from sameplace.core.clusters.history import made_by_moves
+from sameplace.core.clusters.members import count_kept, records_of
 from sameplace.core.clusters.membership import resolve, unit_id_of, unit_key
 from sameplace.core.clusters.merges import leaders_of
 from sameplace.core.clusters.units import unit_in
@@ -134,6 +135,8 @@ def show(engine: Engine, cluster_or_unit_id: str, most_members: int = 100) -> Cl
     parts = leaders_of(tx, cluster)
     ids = list(islice(chain.from_iterable(records_of(tx, *part) for part in parts.items()), most_members))
     (summary,), leader = summaries(tx, [cluster]), _display_leader(tx, cluster)
+    merged = [part for part in parts if part != cluster]
+    unnamed = made_by_moves(tx, merged)
     return ClusterInfo(
         summary.cluster_id,
         summary.leader,
@@ -141,9 +144,10 @@ def show(engine: Engine, cluster_or_unit_id: str, most_members: int = 100) -> Cl
         summary.address,
         leader.country,
         known_by(tx, engine.read, [leader])[leader],
-        [public_id(part) for part in parts if part != cluster],
+        [public_id(part) for part in merged if part not in unnamed],
         record_infos(engine, tx, tx.records.existing(ids)),
         public_id(unit) if unit != cluster else None,
+        sum(count_kept(tx, *part) for part in parts.items()),
     )
 
 

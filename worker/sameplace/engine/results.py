@@ -77,6 +77,7 @@ class ClusterInfo(ClusterSummary):
     merged_ids: list[str]
     members: list[RecordInfo]
     unit_id: str | None = None  # where a unit's id was asked for
+    kept_addresses: int = 0  # what has stayed of its expired records
 
 
 class ReviewPair(Struct):

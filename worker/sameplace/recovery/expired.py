@@ -27,7 +27,7 @@ class ExpiredBefore:
         if stamp is None:
             return
         if stamp.erased:
-            expiry.erase_expired(self._clusters, stamp)
+            expiry.erase_expired(self._clusters, stamp, expiry.members_at(tx, stamp))
         elif isinstance(answer, Assigned | Unplaced | Removed):
             ids = [] if answer.previous_cluster_id else [answer.id]
             if isinstance(answer, Removed):

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from sameplace.core.addresses.place import Place
 from sameplace.core.answers import Assigned, Cause, Rejected, Removed, Unplaced
-from sameplace.core.clusters import parts
+from sameplace.core.clusters import history, parts
 from sameplace.core.clusters.address_index import SAME_ADDRESS, SAME_BUILDING, count_repeat, find_home
 from sameplace.core.clusters.address_votes import settle_address
 from sameplace.core.clusters.leader_points import forget_point
@@ -41,7 +41,7 @@ class Decider:
         tx = self.tx
         tx.records.expect(record_ids)
         if not all(readings):
-            parts.expect_parts(tx, [id for id, reading in zip(record_ids, readings, strict=True) if not reading])
+            expect_erasures(tx, [id for id, reading in zip(record_ids, readings, strict=True) if not reading])
         placed = [reading if reading and reading.place else None for reading in readings]
         tx.addresses.expect(reading.key for reading in compress(readings, map(not_, placed)) if reading)
         self.clusters.prefetch(list(compress(record_ids, placed)), list(filter(None, placed)))
@@ -254,6 +254,11 @@ class Decider:
         )
 
 
+def expect_erasures(tx: Transaction, record_ids: list[str]) -> None:
+    parts.expect_parts(tx, record_ids)
+    history.expect_records(tx, record_ids)
+
+
 def erase_with_parts(clusters: Clusters, record_id: str) -> dict[str, Record]:
     """Return what was erased."""
     if erased := parts.take_parts(clusters.tx, record_id):
@@ -261,6 +266,7 @@ def erase_with_parts(clusters: Clusters, record_id: str) -> dict[str, Record]:
     if record := clusters.tx.records[record_id]:
         parts.list_part(clusters.tx, record_id, record, "")
         erased = {record_id: record} | erased
+    history.forget_records(clusters.tx, [record_id, *erased])
     for one, old in reversed(erased.items()):  # the latest first, as they have taught their leaders least
         clusters.erase(one, old)
     return erased

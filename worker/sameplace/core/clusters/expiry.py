@@ -5,13 +5,14 @@ address index, merges, `reindex` and exports treat it as any member, and so keep
 Each unit of a leader has a fixed number of slots for them, and the slot makes the id.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from zlib import crc32
 
 from msgspec import Struct
 from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
 
+from sameplace.core.clusters import history
 from sameplace.core.clusters.address_index import is_listed_by_text
 from sameplace.core.clusters.members import expect_pages, members_of
 from sameplace.core.clusters.membership import Clusters, unit_key
@@ -45,7 +46,8 @@ def expire(clusters: Clusters, batch: Sequence[Expiring]) -> None:
     clusters.know({one.record.source: one.reading for one in placed})
     clusters.expect_leaving([one.record for one in placed])
     expect_lists(tx, [one.record.parent for one in batch if one.record.parent])
-    tx.leaders.fetch(one.record.leader for one in placed)
+    tx.leaders.expect(one.record.leader for one in placed)
+    history.forget_records(tx, [one.id for one in batch])
     kept = {one.id: _kept_for(tx, one) for one in placed}
     expect_pages(tx, [(one.id, one.record.leader) for one in placed])
     tx.records.fetch(map(_first_slot, kept.values()))
@@ -60,16 +62,25 @@ def expire(clusters: Clusters, batch: Sequence[Expiring]) -> None:
         clusters.erase(one.id, one.record)
 
 
-def erase_expired(clusters: Clusters, stamp: RetentionStamp) -> int:
-    """Erase the kept addresses that the stamp names, with the records that are due to become some. Return how many."""
-    tx, cluster, unit = clusters.tx, stamp.erased[:ID_BYTES], stamp.erased[ID_BYTES:].decode()
-    cutoff = stamp.setting.cutoff(stamp.time)
-    ids = [id for leader in leaders_of(tx, cluster).items() for id in members_of(tx, *leader)]
-    expired = {
+def members_at(tx: Transaction, stamp: RetentionStamp) -> list[str]:
+    return [id for leader in leaders_of(tx, stamp.erased[:ID_BYTES]).items() for id in members_of(tx, *leader)]
+
+
+def expired_among(tx: Transaction, stamp: RetentionStamp, members: Iterable[str]) -> dict[str, Record]:
+    """The kept addresses that the stamp names, and the records that are due to become some."""
+    unit, cutoff = stamp.erased[ID_BYTES:].decode(), stamp.setting.cutoff(stamp.time)
+    return {
         id: record
-        for id, record in tx.records.existing(ids).items()
+        for id, record in tx.records.existing(list(members)).items()
         if unit in ("", record.unit) and (record.kept or stamp.setting.is_due(record, cutoff))
     }
+
+
+def erase_expired(clusters: Clusters, stamp: RetentionStamp, members: Iterable[str]) -> int:
+    """Erase those that `expired_among` gives, and return how many."""
+    tx = clusters.tx
+    expired = expired_among(tx, stamp, members)
+    history.forget_records(tx, list(expired))
     clusters.expect_leaving(list(expired.values()))
     for id, record in reversed(expired.items()):
         list_part(tx, id, record, "")

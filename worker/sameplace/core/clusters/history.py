@@ -2,9 +2,11 @@
 
 A decision is a row of `decisions`, and each cluster that it concerns lists its id in `histories`. The id holds a
 cluster, the time and the kind, so that a history is sorted and filtered without reading its decisions.
+A record that a decision names has a row in `histories` too, by which its erasure finds the entries that hold its id.
 """
 
 import time
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from heapq import nlargest
@@ -12,7 +14,7 @@ from typing import get_args
 
 from msgspec import Struct
 from msgspec.structs import replace
-from xxhash import xxh3_64_hexdigest
+from xxhash import xxh3_64_hexdigest, xxh3_128_digest
 
 from sameplace.core.answers import DecisionKind
 from sameplace.core.errors import NotFound, SameplaceError, StaleDecision
@@ -67,9 +69,13 @@ def new_decision(tx: Transaction, kind: DecisionKind, by: Operator, first: bytes
 
 def log(tx: Transaction, decision: Decision) -> None:
     """Logging it again only adds the records that its row lacks."""
-    if old := tx.decisions[decision.id]:
-        records = {record.id: record for record in old.records + decision.records}
-        tx.decisions.put(old.id, replace(old, records=tuple(records.values()), pairs=old.pairs or decision.pairs))
+    old = tx.decisions[decision.id]
+    known = {record.id for record in old.records} if old else ()
+    new = tuple(record for record in decision.records if record.id not in known)
+    for record in new if decision.kind != "erase" else ():
+        tx.histories.appends[_record_key(record.id)] += decision.id
+    if old:
+        tx.decisions.put(old.id, replace(old, records=old.records + new, pairs=old.pairs or decision.pairs))
         return
     tx.decisions.put(decision.id, decision)
     for cluster in {decision.first, decision.second, decision.leader} - {b""}:
@@ -87,6 +93,28 @@ def log_published(tx: Transaction, pieces: Sequence[Decision]) -> None:
     tx.decisions.expect(records)
     for id, some in records.items():
         log(tx, replace(firsts[id], records=tuple(some)))
+
+
+def expect_records(tx: Transaction, record_ids: Iterable[str]) -> None:
+    """Spare `forget_records` a round trip."""
+    tx.histories.expect(map(_record_key, record_ids))
+
+
+def forget_records(tx: Transaction, record_ids: Sequence[str]) -> None:
+    """Take the ids of erased or expired records out of the splits and moves that named them."""
+    keys = list(map(_record_key, record_ids))
+    tx.histories.expect(key for key in keys if key not in tx.histories)
+    named: defaultdict[bytes, set[str]] = defaultdict(set)
+    for record_id, key in zip(record_ids, keys, strict=True):
+        if row := tx.histories.whole(key):
+            tx.histories.put(key, None)
+            for decision_id in ids_in(row, _ID_BYTES):
+                named[decision_id].add(record_id)
+    if named:
+        tx.erases = True
+        for id, one in tx.decisions.existing(list(named)).items():
+            gone = named[id]
+            tx.decisions.put(id, replace(one, records=tuple(record for record in one.records if record.id not in gone)))
 
 
 def piece_for(decision: Decision, *records: DecidedRecord) -> Decision:
@@ -122,6 +150,13 @@ def decision_that_linked(tx: Transaction, merged: bytes) -> Decision | None:
     ids = entries(tx, merged, "merge", "undo_split", "move", "undo_move")
     linking = (one for one in tx.decisions.existing(ids).values() if (one.leader or one.first) == merged)
     return next(linking, None)
+
+
+def made_by_moves(tx: Transaction, leader_ids: Sequence[bytes]) -> set[bytes]:
+    """Those that only hold moved records. Their ids were never a cluster's, so users do not know them."""
+    tx.histories.fetch(leader_ids)
+    moves = tx.decisions.existing([id for leader_id in leader_ids for id in entries(tx, leader_id, "move")])
+    return {move.leader for move in moves.values()}
 
 
 def stamp_of(tx: Transaction, cluster: bytes) -> str:
@@ -164,6 +199,11 @@ def stored_decision_id(public: str) -> bytes:
 
 def newest(ids: Iterable[bytes], most: int, before: bytes) -> list[bytes]:
     return nlargest(most, (id for id in ids if not before or order_of(id) < order_of(before)), key=order_of)
+
+
+def _record_key(record_id: str) -> bytes:
+    """Longer than a cluster's key."""
+    return xxh3_128_digest(record_id.encode())
 
 
 def _last_time(tx: Transaction, cluster: bytes) -> int:

@@ -91,7 +91,11 @@ def write_hashes(tx: Transaction, leader_id: bytes, page: int, members: Mapping[
 
 
 def count_members(tx: Transaction, leader_id: bytes, leader: Leader) -> int:
-    return sum(page.count(_END) - page.count(_KEPT) for page in _all_pages(tx, leader_id, leader))
+    return sum(page.count(_END) for page in _all_pages(tx, leader_id, leader)) - count_kept(tx, leader_id, leader)
+
+
+def count_kept(tx: Transaction, leader_id: bytes, leader: Leader) -> int:
+    return sum(page.startswith(_KEPT) + page.count(_END + _KEPT) for page in _all_pages(tx, leader_id, leader))
 
 
 def _all_pages(tx: Transaction, leader_id: bytes, leader: Leader) -> list[bytes]:

@@ -35,7 +35,7 @@ def merge(clusters: Clusters, merged: bytes, kept: bytes, by: Operator, undoes: 
     merged, kept = cluster_named(clusters.tx, merged), cluster_named(clusters.tx, kept)
     if merged == kept:
         return []
-    return [_decide(clusters, replace(new_decision(clusters.tx, "merge", by, merged, kept), undoes=undoes))[1]]
+    return [_decide(clusters, replace(new_decision(clusters.tx, "merge", by, merged, kept), undoes=undoes))]
 
 
 def keep_apart(clusters: Clusters, first: bytes, second: bytes, by: Operator, undoes: bytes = b"") -> list[Notice]:
@@ -45,7 +45,7 @@ def keep_apart(clusters: Clusters, first: bytes, second: bytes, by: Operator, un
         raise SameplaceError("the two are one cluster: use unmerge or split to part its records")
     if review.are_kept_apart(tx, first, second):
         return []
-    return [_decide(clusters, replace(new_decision(tx, "keep_apart", by, first, second), undoes=undoes))[1]]
+    return [_decide(clusters, replace(new_decision(tx, "keep_apart", by, first, second), undoes=undoes))]
 
 
 def cluster_to_unmerge(tx: Transaction, merged: bytes) -> bytes:
@@ -63,7 +63,7 @@ def unmerge(clusters: Clusters, merged: bytes, by: Operator, unit_ids: Sequence[
     tx = clusters.tx
     decision = new_decision(tx, "unmerge", by, cluster_to_unmerge(tx, merged), merged)
     undone = history.decision_that_linked(tx, merged)
-    return [_decide(clusters, replace(decision, undoes=undone.id if undone else b"", unit_ids=tuple(unit_ids)))[1]]
+    return [_decide(clusters, replace(decision, undoes=undone.id if undone else b"", unit_ids=tuple(unit_ids)))]
 
 
 def texts_that_stay(tx: Transaction, cluster: bytes, record_ids: Sequence[str]) -> set[Source]:
@@ -88,17 +88,11 @@ def leader_to_leave(tx: Transaction, record_ids: Sequence[str]) -> bytes:
     return record.leader
 
 
-def take_out(
-    decider: Decider,
-    cluster: bytes,
-    record_ids: Sequence[str],
-    to: bytes | None,
-    staying: set[Source],
-    by: Operator,
-    undoes: bytes = b"",
+def begin_take_out(
+    clusters: Clusters, cluster: bytes, record_ids: Sequence[str], to: bytes | None, by: Operator, undoes: bytes = b""
 ) -> list[Notice]:
-    """Move records `to` another cluster, or to a new one, and pin them there. `staying` is from `texts_that_stay`."""
-    tx, clusters = decider.tx, decider.clusters
+    """The decision to move records `to` another cluster, or to a new one. `take_out` then moves them."""
+    tx = clusters.tx
     cluster, leader, to = cluster_named(tx, cluster), new_id(), to and cluster_named(tx, to)
     olds = _records_in(tx, cluster, record_ids)
     if to == cluster:
@@ -108,19 +102,26 @@ def take_out(
             return merge(clusters, cluster, to, by, undoes)
         raise SameplaceError("these are all the records of the cluster: at least one must stay")
     decision = new_decision(tx, "move" if to else "split", by, cluster, to or leader)
-    decision, first = _decide(clusters, replace(decision, leader=leader, undoes=undoes))
-    notices, decided = [first], []
-    reason = "moved by an operator" if to else "split off by an operator"
+    return [_decide(clusters, replace(decision, leader=leader, undoes=undoes, count=len(olds)))]
+
+
+def take_out(decider: Decider, decision: Decision, record_ids: Sequence[str], staying: set[Source]) -> list[Notice]:
+    """Pin those that are still in the old cluster to the new one. `staying` is from `texts_that_stay`."""
+    tx, clusters = decider.tx, decider.clusters
+    cluster, merged_into = link_path(tx, decision.first)[-1], _merged_into(tx, decision.leader)
+    records = tx.records.existing(record_ids)
+    olds = {id: old for id, old in records.items() if old.leader and link_path(tx, old.leader)[-1] == cluster}
+    reason = "moved by an operator" if decision.kind == "move" else "split off by an operator"
+    notices = []
     for (id, old), reading in zip(olds.items(), clusters.read([old.source for old in olds.values()]), strict=True):
         takes_text, unit_id = old.source.without_point() not in staying, unit_id_of(tx, old)
-        record = replace(old, leader=leader, merged_into=to or b"", pinned=True, takes_text=takes_text)
+        record = replace(old, leader=decision.leader, merged_into=merged_into, pinned=True, takes_text=takes_text)
         put_back(clusters, id, record, reading, None)
         units = (unit_id, unit_id_of(tx, record)) if old.unit else ()
-        decided.append(DecidedRecord(id, old.leader, old.pinned, old.takes_text, *units))
+        piece = history.piece_for(decision, DecidedRecord(id, old.leader, old.pinned, old.takes_text, *units))
         answer = decider.restate(id, record, reading, reason, "split", old.cluster)
-        notices.append(Notice(answer, record, decision=history.piece_for(decision, decided[-1])))
-    history.log(tx, history.piece_for(decision, *decided))
-    return notices
+        notices.append(Notice(answer, record, decision=piece))
+    return _with_pieces_logged(tx, notices)
 
 
 def undo_keep_apart(clusters: Clusters, undone: Decision, by: Operator) -> list[Notice]:
@@ -128,12 +129,12 @@ def undo_keep_apart(clusters: Clusters, undone: Decision, by: Operator) -> list[
     if first == second:
         raise StaleDecision("the two clusters have been merged since: undo that first")
     decision = new_decision(clusters.tx, "undo_keep_apart", by, first, second)
-    return [_decide(clusters, replace(decision, undoes=undone.id))[1]]
+    return [_decide(clusters, replace(decision, undoes=undone.id))]
 
 
-def undo_take_out(decider: Decider, undone: Decision, by: Operator) -> list[Notice]:
-    """The records go back to their leaders, and those that have followed them go to the same cluster."""
-    tx, clusters, is_split = decider.tx, decider.clusters, undone.kind == "split"
+def begin_undo_take_out(clusters: Clusters, undone: Decision, by: Operator) -> list[Notice]:
+    """The records that have followed the named ones go to the old cluster. `take_back` then moves the named ones."""
+    tx, is_split = clusters.tx, undone.kind == "split"
     leader, home = tx.leaders[undone.leader], link_path(tx, undone.first)[-1]
     if leader is None:
         raise StaleDecision("its records have all been erased or moved on since: there is nothing to put back")
@@ -142,25 +143,26 @@ def undo_take_out(decider: Decider, undone: Decision, by: Operator) -> list[Noti
         raise StaleDecision(
             f"a merge or a move has changed the cluster {public_id(undone.second)} since: undo that first"
         )
+    count = len(_records_under(tx, undone.leader, [record.id for record in undone.records]))
     decision = new_decision(tx, "undo_split" if is_split else "undo_move", by, cluster, home)
-    decision, first = _decide(clusters, replace(decision, leader=undone.leader, undoes=undone.id))
-    befores = {before.id: before for before in undone.records}
-    olds = {id: old for id, old in tx.records.existing(list(befores)).items() if old.leader == undone.leader}
-    notices, decided = [first], []
-    cause: Cause = "merged" if is_split else "split"
+    return [_decide(clusters, replace(decision, leader=undone.leader, undoes=undone.id, count=count))]
+
+
+def take_back(decider: Decider, decision: Decision, some: Sequence[DecidedRecord]) -> list[Notice]:
+    """Give records of the undone decision their old leaders."""
+    tx, clusters, befores = decider.tx, decider.clusters, {before.id: before for before in some}
+    olds, notices = _records_under(tx, decision.leader, list(befores)), []
+    cause: Cause = "merged" if decision.kind == "undo_split" else "split"
     for (id, old), reading in zip(olds.items(), clusters.read([old.source for old in olds.values()]), strict=True):
         before = befores[id]
-        path = link_path(tx, before.leader)
-        merged_into = path[-1] if len(path) > 1 else b""
+        merged_into = _merged_into(tx, before.leader)
         record = replace(
             old, leader=before.leader, merged_into=merged_into, pinned=before.pinned, takes_text=before.takes_text
         )
         put_back(clusters, id, record, reading, _unit_id_to_revive(tx, before, old))
-        decided.append(DecidedRecord(id))
         answer = decider.restate(id, record, reading, "put back by an operator", cause, old.cluster)
-        notices.append(Notice(answer, record, decision=history.piece_for(decision, decided[-1])))
-    history.log(tx, history.piece_for(decision, *decided))
-    return notices
+        notices.append(Notice(answer, record, decision=history.piece_for(decision, DecidedRecord(id))))
+    return _with_pieces_logged(tx, notices)
 
 
 def log_erasures(tx: Transaction, by: Operator) -> None:
@@ -171,14 +173,13 @@ def log_erasures(tx: Transaction, by: Operator) -> None:
             cluster = stored_id(answer.previous_cluster_id) if answer.previous_cluster_id else b""
             by_cluster.setdefault(cluster, []).append(notice)
     for cluster, notices in by_cluster.items():
-        decision = new_decision(tx, "erase", by, cluster)
-        pieces = [history.piece_for(decision, history.erased(decision.id, notice.answer.id)) for notice in notices]
-        for notice, piece in zip(notices, pieces, strict=True):
-            notice.decision = piece
-        history.log_published(tx, pieces)
+        decision = replace(new_decision(tx, "erase", by, cluster), count=len(notices))
+        for notice in notices:
+            notice.decision = history.piece_for(decision, history.erased(decision.id, notice.answer.id))
+        _with_pieces_logged(tx, notices)
 
 
-def _decide(clusters: Clusters, decision: Decision) -> tuple[Decision, Notice]:
+def _decide(clusters: Clusters, decision: Decision) -> Notice:
     tx = clusters.tx
     listed = review.pairs_of(tx, [*leaders_of(tx, decision.first), *leaders_of(tx, decision.second)])
     carry_out(clusters, decision)
@@ -193,7 +194,21 @@ def _decide(clusters: Clusters, decision: Decision) -> tuple[Decision, Notice]:
         decision=decision.kind,
         decision_id=public_decision_id(decision.id),
     )
-    return decision, Notice(answer, decision=decision)
+    return Notice(answer, decision=decision)
+
+
+def _with_pieces_logged(tx: Transaction, notices: list[Notice]) -> list[Notice]:
+    history.log_published(tx, [notice.decision for notice in notices if notice.decision])
+    return notices
+
+
+def _merged_into(tx: Transaction, leader: bytes) -> bytes:
+    cluster = link_path(tx, leader)[-1]
+    return b"" if cluster == leader else cluster
+
+
+def _records_under(tx: Transaction, leader: bytes, record_ids: Sequence[str]) -> dict[str, Record]:
+    return {id: record for id, record in tx.records.existing(record_ids).items() if record.leader == leader}
 
 
 def _records_in(tx: Transaction, cluster: bytes, record_ids: Sequence[str]) -> dict[str, Record]:
@@ -201,7 +216,8 @@ def _records_in(tx: Transaction, cluster: bytes, record_ids: Sequence[str]) -> d
         raise SameplaceError("name the records to split off or move")
     records = tx.records.existing(record_ids)
     for id in record_ids:
-        if not ((record := records.get(id)) and record.leader and cluster_named(tx, record.leader) == cluster):
+        record = None if is_kept(id) else records.get(id)
+        if not (record and record.leader and cluster_named(tx, record.leader) == cluster):
             raise NotFound(f"the record {id!r} is not in the cluster {public_id(cluster)}")
     return records
 

@@ -1,21 +1,23 @@
 """Putting published decisions back into a store, with the ids that they were published with."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 
 from sameplace.core.answers import Assigned, Merged, Removed, Split, Unplaced
 from sameplace.core.clusters import history
 from sameplace.core.clusters.address_index import find_home, keys_of
-from sameplace.core.clusters.decision import erase_with_parts
+from sameplace.core.clusters.decision import erase_with_parts, expect_erasures
 from sameplace.core.clusters.effects import carry_out
 from sameplace.core.clusters.membership import Clusters, link_path, unit_key
 from sameplace.core.clusters.merges import redirect
-from sameplace.core.clusters.parts import expect_parts, list_part
+from sameplace.core.clusters.parts import list_part
 from sameplace.core.clusters.review import Pair, doubts_of, keep_apart, list_for_review, tidy
 from sameplace.core.clusters.unmerging import end_unmerges
 from sameplace.core.ids import stored_id
 from sameplace.core.reading import Reading
 from sameplace.core.storage.notices import Notice
 from sameplace.core.storage.rows import Record
+from sameplace.core.storage.transaction import Transaction
 
 
 def apply_notices(
@@ -23,15 +25,15 @@ def apply_notices(
 ) -> None:
     tx = clusters.tx
     removed = [notice.answer.id for notice in notices if isinstance(notice.answer, Removed)]
-    expect_parts(tx, removed)
+    expect_erasures(tx, removed)
     clusters.expect_leaving(list(tx.records.existing(removed).values()))
     readings = clusters.read([notice.record.source for notice in notices if notice.record])
     prefetch(clusters, {n.answer.id: n.record for n in notices if n.record}, readings)
     tx.links.expect(stored_id(n.answer.unit_id) for n in notices if isinstance(n.answer, Assigned))
     _expect_changes(clusters, [(n.answer.id, n.record) for n in notices if n.record], removed, readings)
     remaining = iter(readings)
-    history.log_published(tx, [notice.decision for notice in notices if notice.decision])
-    for notice in notices:
+    tx.decisions.expect(notice.decision.id for notice in notices if notice.decision)
+    for notice in _logged(tx, notices):
         before(notice)
         answer, record = notice.answer, notice.record
         if isinstance(answer, Assigned) and record:
@@ -44,9 +46,11 @@ def apply_notices(
             put_back(clusters, answer.id, record, next(remaining), None)
         elif isinstance(answer, Removed) and not answer.part_of:  # the parts' own answers may never have been sent
             erase_with_parts(clusters, answer.id)
-        elif isinstance(answer, Removed) and (old := tx.records[answer.id]):
-            list_part(tx, answer.id, old, "")
-            clusters.erase(answer.id, old)
+        elif isinstance(answer, Removed):
+            history.forget_records(tx, [answer.id])
+            if old := tx.records[answer.id]:
+                list_part(tx, answer.id, old, "")
+                clusters.erase(answer.id, old)
         elif isinstance(answer, Merged | Split) and notice.decision:
             end_unmerges(tx)
             carry_out(clusters, notice.decision)
@@ -55,6 +59,14 @@ def apply_notices(
         elif isinstance(answer, Split):
             keep_apart(tx, stored_id(answer.id), stored_id(answer.cluster_id))
     tidy(tx, list(tx.doubts.appends))
+
+
+def _logged(tx: Transaction, notices: Sequence[Notice]) -> Iterator[Notice]:
+    """Each decision is logged in its turn, or an earlier erasure would take an id out of it."""
+    for _, run in groupby(notices, lambda notice: (notice.decision is None, isinstance(notice.answer, Removed))):
+        some = list(run)
+        history.log_published(tx, [notice.decision for notice in some if notice.decision])
+        yield from some
 
 
 def prefetch(clusters: Clusters, records: dict[str, Record], readings: Sequence[Reading]) -> None:

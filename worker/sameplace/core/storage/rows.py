@@ -119,6 +119,7 @@ class Decision(Struct, gc=False, frozen=True, array_like=True, omit_defaults=Tru
     records: tuple[DecidedRecord, ...] = ()
     pairs: tuple[tuple[bytes, DoubtKind], ...] = ()  # that it took off the review list
     unit_ids: tuple[bytes, ...] = ()  # that an unmerge gives back, where `merged_units` does not list them
+    count: int = 0  # of the records that it named. `records` loses those that are erased or expire
 
 
 class RegisterStamp(Struct, gc=False, frozen=True, array_like=True):

@@ -39,7 +39,7 @@ export function split(cluster, record_ids, seen) {
 }
 
 export async function move(cluster, record_ids, seen) {
-  if (record_ids.length >= cluster.records) return mergeIntoAnother(cluster, seen);
+  if (record_ids.length >= cluster.records + cluster.kept_addresses) return mergeIntoAnother(cluster, seen);
   const what = counted(record_ids.length, "record");
   const to = await chooseCluster(`Move ${what} to which cluster?`, cluster.cluster_id);
   if (!to) return null;

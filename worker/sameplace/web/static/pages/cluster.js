@@ -29,7 +29,7 @@ export async function clusterPage(root, { id = "", record, draft }) {
   }
   const selection = el("span.quiet", { role: "status" });
   const tools = [
-    cluster.records > 1 && decision("button", "Split off selected", "Split", (seen, ids) => decisions.split(cluster, ids, seen)),
+    cluster.records + cluster.kept_addresses > 1 && decision("button", "Split off selected", "Split", (seen, ids) => decisions.split(cluster, ids, seen)),
     decision("button", "Move…", "Moved", (seen, ids) => decisions.move(cluster, ids, seen)),
     decision("button", "Erase…", "Erased", (_, ids) => decisions.erase(ids)),
   ].filter(Boolean);
