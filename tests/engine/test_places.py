@@ -133,6 +133,12 @@ def test_answers_come_to_the_address_that_the_table_has(memory, lines, address, 
     assert assign(memory, fields(lines[0]), country="CZ")[0].cluster_id == last.cluster_id
 
 
+def test_answers_and_the_table_count_abbreviated_streets_alike(memory):
+    lines = [f"Rua Dr Julio {name}, 255, Valenca, RJ, 27600-000" for name in ("Xaiver", "Xaiver", *["Xavier"] * 3)]
+    last = assign(memory, *lines, country="BR")[-1]
+    assert "Xavier" in last.address and [row.address for row in rows_of(memory)] == [last.address]
+
+
 def test_a_spelling_that_won_the_vote_goes_with_its_records(memory):
     for id, street in zip("abc", ["Alderwick", "Adlerwick", "Adlerwick"], strict=True):
         answer = put(memory, id, fields(f"12|{street} St|Dover|19901"))

@@ -1,32 +1,33 @@
-"""The members' vote on the address that answers show. It is taken only when a record gives cause."""
+"""The members' vote on the address that answers show. It parses them, so it is taken only when a record gives cause."""
 
+from collections import Counter
 from itertools import islice
 
 from sameplace.core.addresses.place import Place
-from sameplace.core.addresses.text import fold
 from sameplace.core.clusters.members import members_of
+from sameplace.core.clusters.membership import Clusters
 from sameplace.core.display.leader_address import with_spelling_of
-from sameplace.core.register.rows import line_of
+from sameplace.core.display.parts import Parts, best_parts, parts_of
 from sameplace.core.storage.rows import Leader
-from sameplace.core.storage.transaction import Transaction
 
 _MOST_VOTERS = 32
 
 
-def settle_address(tx: Transaction, leader_id: bytes, record_id: str, place: Place) -> Leader | None:
+def settle_address(clusters: Clusters, leader_id: bytes, record_id: str, place: Place) -> Leader | None:
     """For a record that has just joined and differs from the leader's address. Returns the leader if it changed."""
+    tx = clusters.tx
     if not (leader := tx.leaders[leader_id]) or leader.merged_into:
         return None
 
-    def lead(ours: str, shown: str) -> int:
-        """By the members' letters alone: the parser would cost ten times as much."""
-        ours, shown = ours.replace(" ", ""), shown.replace(" ", "")
-        voters = tx.records.existing(list(islice(members_of(tx, leader_id, leader), _MOST_VOTERS)))
-        texts = [fold(line_of(record.source)).replace(" ", "") for record in voters.values()]
-        votes = [max((one for one in (ours, shown) if one in text), key=len, default="") for text in texts]
-        return votes.count(ours) - votes.count(shown)
+    def vote() -> Parts:
+        others = (id for id in members_of(tx, leader_id, leader) if id != record_id)
+        if len(ids := list(islice(others, _MOST_VOTERS - 1))) <= 2:
+            return parts_of(place)  # one of the two taught the leader each of its values, which makes a majority
+        voters = tx.records.existing(ids)
+        places = [reading.place for reading in clusters.read([record.source for record in voters.values()])]
+        return best_parts(Counter(map(parts_of, filter(None, (*places, place)))))
 
     # A record that has just taught the leader its spelling is alone with it, and cannot have more votes.
-    if settled := with_spelling_of(leader, place, None if record_id in leader.teachers else lead):
+    if settled := with_spelling_of(leader, place, None if record_id in leader.teachers else vote):
         tx.leaders.put(leader_id, settled)
     return settled

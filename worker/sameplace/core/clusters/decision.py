@@ -217,7 +217,7 @@ class Decider:
         cluster_id, shown = public_id(cluster), self.clusters.shown_leader(leader) if leader.merged_into else leader
         if not created:
             if reading.place and not agrees(leader, reading.place):
-                shown = settle_address(self.tx, leader_id, record_id, reading.place) or shown
+                shown = settle_address(self.clusters, leader_id, record_id, reading.place) or shown
             shown = as_shown_to(reading.place, shown)
         return Assigned(
             record_id,

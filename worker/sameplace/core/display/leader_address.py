@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from operator import ge
+from operator import attrgetter, ge
 
 from msgspec.structs import replace
 from rapidfuzz.distance import Postfix, Prefix
@@ -10,15 +10,18 @@ from rapidfuzz.distance import Postfix, Prefix
 from sameplace.core.addresses.place import Place
 from sameplace.core.addresses.text import fold
 from sameplace.core.display.layout import Address, shown_postcode, shown_province, shown_street
-from sameplace.core.display.parts import street_parts
+from sameplace.core.display.parts import Parts, street_parts
 from sameplace.core.display.spelling import is_latin, local_town
 from sameplace.core.matching.leaders import has_keys_of
 from sameplace.core.matching.rarity import commonness, street_key, town_key
 from sameplace.core.storage.rows import LabelEdit, Leader
 
 _Choice = tuple[int, int, int, int]  # as `LabelEdit.shown`
+_RarityKey = Callable[[str], str] | None
+_PartKey = Callable[[Parts], str]
 _FIRSTS: _Choice = (0, 0, 0, 0)
 _MOST_VOTES = 4  # for one leader, so that a lasting minority costs nothing
+_STREET, _TOWN, _POSTCODE = attrgetter("street_key"), attrgetter("town_key"), attrgetter("postcode_key")
 
 
 def address_of(leader: Leader) -> str:
@@ -61,11 +64,11 @@ def agrees(leader: Leader, place: Place) -> bool:
     return place.components.get("street", "").isascii() and place.components.get("city", "").isascii()
 
 
-def with_spelling_of(leader: Leader, place: Place, lead: Callable[[str, str], int] | None) -> Leader | None:
+def with_spelling_of(leader: Leader, place: Place, vote: Callable[[], Parts] | None) -> Leader | None:
     """The leader with those of a member's parts that are better than its own, or None where nothing changes.
 
-    `lead` counts by how many records one normalised value beats another. Of equals, a known name wins over one never
-    seen. Only what the leader has learned can win, since it unlearns that when the records are erased.
+    `vote` gives the members' best parts. Before any vote, a known name wins over one never seen. Only what the leader
+    has learned can win, since it unlearns that when the records are erased.
     """
     if not ((edit := leader.address) and has_keys_of(leader, place)):
         return None
@@ -74,28 +77,27 @@ def with_spelling_of(leader: Leader, place: Place, lead: Callable[[str, str], in
     street = old_street = old[edit.street_start : edit.street_end]
     town = old_town = old[edit.town_start : edit.town_end]
 
-    def wins(ours: str, learned: tuple[str, ...], shown_at: int, key: Callable[[str], str]) -> bool:
-        nonlocal votes
-        if not ours or ours == (shown := learned[shown_at]):
+    best: Parts | None = None
+
+    def wins(ours: str, shown: str, key: _RarityKey, chosen: _PartKey) -> bool:
+        nonlocal votes, best
+        if ours == shown:
             return False
-        if lead and votes < _MOST_VOTES:
-            votes += 1
-            if margin := lead(ours, shown):
-                return margin > 0
-        elif votes:
-            return False
-        return not commonness(key(shown)) and commonness(key(ours)) > 0
+        if vote and votes < _MOST_VOTES:
+            votes, best = votes + 1, best or vote()
+            return ours == chosen(best)
+        return key is not None and not (votes or commonness(key(shown))) and commonness(key(ours)) > 0
 
     is_whole = (place.kind, place.direction) == (leader.kind, leader.direction) and (place.number or not leader.numbers)
-    if is_whole and wins(place.street, leader.streets, street_at, street_key):
+    if is_whole and place.street and wins(place.street, leader.streets[street_at], street_key, _STREET):
         street, street_at = _street_of(place, place.shown(), country), leader.streets.index(place.street)
     elif street.isascii() and not place.components.get("street", "").isascii():
         street = _with_accents(street, _street_of(place, place.shown(), country))
-    if wins(place.town, leader.towns, town_at, partial(town_key, country)):
+    if place.town and wins(place.town, leader.towns[town_at], partial(town_key, country), _TOWN):
         town, town_at = _town_of(place, place.shown(), country, street), leader.towns.index(place.town)
     elif town.isascii() and not place.components.get("city", "").isascii():
         town = _with_accents(town, _town_of(place, place.shown(), country, street))
-    if lead and wins(place.postcode, leader.postcodes, postcode_at, partial(town_key, country, place.town)):
+    if vote and place.postcode and wins(place.postcode, leader.postcodes[postcode_at], None, _POSTCODE):
         postcode_at = leader.postcodes.index(place.postcode)
     choice = street_at, town_at, postcode_at, votes
     return None if (street, town, choice) == (old_street, old_town, before) else _laid_out(leader, street, town, choice)

@@ -37,6 +37,7 @@ class Parts(Struct, frozen=True, gc=False, array_like=True):
     street_details: int = 0  # how many of the type and the direction it has
     town_key: str = ""
     province_key: str = ""
+    postcode_key: str = ""
 
     def address(self) -> Address:
         line = shown_street(self.name, self.number, self.street, self.country)
@@ -61,6 +62,7 @@ def parts_of(place: Place) -> Parts:
         bool(place.kind) + bool(place.direction),
         place.town,
         place.province,
+        place.postcode,
     )
 
 
@@ -96,6 +98,7 @@ def best_parts(votes: Mapping[Parts, int]) -> Parts:
     in_town = _agreeing(votes, "town_key", lambda key: commonness(town_key(country, key)))
     in_town = _most(in_town, lambda one: is_latin(one.town) == is_latin(street))
     in_province = _agreeing(votes, "province_key", lambda key: not key.startswith("?"))
+    postcode = _best_spelt(_most(votes, lambda one: len(one.postcode)), "postcode")
     number = _best_spelt(on_street, "number")
     # Beside a number, the name of a record that has none may be a tenant's.
     named = {one: times for one, times in on_street.items() if one.number or not number}
@@ -106,10 +109,13 @@ def best_parts(votes: Mapping[Parts, int]) -> Parts:
         _best_spelt(on_street, "district"),
         _best_spelt(in_town, "town"),
         _best_spelt(in_province, "province"),
-        _best_spelt(_most(votes, lambda one: len(one.postcode)), "postcode"),
+        postcode,
         country,
         "building" if any(one.level == "building" for one in on_street) else next(iter(on_street)).level,
+        street_key=next(iter(on_street)).street_key,
+        town_key=next(iter(in_town)).town_key,
         province_key=next(iter(in_province)).province_key,
+        postcode_key=next((one.postcode_key for one in votes if one.postcode == postcode), ""),
     )
 
 
