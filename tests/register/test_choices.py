@@ -30,6 +30,7 @@ ENTRIES = {
         "b": "Flat B, 24 Quarry Road, Leeds LS6 2AB",
         "rose": "Rose Cottage, Mill Lane, Otley LS21 1AA",
         "north-3": "3 Albert Street, Headingley, Leeds LS6 4XY",
+        "district": "7 Cumberland Street, Pimlico, London SW1V 3EL",
         "south-5": "5 Albert Street, Beeston, Leeds LS11 7QR",
     },
     "RU": {
@@ -87,6 +88,7 @@ def match(engine, address, country="US"):
         ("GB", "Rose Cottage, Otley, LS21 1AA", "rose"),
         ("GB", "Ivy Cottage, Mill Lane, Otley LS21 1AA", None),
         ("GB", "3 Albert Street, Leeds LS11 7QR", None),
+        ("GB", "7 Cumberland Street, London SW1V 4NB", "district"),
         ("RU", "Марата ул., 10", "a"),
         ("RU", "Марата ул., 10Б", "b"),
         ("RU", "Марата ул., 14", "only"),

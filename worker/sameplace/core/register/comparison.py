@@ -144,7 +144,7 @@ class _Pair:
             return Clue.SILENT  # the parser took the first of a list for a unit
         return Clue.UNIT_MOVED if self._has_same_numbers(2 if place.number and number else 1) else unit
 
-    def _softened(self, level: Level) -> Clue | None:
+    def _softened(self, level: Level) -> Level | Clue | None:
         has_same_postcode = any(one in SAME_POSTCODES for one in self._levels)
         match level:
             case Level.OTHER_NUMBER | Level.NUMBER_UNCONFIRMED | Level.OTHER_NAME:
@@ -152,7 +152,8 @@ class _Pair:
             case Level.OTHER_TOWN:
                 return Clue.TOWN_OF_POSTCODE if has_same_postcode else self._town()
             case Level.OTHER_DISTRICT:
-                return Clue.DISTRICT_DIFFERS
+                # A register names every entry's district, and not just where two streets share a name.
+                return Clue.DISTRICT_DIFFERS if self._place.district else Level.DISTRICT_MISSING
             case Level.OTHER_PROVINCE:
                 return Clue.PROVINCE_DIFFERS if has_same_postcode else None
             case Level.OTHER_POSTCODE:
