@@ -1,6 +1,7 @@
 """Raw lines through the parser and the matcher, to whole answers."""
 
 import json
+from unicodedata import normalize
 
 import msgspec
 import pytest
@@ -177,3 +178,17 @@ def test_jaro_winkler_blocks_on_the_towns_first_letters_and_takes_the_first_clos
 def test_wrong_settings_are_refused(wrong):
     with pytest.raises(SameplaceError):
         Engine(open_store(None), Settings(**wrong))
+
+
+@pytest.mark.parametrize(
+    ("country", "line"),
+    [
+        ("FR", "Hélène Véréçay, 12 rue de l'Évêché, 13002 Marseille"),
+        ("CZ", "Žofie Křížová, Příčná 12, byt 3, Ústí nad Labem"),
+        ("VN", "25 Đường Nguyễn Huệ, Phường Bến Nghé, Quận 1, Hồ Chí Minh"),
+        ("KR", "서울특별시 강남구 테헤란로 152"),
+    ],
+)
+def test_decomposed_accents_are_read_as_composed_ones(memory, country, line):
+    first, second = assign(memory, line, normalize("NFD", line), country=country)
+    assert (second.components, second.unit_id, second.score) == (first.components, first.unit_id, 1)

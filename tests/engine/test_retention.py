@@ -2,6 +2,7 @@
 
 from itertools import product
 from random import Random
+from unicodedata import normalize
 
 import pytest
 
@@ -355,3 +356,8 @@ def test_moving_the_only_live_record_leaves_the_place_of_the_expired_ones(quick)
     assert (shown.records, shown.kept_addresses) == (1, 1)
     assert operations.move(quick, ["b"], put(quick, "c", BIRCH).cluster_id)[0].decision == "move"
     assert ids(put(quick, "d", ALDER)) == ids(first)
+
+
+def test_a_name_with_decomposed_accents_expires_too(quick):
+    put(quick, "a", normalize("NFD", "Zyxa Křížová, Příčná 12, Ústí nad Labem"), "CZ")
+    assert after(quick, 31) == 1 and "zyxa" not in everything(quick)

@@ -1,8 +1,11 @@
 """Address events: their shape, their limits, and how bytes become one or are rejected."""
 
 import re
-from itertools import accumulate
+from collections.abc import Sequence
+from itertools import accumulate, chain
+from operator import attrgetter
 from typing import Annotated, Literal, TypeVar
+from unicodedata import is_normalized, normalize
 
 import msgspec
 from msgspec import UNSET, Meta, Raw, Struct, UnsetType
@@ -82,6 +85,10 @@ class Source(Struct, gc=False, frozen=True, array_like=True, omit_defaults=True)
         return self if self.lat is None else msgspec.structs.replace(self, lat=None, lon=None)
 
 
+_TYPED_FIELDS = ("address", "street", "number", "unit", "city", "province")
+_typed_texts = attrgetter(*_TYPED_FIELDS)
+
+
 class _Envelope(Struct):
     """What the answer still gives of an event that has a wrong field."""
 
@@ -96,6 +103,16 @@ _decode_doubtful = msgspec.json.Decoder(DoubtfulEvent).decode
 _decode_object = msgspec.json.Decoder(dict[str, Raw]).decode
 _decode_envelope = msgspec.json.Decoder(_Envelope).decode
 _STRINGS_AND_SCALARS = re.compile(rb'"(?:[^"\\]|\\.)*+"?|[^\[\]{}"]++', re.DOTALL)
+
+
+def composed(sources: Sequence[Source]) -> Sequence[Source]:
+    """With each letter and its accents as one character, as Unicode's NFC has them. Macs and some PDFs part the two."""
+    if is_normalized("NFC", " ".join(chain.from_iterable(map(_typed_texts, sources)))):
+        return sources
+    return [
+        msgspec.structs.replace(source, **{field: normalize("NFC", getattr(source, field)) for field in _TYPED_FIELDS})
+        for source in sources
+    ]
 
 
 def source_of(event: Event, default_country: str = "") -> Source:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sameplace.core.addresses.normaliser import Normaliser
-from sameplace.core.events import Source
+from sameplace.core.events import Source, composed
 from sameplace.core.reading import Reading
 from sameplace.core.settings import Settings
 from sameplace.engine.components import Splitter
@@ -24,7 +24,7 @@ class AddressReader:
         """A text that recurs is read once."""
         positions: dict[Source, int] = {}
         order = [positions.setdefault(source, len(positions)) for source in sources]
-        return list(map(self._read(list(positions)).__getitem__, order))
+        return list(map(self._read(composed(list(positions))).__getitem__, order))
 
     def _read(self, sources: Sequence[Source]) -> list[Reading]:
         readings, normalise, splits = [], self._normaliser.place, self.split(sources, spans_if="name")

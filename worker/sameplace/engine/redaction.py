@@ -10,7 +10,7 @@ from msgspec.structs import asdict, replace
 
 from sameplace.core.addresses.houses import HIDDEN
 from sameplace.core.addresses.roles import PEOPLE
-from sameplace.core.events import Source
+from sameplace.core.events import Source, composed
 from sameplace.core.reading import Reading
 from sameplace.core.storage.rows import Record
 from sameplace.engine.address_reader import AddressReader
@@ -39,7 +39,7 @@ _CONTACT = re.compile(
 
 def redacted(texts: Sequence[Source], read: AddressReader) -> tuple[list[Source], list[Reading]]:
     """What is left of each text, and its reading."""
-    sources = list(map(_without_contacts, texts))
+    sources = list(map(_without_contacts, composed(texts)))
     readings = read(sources)
     unsure: Sequence[int] = range(len(sources))
     for _ in range(_MOST_ROUNDS):
