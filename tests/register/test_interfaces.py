@@ -134,6 +134,15 @@ def test_evaluate_and_tune_count_right_wrong_and_missed_matches(files):
     assert b"F1 1.000" in sameplace("evaluate", "clean.csv", "--register", "all.csv", "--config", "tuned.toml").out
 
 
+@pytest.mark.parametrize(("count", "label", "cause"), [(1, "e", "too few"), (2, "e", "too few"), (9, "x", "only 9")])
+def test_tune_says_when_the_matched_rows_are_too_few(files, count, label, cause):
+    lines = {n: f'"{n} Alder St, Dover"' for n in range(1, count + 1)}
+    (files / "all.csv").write_text("id,address\n" + "".join(f"e{n},{line}\n" for n, line in lines.items()))
+    (files / "few.csv").write_text("address,truth\n" + "".join(f"{line},{label}{n}\n" for n, line in lines.items()))
+    run = sameplace("tune", "few.csv", "--register", "all.csv")
+    assert run.code and cause in run.err and not (files / "tuned.toml").exists()
+
+
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
 def test_frames_and_python(files, frame):
     points = frame({"id": [7, 8], "address": ["12 Alder St, Dover, DE", "16 Alder St, Dover, DE"], "zone": ["x", "y"]})

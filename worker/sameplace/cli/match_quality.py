@@ -33,9 +33,12 @@ def tune_matches(
     if as_json:
         print_json(found)
     if not (found.chosen and found.held_out):
+        matched = matches.figures(trials, matches.THRESHOLDS[0]).matches
+        is_few = 0 < max_wrong * matched / 2 < 100  # then one wrong match in a half is over the limit
+        advice = f"with only {matched:,} matched rows one wrong match is too many. Label more rows, " if is_few else ""
         raise SameplaceError(
             f"no threshold keeps wrong matches to {max_wrong:g}%: "
-            "check their labels with `sameplace evaluate`, or raise --max-wrong"
+            f"{advice}see the wrong ones with `sameplace evaluate`, or raise --max-wrong"
         )
     if not as_json:
         print(f"Tuned on {found.chosen.text()}\nHeld out: {found.held_out.text()}", flush=True)
@@ -43,5 +46,5 @@ def tune_matches(
     with atomic_file(output) as stream:
         stream.write(config_file.config_text(tuned, max_wrong).encode())
     if not found.holds:
-        raise SameplaceError(f"wrote {output}, but the held-out half is over the limit: label more rows")
+        raise SameplaceError(f"wrote {output}, but the held-out half does not confirm it: label more rows")
     say(f"Wrote {output}. Use it with --config {output}.")

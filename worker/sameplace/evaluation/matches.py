@@ -7,9 +7,11 @@ from zlib import crc32
 from msgspec import Struct
 
 from sameplace.core.answers import MatchAnswer, Matched, Unmatched
+from sameplace.core.errors import SameplaceError
 from sameplace.core.events import source_of
 from sameplace.core.register.rows import line_of
 from sameplace.evaluation.labelled import Labelled
+from sameplace.wording import counted
 
 THRESHOLDS = (*(percent / 100 for percent in range(55, 100, 5)), 0.97, 0.98, 0.99, 0.995, 0.999)
 
@@ -92,6 +94,11 @@ def tune(trials: Sequence[Trial], limit_percent: float) -> Tuning:
     halves: tuple[list[Trial], list[Trial]] = [], []
     for trial in trials:
         halves[crc32((trial.truth or trial.address).encode()) % 2].append(trial)
+    if not all(figures(half, THRESHOLDS[0]).matches for half in halves):
+        raise SameplaceError(
+            f"only {counted(figures(trials, THRESHOLDS[0]).matches, 'row')} of {len(trials):,} fit an entry, "
+            "which is too few to tune on one half and check on the other: label more rows"
+        )
     allowed = [
         found for threshold in THRESHOLDS if (found := figures(halves[0], threshold)).matches and keeps_limit(found)
     ]
@@ -99,4 +106,4 @@ def tune(trials: Sequence[Trial], limit_percent: float) -> Tuning:
         return Tuning(None, None, False)
     chosen = max(allowed, key=lambda found: (found.f1, found.threshold))
     held_out = figures(halves[1], chosen.threshold)
-    return Tuning(chosen, held_out, keeps_limit(held_out))
+    return Tuning(chosen, held_out, held_out.matches > 0 and keeps_limit(held_out))
