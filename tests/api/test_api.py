@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
@@ -178,3 +179,40 @@ def test_lookup_and_explain_refuse_an_unread_town_as_assign_does():
             with pytest.raises(sameplace.SameplaceError, match="`cty_nm` may hold one"):
                 ask(unread)
             assert ask(whole)
+
+
+def test_an_export_fills_another_store(tmp_path):
+    with sameplace.open_store(tmp_path / "a.jsonl") as places, sameplace.open_store() as copy:
+        first = places.assign(MAPLE)
+        places.export(file := tmp_path / "backup.jsonl.gz")
+        with pytest.raises(sameplace.SameplaceError, match="overwrite the store"):
+            places.export(tmp_path / "a.jsonl")
+        with pytest.raises(sameplace.SameplaceError, match=r"missing\.jsonl"):
+            copy.restore(tmp_path / "missing.jsonl")
+        assert copy.lookup(MAPLE).cluster_id is None and copy.restore(file) == 1
+        assert copy.assign(MAPLE).cluster_id == first.cluster_id
+        with pytest.raises(sameplace.StoreRefused, match="already holds"):
+            copy.restore(file)
+
+
+def test_records_expire_and_their_place_is_erased():
+    with sameplace.open_store() as places:
+        with pytest.raises(sameplace.SameplaceError, match="for ever"):
+            places.expire()
+        places.set_retention("90d")
+        first = places.assign(MAPLE)
+        for age, cause in ((90, "days or hours"), ("1d", "shorten=True")):
+            with pytest.raises(sameplace.SameplaceError, match=cause):
+                places.set_retention(age)
+        places.set_retention("1d", shorten=True)
+        places._engine.clock = lambda: time.time() + 2 * 86_400
+        assert places.expire() == 1 and places.show(first.cluster_id).kept_addresses == 1
+        assert "the place is gone" in places.erase_place(first.cluster_id, actor="anna").reason
+        assert [(one.decision, one.actor) for one in places.decisions()] == [("erase", "anna")]
+
+
+def test_a_register_is_removed():
+    with sameplace.open_store() as places:
+        places.load_register(pd.DataFrame({"id": ["p1"], "address": [MAPLE]}))
+        assert places.assign(MAPLE).register_id == "p1"
+        assert places.remove_register() == 1 and places.assign(MAPLE).register_id is None

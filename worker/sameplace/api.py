@@ -5,7 +5,7 @@ import os
 import secrets
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing
+from contextlib import AbstractContextManager, closing, suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -24,10 +24,11 @@ from sameplace.core.answers import (
     Unmatched,
     Unplaced,
 )
-from sameplace.core.errors import NotFound, SameplaceError, StaleDecision, StoreRefused, StoreUnavailable
+from sameplace.core.errors import NeedsRecovery, NotFound, SameplaceError, StaleDecision, StoreRefused, StoreUnavailable
 from sameplace.core.events import Event, convert_event, unless_rejected
 from sameplace.core.settings import Settings
-from sameplace.engine import bulk_decisions, decision_log, operations, queries, review_list
+from sameplace.core.storage.rows import RegisterStamp
+from sameplace.engine import bulk_decisions, decision_log, operations, queries, retention, review_list
 from sameplace.engine.bulk_decisions import Applied
 from sameplace.engine.deciding import Task
 from sameplace.engine.decision_log import LogEntry
@@ -42,10 +43,13 @@ from sameplace.engine.reindex import reindex
 from sameplace.engine.results import ClusterInfo, Explanation, Lookup, ReviewPair, Stats
 from sameplace.files.batches import Batch, IdSettings, InputSettings, batched
 from sameplace.files.columns.dicts import as_event
+from sameplace.files.exports import write_export
+from sameplace.files.formats.byte_source import lines_in
 from sameplace.files.output.added_columns import CLUSTER_COLUMNS
 from sameplace.files.parsing import EventParser, Parsed
 from sameplace.files.read_ahead import prepared_ahead
 from sameplace.files.registers import match_columns, register_rows
+from sameplace.recovery import backup
 from sameplace.recovery.register_copy import await_copy
 from sameplace.stores.register_index import RegisterIndex
 
@@ -83,6 +87,7 @@ __all__ = [
 
 AddressInput = str | Mapping[str, Any]  # free text, or the keys of an address event
 ColumnNames = Mapping[str, str | int | Sequence[str | int] | None]
+FilePath = str | os.PathLike[str]
 RegisterInput = Any  # a file's path, or a pandas or polars frame
 Seen = Mapping[str, str] | None  # from `stamps` or a preview: raises StaleDecision if those clusters were changed since
 RecordIds = str | int | Iterable[str | int]
@@ -94,8 +99,8 @@ Prepared = AbstractContextManager[Iterator[tuple[Batch, list[Task]]]]
 class Places:
     """A store of places, from `open_store`. Threads may share it; their calls take turns."""
 
-    def __init__(self, engine: Engine, processes: int | None = None) -> None:
-        self._processes = processes
+    def __init__(self, engine: Engine, processes: int | None = None, state: FilePath | None = None) -> None:
+        self._processes, self._state = processes, state
         self._engine, self._lock, self._is_closed = engine, threading.Lock(), False
 
     def assign(self, address: AddressInput, id: str | int | None = None) -> Assigned | Unplaced:
@@ -148,11 +153,14 @@ class Places:
             with closing(RegisterIndex()) as index:
                 report = _built(engine, index, register, columns, kept, needs_ids=True)
                 stamp = loading.load(engine, index, kept)
-            report.changed = sum(map(len, announce_changes(engine)))
-            await_copy(engine, stamp)
+            report.changed = _finish_load(engine, stamp)
             return report
 
         return self._call(work)
+
+    def remove_register(self) -> int:
+        """Take the store's register away, and return how many records lost their entry."""
+        return self._call(lambda engine: _finish_load(engine, loading.remove(engine)))
 
     def match(self, address: AddressInput) -> Matched | Unmatched:
         """The register's entry for the address, or why it has none. Changes nothing."""
@@ -232,7 +240,7 @@ class Places:
         """Undo any decision but an erasure, whose text is gone."""
         return self._call(operations.undo, decision_id, _operator(actor, reason), seen)
 
-    def decide(self, file: str | os.PathLike[str], *, actor: str = "", reason: str = "") -> list[Applied]:
+    def decide(self, file: FilePath, *, actor: str = "", reason: str = "") -> list[Applied]:
         """Apply the decisions of a file. Every row is checked first, and a second run changes nothing."""
         from sameplace.files.decision_files import read_orders
 
@@ -252,6 +260,26 @@ class Places:
     def erase(self, id: str | int, *, actor: str = "", reason: str = "") -> Removed:
         """Erase a record and the further rows that a table gave its id, with all that was learned from them alone."""
         return cast(Removed, self._call(operations.erase, [str(id)], _operator(actor, reason))[0])
+
+    def set_retention(self, keep_records: str, *, shorten: bool = False) -> None:
+        """How long a record stays after its last event: `90d`, `36h` or `forever`. A shorter age needs `shorten`."""
+        self._call(partial(retention.set_retention, may_shorten=shorten), retention.seconds_in(str(keep_records)))
+
+    def expire(self) -> int:
+        """Let the records go that are past the retention, and return how many. Workers do this by themselves."""
+        return self._call(retention.expire_now)
+
+    def erase_place(self, id: str, *, actor: str = "", reason: str = "") -> Removed:
+        """Erase what has stayed of the expired records of a cluster or a unit. Its other records stay."""
+        return self._call(retention.erase_place, id, _operator(actor, reason))
+
+    def export(self, file: FilePath) -> None:
+        """Write the store as JSON Lines, compressed if the name ends in `.gz`."""
+        self._call(write_export, Path(file).expanduser(), self._state)
+
+    def restore(self, file: FilePath) -> int:
+        """Fill this empty store from an export, and return the number of records. Every id is kept."""
+        return self._call(backup.restore, lines_in(Path(file).expanduser()))
 
     def reindex(self) -> int:
         """Rebuild the keys after a new model, new rules or new word lists, and return the number of leaders."""
@@ -280,7 +308,7 @@ class Places:
 
 
 def open_store(
-    state: str | os.PathLike[str] | None = None,
+    state: FilePath | None = None,
     settings: Settings | None = None,
     *,
     namespace: str = stores.DEFAULT_NAMESPACE,
@@ -290,7 +318,7 @@ def open_store(
     """Open a SQLite file, which is made if need be, or a Redis URL. With no `state`, the store is in memory."""
     if state is not None and os.fspath(state).startswith("~"):
         state = Path(state).expanduser()
-    return Places(Engine(stores.open_store(state, namespace, purge_within=purge_within), settings), processes)
+    return Places(Engine(stores.open_store(state, namespace, purge_within=purge_within), settings), processes, state)
 
 
 def cluster(
@@ -357,6 +385,17 @@ def _built(
 
     batches = frame_batches(register, _chosen(columns), BATCH_SIZE)
     return build(index, register_rows(batches, frame_header(register), keep, needs_ids=needs_ids), engine.prepare)
+
+
+def _finish_load(engine: Engine, stamp: RegisterStamp) -> int:
+    """Return how many records were told of another entry."""
+    changed = 0
+    with suppress(NeedsRecovery):  # the register is loaded, and a worker will tell the others
+        for answers in announce_changes(engine):
+            changed += len(answers)
+    if note := await_copy(engine, stamp):
+        logging.getLogger("sameplace").warning(note)
+    return changed
 
 
 def _operator(actor: str, reason: str) -> operations.Operator:

@@ -9,16 +9,13 @@ import typer
 from sameplace.cli.options import EngineOptions, setting
 from sameplace.cli.printing import print_json, print_json_lines, say
 from sameplace.core.answers import Answer
-from sameplace.core.errors import SameplaceError
 from sameplace.engine import bulk_decisions, decision_log, operations
 from sameplace.engine.decision_log import account_name
 from sameplace.engine.merge_preview import merge_preview
 from sameplace.engine.reindex import reindex as rebuild_keys
 from sameplace.files.batches import Format, InputSettings
 from sameplace.files.decision_files import read_orders
-from sameplace.files.formats.detection import check_ending
-from sameplace.files.output.atomic import atomic_file
-from sameplace.recovery import backup
+from sameplace.files.exports import write_export
 from sameplace.wording import counted
 
 ClusterId = Annotated[str, typer.Argument(help="A cluster's id.")]
@@ -147,11 +144,8 @@ def export(
     output: Annotated[Path | None, typer.Option("--output", "-o", help="A file, in place of standard output.")] = None,
 ) -> None:
     """Write the store as JSON Lines, for a backup or for another store."""
-    if output and options.state and output.resolve() == Path(options.state).resolve():
-        raise SameplaceError("the export would overwrite the store itself: name another file")
-    check_ending(output, "jsonl")
-    with options.open(create=False) as engine, atomic_file(output, mode=0o600) as stream:
-        stream.writelines(backup.export(engine))
+    with options.open(create=False) as engine:
+        write_export(engine, output, options.state)
 
 
 def reindex(options: EngineOptions) -> None:

@@ -7,9 +7,7 @@ import typer
 from sameplace.cli.changes import OperatorOptions
 from sameplace.cli.options import EngineOptions, setting
 from sameplace.cli.printing import print_json_lines, say
-from sameplace.core.errors import SameplaceError
 from sameplace.core.storage.setup import retention_of
-from sameplace.engine import expiry
 from sameplace.engine import retention as store_retention
 from sameplace.wording import counted, duration
 
@@ -39,9 +37,7 @@ def retention(
 def expire(options: EngineOptions) -> None:
     """Let the records go that are past the store's retention. Workers do this by themselves."""
     with options.open(create=False) as engine:
-        if not retention_of(engine.store.head()):
-            raise SameplaceError("the store keeps records for ever: set an age with `sameplace retention`")
-        say(f"Expired {counted(expiry.expire(engine), 'record')}.")
+        say(f"Expired {counted(store_retention.expire_now(engine), 'record')}.")
 
 
 def erase_place(

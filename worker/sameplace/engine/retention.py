@@ -17,7 +17,7 @@ from sameplace.core.storage.retention import Retention, RetentionStamp, is_kept
 from sameplace.core.storage.setup import retention_of, with_retention
 from sameplace.core.storage.transaction import Transaction
 from sameplace.engine.engine import Engine
-from sameplace.engine.expiry import EXPIRED_UNTIL
+from sameplace.engine.expiry import EXPIRED_UNTIL, expire
 from sameplace.engine.operations import finish_merges
 from sameplace.wording import counted, duration
 
@@ -58,6 +58,12 @@ def set_retention(engine: Engine, seconds: int, *, may_shorten: bool = False) ->
             tx.announce([Notice(answer, retention=RetentionStamp(setting, now))])
 
     engine.transact(work)
+
+
+def expire_now(engine: Engine) -> int:
+    if not retention_of(engine.store.head()):
+        raise SameplaceError("the store keeps records for ever: set an age with `sameplace retention`")
+    return expire(engine)
 
 
 def erase_place(engine: Engine, cluster_or_unit_id: str, by: Operator = _UNNAMED) -> Removed:
