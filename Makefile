@@ -97,7 +97,7 @@ test-programs: $(ASYNCAPI_SPECS)
 	@scripts/require.sh prometheus prometheus
 	@scripts/require.sh strace strace
 	@docker compose version >/dev/null 2>&1 || scripts/require-conda.sh compose docker-compose "docker-compose>=2"
-	@scripts/require-conda.sh valkey valkey-server valkey-server
+	@command -v valkey-server >/dev/null || scripts/require-conda.sh valkey valkey-server valkey-server
 	@command -v actionlint >/dev/null || scripts/require-conda.sh actionlint actionlint actionlint
 
 # Each part runs alone too, as in `make bench-peers EVENTS=100000`. SETS may name a folder of labelled sets.

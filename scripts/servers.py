@@ -17,7 +17,7 @@ from typing import Self
 ROOT = Path(__file__).resolve().parent.parent
 KAFKA_JARS = ROOT / ".services" / "kafka-jars"
 APICURIO = ROOT / ".services" / "apicurio"
-VALKEY = ROOT / ".services" / "valkey" / "bin" / "valkey-server"
+VALKEY = shutil.which("valkey-server") or str(ROOT / ".services" / "valkey" / "bin" / "valkey-server")
 LIGHT_JAVA = ["java", "-Xms64m", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
 HOST = "127.0.0.1"
 START_SECONDS = 180

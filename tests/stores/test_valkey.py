@@ -13,13 +13,13 @@ from tests.support.cluster_faults import PATIENT
 
 @pytest.fixture(scope="module")
 def session_cluster(tmp_path_factory):
-    with RedisCluster(tmp_path_factory.mktemp("valkey"), arguments=PATIENT, program=str(VALKEY)) as cluster:
+    with RedisCluster(tmp_path_factory.mktemp("valkey"), arguments=PATIENT, program=VALKEY) as cluster:
         yield cluster
 
 
 @pytest.fixture
 def private_redis(tmp_path):
-    with RedisServer(tmp_path, program=str(VALKEY)) as server:
+    with RedisServer(tmp_path, program=VALKEY) as server:
         yield server
 
 

@@ -35,16 +35,24 @@ def is_primary(cluster, node):
 
 def fail_over_cleanly(cluster, primary):
     replica = replica_of(cluster, primary)
-    # Asked again and again, since Redis gives each try five seconds.
-    while not is_primary(cluster, replica):
-        cluster.ask(replica, "cluster", "failover")
-        wait_until(lambda: is_primary(cluster, replica) or _has_given_up(replica), "the failover")
+    # A node refuses its vote until gossip has told it whose replica this is.
+    ids = cluster.id_of(primary), cluster.id_of(replica)
+    wait_until(lambda: all(ids[1] in cluster.ask(node, "cluster", "replicas", ids[0]) for node in cluster.nodes))
+
+    def has_failed_over():
+        if not is_primary(cluster, replica) and not _is_trying(replica):
+            cluster.ask(replica, "cluster", "failover")
+        return is_primary(cluster, replica)
+
+    wait_until(has_failed_over, "the failover")
     settle(cluster, primary)
 
 
-def _has_given_up(replica):
+def _is_trying(replica):
+    """Redis gives each try five seconds."""
     log = replica.log.read_text()
-    return log.rfind("Manual failover timed out") > log.rfind("Manual failover user request accepted")
+    ended = max(map(log.rfind, ("Manual failover timed out", "Failover election won", "Ready to accept connections")))
+    return log.rfind("Manual failover user request accepted") > ended
 
 
 def cut_off_replica(cluster, primary):
