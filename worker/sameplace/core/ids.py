@@ -3,6 +3,8 @@
 import os
 import struct
 
+from xxhash import xxh3_128_digest
+
 from sameplace.core.errors import NotFound
 
 ID_BYTES = 12
@@ -23,6 +25,10 @@ def new_id() -> bytes:
 
 def ids_in(row: bytes, size: int = ID_BYTES) -> list[bytes]:
     return [row[start : start + size] for start in range(0, len(row), size)]
+
+
+def derived_id(first: bytes, second: bytes) -> bytes:
+    return xxh3_128_digest(first + second)[:ID_BYTES]
 
 
 def public_id(stored: bytes) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from sameplace.core.answers import Assigned, Removed, Unplaced
 from sameplace.core.clusters import expiry
+from sameplace.core.clusters.announcing import move_expired
 from sameplace.core.clusters.membership import Clusters
 from sameplace.core.clusters.parts import parts_of
 from sameplace.core.storage.notices import Notice
@@ -18,6 +19,7 @@ class ExpiredBefore:
 
     def __init__(self, clusters: Clusters, read: AddressReader, notices: Sequence[Notice]) -> None:
         self._clusters, self._read = clusters, read
+        self._may_have_moves = True
         self._erased_parts = {
             one.answer.id for one in notices if isinstance(one.answer, Removed) and one.answer.part_of
         }
@@ -26,6 +28,10 @@ class ExpiredBefore:
         tx, answer, stamp = self._clusters.tx, notice.answer, notice.retention
         if stamp is None:
             return
+        is_piece = notice.decision is not None and isinstance(answer, Assigned)  # these moved before all others
+        if self._may_have_moves and not is_piece:
+            move_expired(self._clusters, stamp)
+        self._may_have_moves = notice.decision is not None
         if stamp.erased:
             expiry.erase_expired(self._clusters, stamp, expiry.members_at(tx, stamp))
         elif isinstance(answer, Assigned | Unplaced | Removed):

@@ -24,6 +24,7 @@ class Move(Struct, frozen=True, array_like=True):
     leader: bytes
     page: int = 0
     unmerged: bytes = b""  # the cluster whose unmerge this is a part of
+    has_moved_expired: bool = False  # a replay has moved those that get no answer
 
 
 PENDING_MOVES: Note[tuple[Move, ...]] = Note("moves", tuple[Move, ...], ())

@@ -8,11 +8,10 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
-from xxhash import xxh3_128_digest
 
 from sameplace.core.clusters.membership import Clusters, link_path
 from sameplace.core.clusters.merges import PENDING_MOVES, add_moves, leaders_of
-from sameplace.core.ids import ID_BYTES, ids_in
+from sameplace.core.ids import ID_BYTES, derived_id, ids_in
 from sameplace.core.storage.notes import Note
 from sameplace.core.storage.rows import Decision, Leader, Unit
 from sameplace.core.storage.transaction import Transaction
@@ -111,7 +110,7 @@ def _part_units(tx: Transaction, decision: Decision, leaving: list[bytes], stayi
     for key, unit in tx.units.existing(list(going)).items():
         if unit.id in own:  # the other side's records of this unit, if it has any, joined it after the merge
             # A replay must come to the same id.
-            heir = others[key][0] if key in others else xxh3_128_digest(unit.id + decision.id)[:ID_BYTES]
+            heir = others[key][0] if key in others else derived_id(unit.id, decision.id)
             tx.units.put(key, unit := Unit(heir, unit.records))
             tx.links.put(heir, key)
             renewed.add(key)

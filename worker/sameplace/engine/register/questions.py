@@ -27,4 +27,6 @@ def kept_columns(engine: Engine) -> Sequence[str]:
 
 
 def entries(engine: Engine, ids: Sequence[str]) -> dict[str, Entry]:
-    return ask(engine.store, engine.checks.for_matching, engine.settings, lambda register: register.entries(ids)) or {}
+    """For stored records, which are no newer than the register: so a restored copy of workers' store can be shown."""
+    head = engine.checks.for_matching
+    return ask(engine.store, head, engine.settings, lambda register: register.entries(ids), needs_latest=False) or {}

@@ -40,10 +40,17 @@ def is_lost(setup: Setup) -> bool:
     return bool(setup.stamp.digest) and not setup.register
 
 
-def ask(store: Store, head: Callable[[], Head], settings: Settings, question: Callable[[Register], T]) -> T | None:
+def ask(
+    store: Store,
+    head: Callable[[], Head],
+    settings: Settings,
+    question: Callable[[Register], T],
+    *,
+    needs_latest: bool = True,
+) -> T | None:
     """The answer of one whole register, even during a refresh. None where the store has none."""
     while register := register_in(store, before := head(), settings):
-        if before.epoch_id is None and (setup := setup_of(before)) and setup.announces:
+        if needs_latest and before.epoch_id is None and (setup := setup_of(before)) and setup.announces:
             raise NeedsRecovery("the store may have lost its latest register: start a worker, which finds that out")
         answer = question(register)
         if (after := store.head()).setup == before.setup and after.epoch_id == before.epoch_id:
