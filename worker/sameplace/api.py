@@ -275,7 +275,7 @@ class Places:
 
     def export(self, file: FilePath) -> None:
         """Write the store as JSON Lines, compressed if the name ends in `.gz`."""
-        self._call(write_export, Path(file).expanduser(), self._state)
+        self._call(lambda engine: write_export(backup.export(engine), Path(file).expanduser(), self._state))
 
     def restore(self, file: FilePath) -> int:
         """Fill this empty store from an export, and return the number of records. Every id is kept."""

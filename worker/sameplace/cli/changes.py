@@ -16,6 +16,7 @@ from sameplace.engine.reindex import reindex as rebuild_keys
 from sameplace.files.batches import Format, InputSettings
 from sameplace.files.decision_files import read_orders
 from sameplace.files.exports import write_export
+from sameplace.recovery import backup
 from sameplace.wording import counted
 
 ClusterId = Annotated[str, typer.Argument(help="A cluster's id.")]
@@ -145,7 +146,7 @@ def export(
 ) -> None:
     """Write the store as JSON Lines, for a backup or for another store."""
     with options.open(create=False) as engine:
-        write_export(engine, output, options.state)
+        write_export(backup.export(engine), output, options.state)
 
 
 def reindex(options: EngineOptions) -> None:
