@@ -398,3 +398,12 @@ def test_a_decisions_answers_keep_the_registers_spelling(memory):
     answers = split(memory, first.cluster_id, ["x"])[1:] + merge(memory, first.cluster_id, b.cluster_id)[1:]
     assert "19901" in first.address
     assert [(one.register_id, one.address) for one in answers] == [("p1", first.address)] * 3
+
+
+@pytest.mark.parametrize("id", ["\udcff", "x" * 1001])
+def test_what_cannot_be_a_records_id_is_refused(memory, id):
+    cluster = put(memory, "a", ALDER).cluster_id
+    for decide in (operations.erase, lambda e, ids: split(e, cluster, ids), lambda e, ids: move(e, ids, cluster)):
+        with pytest.raises(SameplaceError, match="not a record's id"):
+            decide(memory, ["a", id])
+    assert where(memory, "a") == [(cluster, cluster)]

@@ -156,6 +156,14 @@ def test_neither_agreeing_records_nor_a_lasting_minority_keep_a_vote_going(memor
     assert dump(memory.store, ["leaders"]) == before
 
 
+def test_moved_records_count_and_have_no_say_in_the_address(memory):
+    *moved, _, to = assign(memory, *["12 Main St, Dover"] * 3, "1200 Quince Rd, Salem")
+    operations.move(memory, [answer.id for answer in moved], to.cluster_id)
+    assert [(row.address, row.records) for row in rows_of(memory) if row.cluster_id == to.cluster_id] == [
+        ("1200 Quince Rd, Salem, US", 3)
+    ]
+
+
 def test_a_merged_place_is_one_row_whose_number_belongs_to_its_street(engine):
     lines = ["12 Alder St Apt 1, Dover", "12 Alder St Apt 2, Dover", "1200 Quince Rd, Dover"]
     first, _, corner = assign(engine, *lines)

@@ -23,6 +23,7 @@ from sameplace.recovery import backup
 from sameplace.stores import open_store
 from tests.support.ageing import AGE, DAY, Clock, after, with_retention
 from tests.support.engines import assign, dump, engine_on, event, fields, ids, put, restored
+from tests.support.registers import switch_to
 
 PEOPLE = {
     "order-1": "Mrs Zyxa Lee, 12 High Street (leave with Quentor), Bath, 07700 900123",
@@ -361,3 +362,11 @@ def test_moving_the_only_live_record_leaves_the_place_of_the_expired_ones(quick)
 def test_a_name_with_decomposed_accents_expires_too(quick):
     put(quick, "a", normalize("NFD", "Zyxa Křížová, Příčná 12, Ústí nad Labem"), "CZ")
     assert after(quick, 31) == 1 and "zyxa" not in everything(quick)
+
+
+def test_a_place_of_expired_records_still_shows_its_entry(quick):
+    switch_to(quick, {"p1": ALDER})
+    cluster = put(quick, "a", ALDER).cluster_id
+    after(quick, 31)
+    assert [entry.register_id for entry in browsing.register_entries(quick, cluster)] == ["p1"]
+    assert [row.register_id for rows in places(quick) for row in rows] == ["p1"]

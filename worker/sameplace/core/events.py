@@ -1,7 +1,7 @@
 """Address events: their shape, their limits, and how bytes become one or are rejected."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate, chain
 from operator import attrgetter
 from typing import Annotated, Literal, TypeVar
@@ -131,6 +131,15 @@ def source_of(event: Event, default_country: str = "") -> Source:
         return source
     lat, lon = point_of(event.lat, event.lon) or (0.0, 0.0)
     return msgspec.structs.replace(source, lat=lat, lon=lon)
+
+
+def check_record_ids(record_ids: Iterable[str]) -> None:
+    """For ids that come with no event, such as a command's arguments."""
+    for record_id in record_ids:
+        if len(record_id) > MAX_TEXT_LENGTH:
+            raise SameplaceError(f"not a record's id: it is longer than {MAX_TEXT_LENGTH:,} characters")
+        if record_id.encode(errors="replace").decode() != record_id:
+            raise SameplaceError("not a record's id: it is not UTF-8 text")
 
 
 def check_source_name(name: str) -> None:

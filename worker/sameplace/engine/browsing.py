@@ -15,6 +15,7 @@ from sameplace.core.events import text_of
 from sameplace.core.ids import ID_BYTES
 from sameplace.core.register.rows import line_of
 from sameplace.core.storage.rows import Record
+from sameplace.core.storage.transaction import Transaction
 from sameplace.engine import queries
 from sameplace.engine.engine import Engine
 from sameplace.engine.register import questions
@@ -46,6 +47,18 @@ class RegisterEntry(Struct):
 def members(engine: Engine, cluster_or_unit_id: str, text: str = "", cursor: str = "") -> MemberPage:
     """Whole pages of the member lists, so that no record is missed while the cluster changes. One may come twice."""
     (tx, seen), has_words = queries.stamped(engine, [cluster_or_unit_id]), word_filter(text)
+
+    def is_wanted(id: str, record: Record) -> bool:
+        return not record.kept and has_words(id, *text_of(record.source).values())
+
+    found, following = _records(tx, cluster_or_unit_id, cursor, is_wanted)
+    return MemberPage(queries.record_infos(engine, tx, found), following, seen)
+
+
+def _records(
+    tx: Transaction, cluster_or_unit_id: str, cursor: str, is_wanted: Callable[[str, Record], bool]
+) -> tuple[dict[str, Record], str | None]:
+    """One page, and the cursor of the next."""
     cluster, unit_id = queries.resolved(tx, cluster_or_unit_id)
     unit = (tx.links[unit_id] or b"")[ID_BYTES:].decode() if unit_id != cluster else None
     leaders, start = leaders_of(tx, cluster), _position(cursor)
@@ -56,9 +69,9 @@ def members(engine: Engine, cluster_or_unit_id: str, text: str = "", cursor: str
         records = tx.records.existing(members_on_page(tx, *pages.pop(0)))
         looked_at += len(records)
         for id, record in records.items():
-            if not record.kept and unit in (None, record.unit) and has_words(id, *text_of(record.source).values()):
+            if unit in (None, record.unit) and is_wanted(id, record):
                 found[id] = record
-    return MemberPage(queries.record_infos(engine, tx, found), _cursor(*pages[0]) if pages else None, seen)
+    return found, _cursor(*pages[0]) if pages else None
 
 
 def places(engine: Engine, text: str = "", cursor: str = "") -> PlacePage:
@@ -77,8 +90,10 @@ def places(engine: Engine, text: str = "", cursor: str = "") -> PlacePage:
 
 
 def register_entries(engine: Engine, cluster_or_unit_id: str) -> list[RegisterEntry]:
-    """The commonest among the first page of its records."""
-    counts = Counter(one.register_id for one in members(engine, cluster_or_unit_id).members if one.register_id)
+    """The commonest among the first page of its records and kept addresses."""
+    tx = engine.view()
+    found, _ = _records(tx, cluster_or_unit_id, "", lambda *_: True)
+    counts = Counter(record.register_id for record in found.values() if record.register_id)
     ids = [id for id, _ in counts.most_common(_MOST_ENTRIES)]
     entries = questions.entries(engine, ids) if ids else {}
     names = questions.kept_columns(engine) if entries else ()

@@ -13,6 +13,7 @@ from sameplace.core.clusters.history import public_decision_id, stored_decision_
 from sameplace.core.clusters.membership import link_path, resolve
 from sameplace.core.clusters.merges import leaders_of
 from sameplace.core.errors import NotFound
+from sameplace.core.events import check_record_ids
 from sameplace.core.ids import ID_BYTES, public_id, stored_id
 from sameplace.core.storage.rows import Decision
 from sameplace.core.storage.transaction import Transaction
@@ -56,6 +57,7 @@ def decision(engine: Engine, decision_id: str) -> LogEntry:
 
 def decision_behind(engine: Engine, record_id: str) -> LogEntry | None:
     """The decision without which the record would be in another cluster, if there is one and it was logged."""
+    check_record_ids([record_id])
     tx = engine.view()
     if (record := tx.records[record_id]) is None:
         raise NotFound("there is no record with that id")

@@ -18,7 +18,7 @@ from sameplace.core.clusters.history import Operator
 from sameplace.core.clusters.merges import PENDING_MOVES, cluster_named
 from sameplace.core.clusters.unmerging import renewed_units
 from sameplace.core.errors import SameplaceError, StaleDecision
-from sameplace.core.events import Event, Source
+from sameplace.core.events import Event, Source, check_record_ids
 from sameplace.core.ids import public_id, stored_id
 from sameplace.core.storage.notices import Notice
 from sameplace.core.storage.rows import Decision
@@ -62,6 +62,7 @@ class Plan:
 
 def erase(engine: Engine, record_ids: Sequence[str], by: Operator = _UNNAMED) -> list[Answer]:
     """An answer for each id, followed by one for each of its parts."""
+    check_record_ids(record_ids)
 
     def work(tx: Transaction, tasks: Sequence[Task]) -> list[Notice]:
         decide(engine.decider(tx), tasks, ())
@@ -87,6 +88,7 @@ def split(
     engine: Engine, cluster: str, record_ids: Sequence[str], by: Operator = _UNNAMED, seen: Seen = None
 ) -> list[Answer]:
     """Move records out of a cluster into one new cluster."""
+    check_record_ids(record_ids)
     return _take_out(engine, stored_id(cluster), record_ids, None, by, seen)
 
 
@@ -94,6 +96,7 @@ def move(
     engine: Engine, record_ids: Sequence[str], to: str, by: Operator = _UNNAMED, seen: Seen = None
 ) -> list[Answer]:
     """Move records of one cluster to another that exists. To move all of them is to merge it."""
+    check_record_ids(record_ids)
     leader = mending.leader_to_leave(engine.view(), record_ids)
     return _take_out(engine, leader, record_ids, stored_id(to), by, seen)
 

@@ -10,6 +10,7 @@ from msgspec import Struct
 from sameplace.core.addresses.place import Place
 from sameplace.core.answers import Level
 from sameplace.core.centres import centre_of
+from sameplace.core.clusters.history import made_by_moves
 from sameplace.core.clusters.members import members_of
 from sameplace.core.display.parts import Parts, best_parts, parts_of
 from sameplace.core.events import Source
@@ -96,6 +97,8 @@ def _stored_members(engine: Engine, leader_ids: Sequence[bytes]) -> dict[str, Me
     tx = engine.view()
     tx.members.expect(leader_ids)
     roots = {id: leader for id, leader in tx.leaders.existing(leader_ids).items() if not leader.merged_into}
+    # The text of a record that an operator moved may name another place.
+    moved = made_by_moves(tx, [id for root in roots.values() if root.label for id in root.absorbed])
     found = {cluster: (Members(), Counter[Source]()) for cluster in roots}
     pairs = (
         (record_id, found[cluster])
@@ -107,9 +110,10 @@ def _stored_members(engine: Engine, leader_ids: Sequence[bytes]) -> dict[str, Me
     while some := dict(islice(pairs, _RECORDS_A_READ)):
         for record_id, record in Transaction(engine.store, tx.head).records.existing(list(some)).items():
             (members, texts), text = some[record_id], record.source.without_point()
-            members.add(record.unit, record.source.point, record.register_id)
+            is_moved = record.leader in moved
+            members.add(record.unit, record.source.point, None if is_moved else record.register_id)
             members.count -= bool(record.kept)
-            if len(texts) < _MOST_TEXTS or text in texts:
+            if not is_moved and (len(texts) < _MOST_TEXTS or text in texts):
                 texts[text] += 1
     tx.blocks.fetch({point_key(point) for members, _ in found.values() for point in members.points})
     unread = (text for _, texts in found.values() for text in texts)
