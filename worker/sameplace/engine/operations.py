@@ -24,7 +24,7 @@ from sameplace.core.storage.notices import Notice
 from sameplace.core.storage.rows import Decision
 from sameplace.core.storage.setup import setup_of
 from sameplace.core.storage.transaction import Transaction
-from sameplace.engine.deciding import Task, decide
+from sameplace.engine.deciding import decide
 from sameplace.engine.decision_log import logged_decision
 from sameplace.engine.engine import Engine
 from sameplace.engine.portions import Portions
@@ -64,12 +64,13 @@ def erase(engine: Engine, record_ids: Sequence[str], by: Operator = _UNNAMED) ->
     """An answer for each id, followed by one for each of its parts."""
     check_record_ids(record_ids)
 
-    def work(tx: Transaction, tasks: Sequence[Task]) -> list[Notice]:
-        decide(engine.decider(tx), tasks, ())
+    def work(tx: Transaction, some: Sequence[str]) -> list[Notice]:
+        history.forget_records(tx, some)  # at once, as each would rewrite the entry of a large split
+        decide(engine.decider(tx), engine.prepare([Event(id=id, op="delete") for id in some]), ())
         mending.log_erasures(tx, by)
         return tx.notices
 
-    portions = Portions(engine.prepare([Event(id=id, op="delete") for id in record_ids]), _ERASURES_A_COMMIT)
+    portions = Portions(record_ids, _ERASURES_A_COMMIT)
     return [notice.answer for notices in portions.commit_rest(engine, work) for notice in notices]
 
 
