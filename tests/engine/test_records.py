@@ -122,3 +122,8 @@ def test_round_trips_do_not_grow_with_the_batch(memory, monkeypatch):
     monkeypatch.setattr("sameplace.engine.housekeeping.Housekeeping.run", lambda _: None)
     answers = assign(memory, *flats("2"))
     assert len({answer.unit_id for answer in answers}) == 599 and len(reads) <= 5
+
+
+def test_no_record_gets_an_id_like_that_of_a_kept_address(memory):
+    answer = put(memory, "\ufdd0a", "17 Quince Rd, Salem, OR 97301")
+    assert "reserved" in answer.reason and not any(dump(memory.store).values())

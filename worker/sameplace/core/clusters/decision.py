@@ -22,6 +22,7 @@ from sameplace.core.ids import public_id
 from sameplace.core.matching.method import Candidate, Choice, Verdict
 from sameplace.core.matching.point_keys import without_stand_ins
 from sameplace.core.reading import Reading
+from sameplace.core.storage.retention import is_kept
 from sameplace.core.storage.rows import Home, Leader, Record
 from sameplace.core.storage.transaction import Transaction
 
@@ -53,6 +54,8 @@ class Decider:
     def upsert(
         self, record_id: str, source: Source, reading: Reading, parent: str | None = None, may_replace: bool = True
     ) -> Assigned | Unplaced | Rejected:
+        if is_kept(record_id):
+            return Rejected(record_id, "`id` starts with the noncharacter U+FDD0, which is reserved", "wrong_type")
         tx = self.tx
         old = tx.records[record_id]
         if old is None:
