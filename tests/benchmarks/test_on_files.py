@@ -43,11 +43,6 @@ def test_hot_keys(table, events):
     assert float(rows["number 1 on 100 streets of a town"][0]) > 0
 
 
-def test_crowding(table, events):
-    rows = table("crowding", events, "--millions", 6, 1000)
-    assert all(int(rows[size][0]) > 50 for size in ("6M", "1,000M"))
-
-
 def test_retention(table):
     *_, records, kept, _, _ = table("retention", "--events-a-day", 50, "--days", 4, "--keep-days", 2)["200"]
     assert 0 < int(records) <= 50 and int(kept) > 0

@@ -11,7 +11,7 @@ import redis
 from msgspec.structs import replace
 
 from sameplace.core.errors import Conflict, SameplaceError, StoreRefused, StoreUnavailable
-from sameplace.core.storage.store import Change
+from sameplace.core.storage.store import Change, StaleRows
 from sameplace.core.storage.transaction import transact
 from sameplace.stores import open_store
 from scripts.servers import free_port
@@ -259,3 +259,13 @@ def test_the_number_of_buckets_follows_the_rows(redis_url):
         if size in (1000, 40_000):
             sizes = [client.hlen(key) for key in client.keys("*:records:*")]
             assert 30 < size / len(sizes) < 55 and max(sizes) < 128
+
+
+@pytest.mark.parametrize("state", ["redis", "cluster"], indirect=True)
+def test_a_conflict_names_the_stale_rows_and_a_head_under_which_the_others_hold(store):
+    head, asked = store.head(), {"notes": [], "records": ["a", "b", "c"], "blocks": [1, 2]}
+    commit(store, writes={"records": {"b": b"x", "other": b"x"}, "blocks": {2: b"x"}})
+    with pytest.raises(StaleRows) as raised:
+        store.commit(Change(head, asked, {table: {} for table in asked}))
+    assert {table: keys for table, keys in raised.value.keys.items() if keys} == {"records": ["b"], "blocks": [2]}
+    assert raised.value.head == store.head()

@@ -26,7 +26,7 @@ def test_each_primary_shows_its_share_and_one_that_is_down_is_named(page, cluste
         page.goto(f"{api.url}/#/overview")
         rows = card(page, "Redis Cluster").locator("tbody tr")
         expect(rows).to_have_count(3)
-        expect(rows.first).to_contain_text(f"{first}upnone16")
+        expect(rows.first).to_contain_text(f"{first}upnone8")
         assert_usable(page)
         shares = [value for name, value in api.metrics().items() if name.startswith("sameplace_node_rows")]
         assert len(shares) == 3 and max(shares) < 0.4 * sum(shares)

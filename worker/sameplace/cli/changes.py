@@ -1,5 +1,6 @@
 """An operator's changes. Their answers are printed, and go to the output topic too where workers use the store."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -145,8 +146,12 @@ def export(
     output: Annotated[Path | None, typer.Option("--output", "-o", help="A file, in place of standard output.")] = None,
 ) -> None:
     """Write the store as JSON Lines, for a backup or for another store."""
-    with options.open(create=False) as engine:
-        write_export(backup.export(engine), output, options.state)
+
+    def chunks() -> Iterator[bytes]:  # the store is opened once the output has been accepted
+        with options.open(create=False) as engine:
+            yield from backup.export(engine)
+
+    write_export(chunks(), output, options.state)
 
 
 def reindex(options: EngineOptions) -> None:

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from functools import cached_property, partial
 from itertools import accumulate, count, takewhile
 from typing import Self, TypeVar, cast
@@ -22,7 +21,7 @@ from sameplace.core.reading import Reading
 from sameplace.core.settings import Settings
 from sameplace.core.storage.journal import Journal
 from sameplace.core.storage.notices import Dispatch, InputEvent, Notice, decode_notices, shift_versions
-from sameplace.core.storage.store import Store
+from sameplace.core.storage.store import StaleRows, Store
 from sameplace.core.storage.transaction import Transaction, transact
 from sameplace.engine.address_reader import AddressReader
 from sameplace.engine.components import default_country
@@ -219,12 +218,14 @@ class Engine:
             if journal:
                 journal.finish()
             add_times(tx, self.clock)
-            with suppress(Conflict):
+            try:
                 tx.commit()
                 break
+            except Conflict as conflict:
+                stale = conflict if isinstance(conflict, StaleRows) else None
             if journal:
-                tx = Transaction(self.store, self.checks.for_writing(epoch_id))
-                journal = journal.next_try(tx) if tries < _MOST_TRIES else None
+                tx = Transaction(self.store, stale.head if stale else self.checks.for_writing(epoch_id))
+                journal = journal.next_try(tx, stale) if tries < _MOST_TRIES else None
             self.contention.after_conflict(len(tasks), len(journal.undecided if journal else tasks))
             if not journal:
                 return None

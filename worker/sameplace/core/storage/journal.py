@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from msgspec import Struct
 
 from sameplace.core.storage.notices import Notice
-from sameplace.core.storage.store import CLUSTER_TABLES
+from sameplace.core.storage.store import CLUSTER_TABLES, StaleRows
 from sameplace.core.storage.transaction import ByteRows, CountRows, Rows, Transaction
 
 T = TypeVar("T")
@@ -63,11 +63,11 @@ class Journal:
         """In the batch's order, where the transaction has them in the order of their versions."""
         return [notice for entry in sorted(self._entries, key=attrgetter("number")) for notice in entry.notices]
 
-    def next_try(self, tx: Transaction) -> "Journal | None":
+    def next_try(self, tx: Transaction, stale: StaleRows | None) -> "Journal | None":
         """Give a new transaction the writes of the untouched events. None where a change concerns them all."""
         if (tx.head.setup, tx.head.epoch_id) != (self.tx.head.setup, self.tx.head.epoch_id):
             return None
-        tainted = tx.read_again(self.tx)
+        tainted = tx.read_again(self.tx, stale)
         if not tainted.isdisjoint(self._shared.reads):
             return None
         kept, touched = [], []

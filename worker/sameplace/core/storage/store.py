@@ -5,6 +5,8 @@ from typing import Any, Literal, Protocol, get_args
 
 from msgspec import Struct
 
+from sameplace.core.errors import Conflict
+
 RegisterTable = Literal["register_a", "register_b"]
 TableName = Literal[
     RegisterTable,
@@ -89,6 +91,14 @@ class Change(Struct):
     def erases_own_answers(self) -> bool:
         """Whether its outbox entry may hold text that it erases. Answers to deletes hold none."""
         return self.erases and self.answers > len(self.deletes.get("records", ()))
+
+
+class StaleRows(Conflict):
+    """A conflict over just these keys. As of `head`, all other rows that were asked for are as they were found."""
+
+    def __init__(self, head: Head, keys: Mapping[TableName, Collection[Any]]) -> None:
+        super().__init__()
+        self.head, self.keys = head, keys
 
 
 class ErasedText(Struct, frozen=True):

@@ -2,7 +2,7 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from itertools import filterfalse
 from typing import Any, Generic, TypeVar
@@ -15,7 +15,7 @@ from sameplace.core.events import Source
 from sameplace.core.storage.notices import Notice, encode_notices, number_from_one, shift_versions
 from sameplace.core.storage.rows import Block, Decision, Doubt, Home, Leader, Record, Unit
 from sameplace.core.storage.setup import setup_of
-from sameplace.core.storage.store import CLUSTER_TABLES, Change, Head, Store, TableName
+from sameplace.core.storage.store import CLUSTER_TABLES, Change, Head, StaleRows, Store, TableName
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -104,8 +104,15 @@ class Rows(dict[K, V | None], Generic[K, V]):
         self.update(asked)
         self.update(zip(found, map(self._decode, found.values()), strict=True))
 
-    def expect_again(self, earlier: "Rows[K, V]") -> None:
-        self.expect(earlier._asked)
+    def expect_again(self, earlier: "Rows[K, V]", stale: Collection[K] | None) -> None:
+        """Where it is known which rows are stale, the others are taken over."""
+        if stale is not None and earlier._asked:
+            asked, found = dict.fromkeys(earlier._asked), earlier._found.copy()
+            for key in stale:
+                del asked[key]
+                found.pop(key, None)
+            self.receive(asked, found)
+        self.expect(earlier._asked if stale is None else stale)
 
     def changed_since(self, earlier: "Rows[K, V]") -> list[K]:
         """The keys that the store gave other rows for."""
@@ -207,11 +214,11 @@ class Transaction:
         self.notices += notices
         return notices
 
-    def read_again(self, earlier: "Transaction") -> set[tuple[str, Any]]:
+    def read_again(self, earlier: "Transaction", stale: StaleRows | None) -> set[tuple[str, Any]]:
         """Read all that an earlier transaction did, and return the table and key of each row that has changed."""
         tables = [(getattr(self, table), getattr(earlier, table)) for table in CLUSTER_TABLES]
         for rows, old in tables:
-            rows.expect_again(old)
+            rows.expect_again(old, stale.keys.get(rows.table, ()) if stale else None)
         return {(rows.table, key) for rows, old in tables for key in rows.changed_since(old)}
 
     def commit(self) -> None:

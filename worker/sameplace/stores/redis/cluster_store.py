@@ -10,14 +10,15 @@ import time
 from array import array
 from collections.abc import Iterable, Sequence
 from functools import cache, partial
-from itertools import chain, count, repeat
+from itertools import compress, count, repeat
 from zlib import crc32
 
+from msgspec.structs import replace
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 from xxhash import xxh3_64_intdigest
 
-from sameplace.core.errors import Conflict, StoreUnavailable
-from sameplace.core.storage.store import Change
+from sameplace.core.errors import StoreUnavailable
+from sameplace.core.storage.store import Change, StaleRows, TableName
 from sameplace.stores.redis.commit_log import CommitLog, Entry
 from sameplace.stores.redis.growth import make_room
 from sameplace.stores.redis.head import HeadRow, StoreHead, ask_marker, set_marker
@@ -25,11 +26,11 @@ from sameplace.stores.redis.levelling import Leveller
 from sameplace.stores.redis.node import Line
 from sameplace.stores.redis.scripts import Script, pack
 from sameplace.stores.redis.servers import Cluster
-from sameplace.stores.redis.shard import Section, Shard, fields_of
+from sameplace.stores.redis.shard import Shard, fields_of
 from sameplace.stores.redis.store import RedisStore
 from sameplace.stores.redis.tables import Tables, writes_of
 
-SLOTS = 48  # the head's and the shards'. Part of the stored format; it divides evenly among 3, 4, 6, 8, 12, 16 or 24
+SLOTS = 24  # the head's and the shards'. Part of the stored format; it divides evenly among 3, 4, 6, 8 or 12
 SYNC_SECONDS = 1.5  # for every node to have synced its append-only file
 
 _WAITS_FOR_OWNER = 7  # of 2, 4 ... ms, before another process finishes its commit for it
@@ -92,8 +93,9 @@ class ClusterStore(RedisStore):
         make_room(self._servers, parts)
         for part in parts:
             part.locate()  # now, since every later commit waits for step 3
+        written = [one for section in writes for one in _hashes_in(section.table, section.fields)]
         version, entry = self._servers.on_line(
-            self._prefix, partial(self._append, change, pack([part.packed for part in parts]), _hashes(writes))
+            self._prefix, partial(self._append, change, pack([part.packed for part in parts]), written)
         )
         for times_behind in count(1):
             if not (parts := self._leveller.apply(parts, entry)):
@@ -118,17 +120,21 @@ class ClusterStore(RedisStore):
         return not all(self._servers.run(commands + [(one.prefix, _TAKES_WRITES([one.head_key])) for one in shards]))
 
     def _append(self, change: Change, rows: bytes, written: Iterable[int], line: Line) -> tuple[int, Entry]:
-        checked, hashes, read = str(change.head.commits), array("Q", written).tobytes(), None
+        checked, hashes = str(change.head.commits), array("Q", written).tobytes()
+        read: dict[TableName, list[int]] = {}
         while True:
             row = self._head.read_for(change, line)
             packed = self._head.pack(change, row)
             if checked != str(row.head.commits):
-                if read is None:
-                    asked = change.asked.items()
-                    read = set(_hashes(Section(t, "read", (), fields_of(t, keys), ()) for t, keys in asked))
+                read = read or {
+                    table: _hashes_in(table, fields_of(table, keys)) for table, keys in change.asked.items()
+                }
                 checked, theirs = self._log.written_since(checked, line)
-                if not read.isdisjoint(array("Q", theirs)):
-                    raise Conflict
+                changed = set(array("Q", theirs)).__contains__
+                stale = {table: list(compress(change.asked[table], map(changed, own))) for table, own in read.items()}
+                if any(stale.values()):
+                    self._tables.commit = checked
+                    raise StaleRows(replace(row.head, commits=int(checked)), stale)
             if done := self._log.append(checked, packed, (change.outbox or ("", b""))[1], rows, hashes, line):
                 return done
 
@@ -155,9 +161,8 @@ class ClusterStore(RedisStore):
         return [shards[-1] for shards in self._nodes().values() if shards != [self._head.shard]]
 
 
-def _hashes(sections: Iterable[Section]) -> list[int]:
-    tables = (map(xxh3_64_intdigest, one.fields, repeat(crc32(one.table.encode()))) for one in sections)
-    return list(chain.from_iterable(tables))
+def _hashes_in(table: str, fields: Iterable[bytes]) -> list[int]:
+    return list(map(xxh3_64_intdigest, fields, repeat(crc32(table.encode()))))
 
 
 def _wait(times: int) -> None:

@@ -7,8 +7,10 @@ from contextlib import suppress
 from itertools import repeat
 from typing import Any
 
+from msgspec.structs import replace
+
 from sameplace.core.errors import Conflict, StoreRefused, StoreUnavailable
-from sameplace.core.storage.store import Change, ErasedText, Head, NodeState, SideTable, TableName
+from sameplace.core.storage.store import Change, ErasedText, Head, NodeState, SideTable, StaleRows, TableName
 from sameplace.stores.purging import Purger
 from sameplace.stores.redis.files import rewrite_files
 from sameplace.stores.redis.growth import make_room
@@ -220,9 +222,10 @@ class ServerStore(RedisStore):
                 )
                 with suppress(Outdated, Behind):
                     [reply] = line.run(part.command(_COMMIT, *arguments, more_keys=self._head.keys))
-                    if not (result := self._shard.result(reply)):
-                        raise Conflict
-                    return int(result[0])
+                    stale, number = self._shard.result(reply)
+                    if stale:
+                        raise StaleRows(replace(row.head, commits=int(number)), _keys_at(stale, change))
+                    return int(number)
 
         return self._servers.on_line(self._prefix, commit)
 
@@ -238,3 +241,12 @@ class ServerStore(RedisStore):
             rows = sum(self._run(*_ADOPT(self._shard.bucket_keys(table, numbers))) for numbers in chunks)
             fields += f"buckets:{table}", count, f"rows:{table}", rows
         return fields
+
+
+def _keys_at(positions: list[tuple[int, int]], change: Change) -> dict[TableName, list[Any]]:
+    """Each is the number of a table that has asked keys, and of a key among them."""
+    tables = [table for table, keys in change.asked.items() if keys]
+    keys = defaultdict[TableName, list[Any]](list)
+    for table, position in positions:
+        keys[tables[table]].append(change.asked[tables[table]][position])
+    return keys
