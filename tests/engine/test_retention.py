@@ -328,7 +328,8 @@ def test_the_store_levels_off_under_an_endless_stream(ageing):
 
 
 def test_erasing_a_place_takes_its_due_records_out_of_the_log_and_is_not_held_up_by_live_ones(quick, monkeypatch):
-    first, _ = put(quick, "a", ALDER), put(quick, "order-x", ALDER)
+    first = put(quick, "live", ALDER)  # it founds the place, as a leader that is rebuilt does read a few live records
+    put(quick, "a", ALDER), put(quick, "order-x", ALDER)
     operations.undo(quick, operations.split(quick, first.cluster_id, ["order-x"])[0].decision_id)
     quick.clock.now += 31 * DAY
     put(quick, "live", ALDER)
