@@ -4,7 +4,6 @@ _FIRST_SIZE = 64  # beside other workers
 _COMMITS_REMEMBERED = 100  # with no conflict in so many, a journal costs more than it saves
 # A commit makes the next ones larger by an eighth of its events, and a conflict makes them smaller. They settle where
 # about 3% of the events are decided again, or where building a commit again costs as much as more commits would.
-_SHRINK_FOR_REPEAT = 3
 _EVENTS_LIKE_A_COMMIT = 1000  # building and checking a commit of so many costs what any commit does
 
 
@@ -29,7 +28,7 @@ class Contention:
         self._journals_left = _COMMITS_REMEMBERED
         size = min(self.commit_size, 2 * events)  # it may have grown far past any batch
         for_building = int(events / 8 * max(0.1, events / _EVENTS_LIKE_A_COMMIT))
-        shrunk = size - _SHRINK_FOR_REPEAT * repeats - for_building
+        shrunk = size - repeats - for_building
         self.commit_size = max(1, shrunk, min(size, events) // 2)
 
     def after_commit(self, events: int) -> None:
