@@ -86,9 +86,13 @@ def _leaders_of(engine: Engine, tx: Transaction, text: str) -> list[bytes]:
     places = [reading.place for reading in likely if reading.place]
     if exact := _titled(engine, tx, text, places) + _holders(tx, likely):
         return exact
-    abroad = engine.read_events([Event(address=text, country=code) for code in _all_countries()])[1]
+    abroad = read_in_all_countries(engine, text)
     fitting = [one for one in _candidates(engine, tx, places) if one.verdict.score >= engine.settings.least_score]
     return _holders(tx, abroad) or [one.id for one in sorted(fitting, key=lambda one: -one.verdict.log_odds)]
+
+
+def read_in_all_countries(engine: Engine, text: str) -> list[Reading]:
+    return engine.read_events([Event(address=text, country=code) for code in _all_countries()])[1]
 
 
 def _other_sources(text: str, likely_country: str | None) -> Iterator[Source]:
