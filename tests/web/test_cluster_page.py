@@ -5,6 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.ageing import after, with_retention
 from tests.support.browser import agree, assert_usable, button, card, choose, on_each_screen, search
 from tests.support.registers import switch_to
 from tests.support.web import vague_and_two
@@ -82,16 +83,33 @@ def test_a_merged_id_says_so_its_records_say_why_and_an_unmerge_gives_it_back(pa
     assert [api.get(f"/v1/clusters/{id}")["cluster_id"] for id in (main, court)] == [main, court]
 
 
-def test_a_split_on_a_stale_page_is_refused_and_the_page_renewed(page, api, visit):
+@pytest.mark.parametrize(("label", "verb"), [("Split off selected", "Split"), ("Erase…", "Erase")])
+def test_a_decision_on_a_stale_page_is_refused_and_the_page_renewed(page, api, visit, label, verb):
     main, _, oak = (answer["cluster_id"] for answer in api.assign(a=MAIN, b=MAIN, c=OAK))
     visit(f"cluster/{main}")
     page.get_by_label("Select b").check()
     api.post("/v1/merge", {"merged": oak, "kept": main})
-    button(page, "Split off selected").click()
-    agree(page, "Split")
+    button(page, label).click()
+    agree(page, verb)
     expect(page.locator("#notice")).to_contain_text("Not donea merge by local has changed the cluster")
     expect(rows(page)).to_have_count(3)
     assert api.get("/v1/records/b")["cluster_id"] == main
+
+
+def test_the_last_record_of_a_place_with_kept_addresses_is_moved_and_the_place_stays(page, api, engine, visit):
+    with_retention(engine)
+    main = api.assign(a=MAIN)[0]["cluster_id"]
+    after(engine, 31)
+    _, oak = (answer["cluster_id"] for answer in api.assign(b=MAIN.replace(",", " Apt 4,", 1), c=OAK))
+    visit(f"cluster/{main}")
+    page.get_by_label("Select b").check()
+    expect(button(page, "Split off selected")).to_be_enabled()
+    button(page, "Move…").click()
+    choose(page, "c")
+    expect(page.get_by_role("dialog")).to_contain_text("Move 1 record?")
+    agree(page, "Move")
+    expect(card(page, "Decisions")).to_contain_text("Moved from this cluster")
+    assert (api.get("/v1/records/b")["cluster_id"], api.assign(d=MAIN)[0]["cluster_id"]) == (oak, main)
 
 
 def test_a_units_id_shows_that_unit_and_the_registers_entry(page, api, engine, visit):

@@ -34,7 +34,7 @@ def test_every_kind_is_logged_under_the_tokens_name_with_its_reason(engine):
     assert [entry["decision"] for entry in log[-2:]] == ["erase", "erase"]
 
 
-@pytest.mark.parametrize("name", ["merge", "keep-apart", "split", "move"])
+@pytest.mark.parametrize("name", ["merge", "keep-apart", "split", "move", "erase"])
 def test_a_stale_decision_gets_409_and_a_fresh_one_is_made(api, name):
     vague, west, east = vague_and_two(api)
     compare = f"/v1/compare?first={west}&second={east}"

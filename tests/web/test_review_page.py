@@ -77,24 +77,47 @@ def test_a_merge_against_a_veto_must_be_ticked_off(page, api, review):
 
 
 def test_a_decision_on_a_stale_page_is_refused(page, api, review):
-    vague, west, east = vague_and_two(api)
+    known = {f"{code}-{copy}": f"1900 Broadway, New York, NY {code}" for code in (10023, 10065) for copy in "ab"}
+    west, _, east, _, vague = (answer["cluster_id"] for answer in api.assign(**known, vague="1900 Broadway"))
     second, third = (review(page.context.new_page()) for _ in range(2))
-    button(pair(second, "01103"), "Merge").click()
+    button(pair(second, "10065"), "Merge").click()
     expect(second.get_by_role("dialog")).to_contain_text("1 record of")
-    button(pair(review(), "62701"), "Merge").click()
+    button(pair(review(), "10023"), "Merge").click()
     agree(page, "Merge")
     expect(page.locator(".settled")).to_contain_text("Merged")
 
     agree(second, "Merge")
-    expect(pair(second, "01103")).to_contain_text("Changed since you saw it")
-    expect(pair(second, "01103").locator(".side a").first).to_contain_text("62701")
-    button(pair(third, "62701"), "Keep apart").click()
-    expect(pair(third, "62701").get_by_role("status")).to_have_text("One cluster now")
+    expect(pair(second, "10065")).to_contain_text("Changed since you saw it")
+    expect(pair(second, "10065").locator(".side a").first).to_contain_text("10023")
+    button(pair(third, "10023"), "Keep apart").click()
+    expect(pair(third, "10023").get_by_role("status")).to_have_text("One cluster now")
     expect(third.locator("#notice")).to_contain_text("Not done")
-    button(pair(third, "01103"), "Merge").click()
-    expect(pair(third, "01103")).to_contain_text("has been merged since you saw it")
+    button(pair(third, "10065"), "Merge").click()
+    expect(pair(third, "10065")).to_contain_text("has been merged since you saw it")
     assert logged(api) == [("merge", "")]
     assert [api.get(f"/v1/clusters/{id}")["cluster_id"] for id in (vague, east)] == [west, east]
+
+
+def test_undo_is_refused_after_anothers_decision_but_not_after_the_pages_own(page, api, review):
+    _, west, _ = vague_and_two(api)
+    review()
+    apart, merged = pair(page, "01103"), pair(page, "62701")
+    button(apart, "Keep apart").click()
+    expect(apart.get_by_role("status")).to_have_text("Kept apart")
+    button(merged, "Merge").click()
+    agree(page, "Merge")
+    expect(merged.get_by_role("status")).to_have_text("Merged")
+    button(apart, "Undo").click()
+    with page.expect_request(lambda request: "/compare" in request.url and west in request.url) as new_stamps:
+        agree(page, "Undo")
+    assert new_stamps.value.response().ok
+    expect(button(apart, "Keep apart")).to_be_visible()
+
+    api.post("/v1/split", {"cluster_id": west, "record_ids": ["west-2"]})
+    button(page, "Undo").click()
+    agree(page, "Undo")
+    expect(page.locator(".settled")).to_contain_text("Changed since you saw ita split by local")
+    assert [kind for kind, _ in logged(api)] == ["keep_apart", "merge", "undo_keep_apart", "split"]
 
 
 def test_a_double_click_or_a_second_key_makes_one_decision(page, api, review):

@@ -31,6 +31,21 @@ def test_serve_needs_no_kafka_and_logs_neither_addresses_nor_the_token(tmp_path)
     assert not any(text in server.stderr for text in ("Main", "second", TOKEN))
 
 
+def test_after_the_preload_a_search_that_finds_nothing_opens_no_file():
+    script = """
+import sys
+from sameplace.engine import search
+from sameplace.engine.engine import Engine
+from sameplace.stores import open_store
+
+search.preload(engine := Engine(open_store(None)))
+sys.addaudithook(lambda event, arguments: event == "open" and print(arguments[0]))
+for text in ("314 Exton Square Parkway, Exton, PA 19341, US", "Calle Mayor 20, 45516 Toledo, ES", "Мясная ул., 11"):
+    assert not search.find(engine, text).clusters
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == ""
+
+
 def test_serve_names_a_missing_store_and_a_busy_port(tmp_path):
     assert "--state" in failure()
     with socket.create_server((HOST, 0)) as busy:

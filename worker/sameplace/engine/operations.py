@@ -60,18 +60,22 @@ class Plan:
         return self.move_some(decider, logged, some) if logged and logged.count and not logged.undone_by else []
 
 
-def erase(engine: Engine, record_ids: Sequence[str], by: Operator = _UNNAMED) -> list[Answer]:
+def erase(engine: Engine, record_ids: Sequence[str], by: Operator = _UNNAMED, seen: Seen = None) -> list[Answer]:
     """An answer for each id, followed by one for each of its parts."""
     check_record_ids(record_ids)
+    answers: list[Answer] = []
 
     def work(tx: Transaction, some: Sequence[str]) -> list[Notice]:
+        if not answers:  # an erasure that has begun is finished
+            _check_stamps(tx, seen)
         history.forget_records(tx, some)  # at once, as each would rewrite the entry of a large split
         decide(engine.decider(tx), engine.prepare([Event(id=id, op="delete") for id in some]), ())
         mending.log_erasures(tx, by)
         return tx.notices
 
-    portions = Portions(record_ids, _ERASURES_A_COMMIT)
-    return [notice.answer for notices in portions.commit_rest(engine, work) for notice in notices]
+    for notices in Portions(record_ids, _ERASURES_A_COMMIT).commit_rest(engine, work):
+        answers += (notice.answer for notice in notices)
+    return answers
 
 
 def merge(engine: Engine, merged: str, kept: str, by: Operator = _UNNAMED, seen: Seen = None) -> list[Answer]:
@@ -204,8 +208,7 @@ def _decide(engine: Engine, plan: Plan, seen: Seen, pair: Collection[bytes] = ()
     def start(tx: Transaction) -> Transaction | None:
         if PENDING_MOVES.get(tx):
             return None
-        for cluster, stamp in (seen or {}).items():
-            history.check_stamp(tx, stored_id(cluster), stamp, pair)
+        _check_stamps(tx, seen, pair)
         _announce(engine, tx, plan.start(engine.decider(tx), portions.take()))
         return tx
 
@@ -226,6 +229,11 @@ def _decide(engine: Engine, plan: Plan, seen: Seen, pair: Collection[bytes] = ()
         answered = {answer.id for answer in answers}
         answers += announcing.restate_moved(engine.decider(engine.view()), moves, renewed, decision.first, answered)
     return answers[:1] + left_over + answers[1:]
+
+
+def _check_stamps(tx: Transaction, seen: Seen, pair: Collection[bytes] = ()) -> None:
+    for cluster, stamp in (seen or {}).items():
+        history.check_stamp(tx, stored_id(cluster), stamp, pair)
 
 
 def _announce(engine: Engine, tx: Transaction, notices: list[Notice]) -> list[Notice]:

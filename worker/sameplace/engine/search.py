@@ -12,6 +12,7 @@ from sameplace.core.addresses.countries import country_codes
 from sameplace.core.addresses.houses import HIDDEN
 from sameplace.core.addresses.numbers import stems_of
 from sameplace.core.addresses.place import Place
+from sameplace.core.addresses.provinces import read_province
 from sameplace.core.clusters.address_index import keys_of
 from sameplace.core.display.leader_address import address_of
 from sameplace.core.errors import NotFound
@@ -53,6 +54,13 @@ def find(engine: Engine, text: str) -> Found:
     return _found(tx, list(dict.fromkeys(leader.merged_into or id for id, leader in leaders.items()))[:_MOST_FOUND])
 
 
+def preload(engine: Engine) -> None:
+    """Load the model and every country's words and provinces, which a search that finds nothing would wait for."""
+    _read_in_all_countries(engine, "1 Main St, Dover")
+    for country in _all_countries():
+        read_province("no such province", country)  # so that the translated names are tried too
+
+
 def neighbours(engine: Engine, event: Event) -> list[Match]:
     """Other houses of the address's street, to which its own keys do not lead. The nearest numbers come first."""
     tx = Transaction(engine.store, engine.checks.for_matching())
@@ -86,12 +94,12 @@ def _leaders_of(engine: Engine, tx: Transaction, text: str) -> list[bytes]:
     places = [reading.place for reading in likely if reading.place]
     if exact := _titled(engine, tx, text, places) + _holders(tx, likely):
         return exact
-    abroad = read_in_all_countries(engine, text)
+    abroad = _read_in_all_countries(engine, text)
     fitting = [one for one in _candidates(engine, tx, places) if one.verdict.score >= engine.settings.least_score]
     return _holders(tx, abroad) or [one.id for one in sorted(fitting, key=lambda one: -one.verdict.log_odds)]
 
 
-def read_in_all_countries(engine: Engine, text: str) -> list[Reading]:
+def _read_in_all_countries(engine: Engine, text: str) -> list[Reading]:
     return engine.read_events([Event(address=text, country=code) for code in _all_countries()])[1]
 
 

@@ -10,8 +10,8 @@ from typing import cast
 from aiohttp import web
 
 from sameplace.core.errors import SameplaceError
+from sameplace.engine import search
 from sameplace.engine.engine import Engine
-from sameplace.engine.search import read_in_all_countries
 from sameplace.engine.thread import EngineThread
 from sameplace.monitoring.logs import log
 from sameplace.monitoring.reporter import Reporter, saving_figures
@@ -33,7 +33,7 @@ _BACKLOG = 1024  # these wait in the kernel, and uvloop takes them one at a time
 async def serve_alone(engine: Engine, listener: Listener) -> None:
     """With no Kafka, until a signal stops it."""
     engine.checks.for_matching()  # a wrong store or setting is an error now, not on the first request
-    read_in_all_countries(engine, "1 Main St, Dover")  # loads the model and every country's word lists
+    search.preload(engine)
     with stop_signal() as stopped, EngineThread(engine) as thread:
         async with serving(thread, Reporter(), listener):
             await stopped.wait()

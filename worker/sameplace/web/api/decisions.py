@@ -75,7 +75,8 @@ async def undo(backend: Backend, asked: shapes.UndoOrder) -> list[Answer]:
 
 async def erase_many(backend: Backend, asked: shapes.EraseOrder) -> list[Removed]:
     """Erase records. Each one's answer is followed by those of the further rows that a table gave its id."""
-    answers = await backend.change(operations.erase, list(map(str, asked.record_ids)), _by(backend, asked))
+    ids = list(map(str, asked.record_ids))
+    answers = await backend.change(operations.erase, ids, _by(backend, asked), asked.seen)
     backend.reporter.count(removed := cast(list[Removed], answers))
     return removed
 
@@ -100,5 +101,5 @@ ENDPOINTS = (
 )
 
 
-def _by(backend: Backend, asked: shapes.Explained) -> Operator:
+def _by(backend: Backend, asked: shapes.Order) -> Operator:
     return Operator(backend.caller.name, asked.reason)

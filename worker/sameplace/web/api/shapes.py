@@ -86,13 +86,10 @@ class MergeQuery(Struct):
     kept: Text
 
 
-class Explained(Struct, kw_only=True):
-    reason: Annotated[str, Meta(max_length=MOST_REASON_CHARACTERS)] = ""
-
-
-class Order(Explained, kw_only=True):
+class Order(Struct, kw_only=True):
     """With `seen`, the stamps that came with what the caller looked at, a stale decision gets 409."""
 
+    reason: Annotated[str, Meta(max_length=MOST_REASON_CHARACTERS)] = ""
     seen: Annotated[dict[Text, Text], Meta(max_length=10)] = {}
 
 
@@ -124,5 +121,5 @@ class UndoOrder(Order):
     decision_id: Text
 
 
-class EraseOrder(Explained):
+class EraseOrder(Order):
     record_ids: RecordIds

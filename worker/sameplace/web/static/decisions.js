@@ -1,5 +1,5 @@
 // An operator's decisions. Each gives its first answer, or null for Cancel.
-// `seen` holds the stamps of the clusters as the page shows them: the server refuses a decision if they are stale.
+// `seen` holds the stamps of the clusters as the page shows them, or a promise of them: the server refuses a decision if they are stale.
 
 import { STALE, get, post } from "./api.js";
 import { fieldTable } from "./comparison.js";
@@ -48,10 +48,10 @@ export async function move(cluster, record_ids, seen) {
   return decide({ question: `Move ${what}?`, body, verb: "Move" }, "move", { record_ids, to: now.second.cluster_id, seen: { ...now.seen, ...seen } });
 }
 
-export function erase(record_ids) {
+export function erase(record_ids, seen) {
   const body = el("p", "Their text leaves the store, with any further rows of the same ids. ", el("b", "This cannot be undone."));
   const dialog = { question: `Erase ${counted(record_ids.length, "record")}?`, body, verb: "Erase", tone: "danger" };
-  return decide(dialog, "erase", { record_ids });
+  return decide(dialog, "erase", { record_ids, seen });
 }
 
 export function unmerge(merged, seen) {
@@ -59,7 +59,7 @@ export function unmerge(merged, seen) {
   return decide({ question: "Unmerge this cluster?", body, verb: "Unmerge" }, "unmerge", { merged, seen });
 }
 
-export function undo(decision_id, seen = {}) {
+export function undo(decision_id, seen) {
   const body = el("p", "The log keeps both the decision and its undoing.");
   return decide({ question: "Undo this decision?", body, verb: "Undo" }, "undo", { decision_id, seen });
 }
@@ -67,7 +67,7 @@ export function undo(decision_id, seen = {}) {
 async function decide(dialog, path, order) {
   const reason = await confirmed(dialog);
   if (reason === null) return null;
-  const [answer] = await post(path, { ...order, reason });
+  const [answer] = await post(path, { ...order, seen: await order.seen, reason });
   if (!answer) throw stale("it had been done already");
   return answer;
 }

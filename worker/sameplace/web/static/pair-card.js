@@ -26,12 +26,27 @@ export function pairCard({ kind, score, record, comparison: listed }, decided) {
   let notice = null;
   const ids = () => [now.first.cluster_id, now.second.cluster_id];
 
+  const compare = () => get("compare", { first: listed.first.cluster_id, second: listed.second.cluster_id });
+
   async function refresh() {
-    now = await get("compare", { first: listed.first.cluster_id, second: listed.second.cluster_id }).catch((error) => {
+    now = await compare().catch((error) => {
       if (error.status !== 404) throw error;
       return { ...now, isGone: true };
     });
     draw();
+  }
+
+  // This page's own decisions do not make its Undo stale. If the new stamps cannot be had, the old ones err on the safe side.
+  async function restamped(seen, changed) {
+    const [old, fresh] = await Promise.all([seen, compare().catch(() => null)]);
+    const part = (stamps, isChanged) => Object.entries(stamps).filter(([id]) => changed.includes(id) === isChanged);
+    return fresh ? Object.fromEntries([...part(old, false), ...part(fresh.seen, true)]) : old;
+  }
+
+  function refreshIfAbout(changed) {
+    if (!ids().some((id) => changed.includes(id))) return;
+    if (!outcome) return refresh();
+    outcome.seen = restamped(outcome.seen, changed);
   }
 
   function button(spec, label, ariaKeyShortcuts, done, decide) {
@@ -39,7 +54,7 @@ export function pairCard({ kind, score, record, comparison: listed }, decided) {
       const answer = await decide();
       if (!answer) return;
       const before = ids();
-      [outcome, notice] = [done && { done, id: answer.decision_id }, null];
+      [outcome, notice] = [done && { done, id: answer.decision_id, seen: restamped(now.seen, before) }, null];
       if (outcome) draw();
       else await refresh();
       node.focus({ preventScroll: true });
@@ -63,7 +78,7 @@ export function pairCard({ kind, score, record, comparison: listed }, decided) {
     const focused = node.contains(document.activeElement) && document.activeElement;
     const closed = outcome?.done ?? (now.isGone ? "Erased since" : ids()[0] === ids()[1] ? "One cluster now" : now.kept_apart ? "Kept apart" : null);
     const controls = closed
-      ? [outcome && button("button", "Undo", "u", null, () => decisions.undo(outcome.id)), el("strong.grow", { role: "status" }, closed)]
+      ? [outcome && button("button", "Undo", "u", null, () => decisions.undo(outcome.id, outcome.seen)), el("strong.grow", { role: "status" }, closed)]
       : may("mend") && [
           reason,
           button("button", "Keep apart", "a", "Kept apart", () => decisions.keepApart(...ids(), now.seen, reason.value)),
@@ -85,5 +100,5 @@ export function pairCard({ kind, score, record, comparison: listed }, decided) {
   }
 
   draw();
-  return Object.assign(node, { refreshIfAbout: (changed) => !outcome && ids().some((id) => changed.includes(id)) && refresh() });
+  return Object.assign(node, { refreshIfAbout });
 }

@@ -31,7 +31,7 @@ export async function clusterPage(root, { id = "", record, draft }) {
   const tools = [
     cluster.records + cluster.kept_addresses > 1 && decision("button", "Split off selected", "Split", (seen, ids) => decisions.split(cluster, ids, seen)),
     decision("button", "Move…", "Moved", (seen, ids) => decisions.move(cluster, ids, seen)),
-    decision("button", "Erase…", "Erased", (_, ids) => decisions.erase(ids)),
+    decision("button", "Erase…", "Erased", (seen, ids) => decisions.erase(ids, seen)),
   ].filter(Boolean);
   function showSelection() {
     fill(selection, records.selected.size > 0 && `${format.count(records.selected.size)} selected`);
