@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sameplace.core.addresses.countries import country_codes
+from sameplace.core.addresses.country_names import country_code
 from sameplace.core.addresses.houses import HIDDEN
 from sameplace.core.addresses.numbers import stems_of
 from sameplace.core.addresses.place import Place
@@ -55,10 +56,11 @@ def find(engine: Engine, text: str) -> Found:
 
 
 def preload(engine: Engine) -> None:
-    """Load the model and every country's words and provinces, which a search that finds nothing would wait for."""
+    """Load the model and every country's words and names, which a search that finds nothing would wait for."""
     _read_in_all_countries(engine, "1 Main St, Dover")
+    country_code("no such country")  # a name that no list holds is sought in all the translations
     for country in _all_countries():
-        read_province("no such province", country)  # so that the translated names are tried too
+        read_province("no such province", country)
 
 
 def neighbours(engine: Engine, event: Event) -> list[Match]:

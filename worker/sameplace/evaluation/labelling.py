@@ -23,7 +23,7 @@ from sameplace.evaluation.tuning import FIRMNESS
 # The list is in order of score, so it is sampled from each of these downwards.
 _SCORES = (1, 0.9, 0.75, 0.6, 0.45, 0.25)
 _MOST_DECISIONS = 1000
-_JUDGED_A_CALL, _JUDGED_AFTER_A_CHANGE = 30, 10
+_JUDGED_A_CALL, _JUDGED_AFTER_A_CHANGE, _JUDGED_BEFORE_RANKING = 30, 10, 3
 
 
 class Accuracy(Struct):
@@ -69,19 +69,19 @@ class Labels:
         self._judged: dict[_Key, _Label | None] = {}
         self.pending: list[_Key] = []
 
-    def current(self, engine: Engine) -> list[_Label]:
+    def current(self, engine: Engine, most: int = _JUDGED_A_CALL) -> list[_Label]:
         """A call judges a bounded number of those that are new to it, and leaves the rest `pending`."""
-        tx, settings, most = engine.view(), engine.settings, _JUDGED_A_CALL
+        tx, settings = engine.view(), engine.settings
         latest = history.newest(chain.from_iterable(engine.store.scan("decisions")), _MOST_DECISIONS, b"")
         if latest != self._latest:
             keys = dict.fromkeys(_key_of(tx, one) for one in decided_by(engine.store, tx, latest))
             self._judged = {key: label for key, label in self._judged.items() if key in keys}
             self._latest, self.pending = latest, [key for key in keys if key not in self._judged]
-            most = _JUDGED_AFTER_A_CHANGE
+            most = min(most, _JUDGED_AFTER_A_CHANGE)
         if new := self.pending[:most]:
             founders = zip(new, founders_of(engine, tx, [one for one, _ in new]), strict=True)
             usable = {key: pair for key, pair in founders if pair}
-            outcomes = PairTrials(list(usable.values()), settings).outcomes(settings)
+            outcomes = PairTrials(list(usable.values()), settings).outcomes(settings, engine.read)
             self._judged |= dict.fromkeys(new) | {
                 key: _Label(pair.is_same, outcome.score >= settings.least_score, _lesson(engine, pair))
                 for (key, pair), outcome in zip(usable.items(), outcomes, strict=True)
@@ -99,7 +99,7 @@ def accuracy(engine: Engine, labels: Labels) -> Accuracy:
 def instructive(engine: Engine, labels: Labels, kind: DoubtKind | None = None, text: str = "") -> PairPage:
     """The least certain pairs, with the doubts that earlier labels and the pairs above them say least about."""
     tx, known = engine.view(), Counter[str]()
-    for label in labels.current(engine):
+    for label in labels.current(engine, _JUDGED_BEFORE_RANKING):
         label.lesson.add_to(known)
     pages = (review_page(engine.store, tx, PAIRS_A_PAGE, cursor_at(score)) for score in _SCORES)
     sample = pairs.matching(tx, list({frozenset(one[1]): one for page in pages for one in page}.values()), kind, text)

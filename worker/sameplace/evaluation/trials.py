@@ -14,6 +14,7 @@ from sameplace.core.events import Event, Source
 from sameplace.core.matching.leaders import new_leader
 from sameplace.core.reading import Reading
 from sameplace.core.settings import Settings
+from sameplace.engine.address_reader import AddressReader
 from sameplace.engine.engine import Engine
 from sameplace.evaluation.fitting import Comparisons
 from sameplace.evaluation.labelled import Labelled
@@ -102,8 +103,10 @@ class PairTrials:
         held_out = _every_other(same) | _every_other({pair.key for pair in pairs} - same)
         self._is_held_out = [pair.key in held_out for pair in pairs]
 
-    def outcomes(self, settings: Settings) -> list[Outcome]:
+    def outcomes(self, settings: Settings, read: AddressReader | None = None) -> list[Outcome]:
+        """`read` saves loading the parser again."""
         with Engine(open_store(None), replace(settings, threshold=_ANY_SCORE)) as engine:
+            engine.read = read or engine.read
             return [self._outcome(engine, pair) for pair in self.pairs]
 
     def halves(self, settings: Settings, thresholds: Sequence[float]) -> Iterator[Halves]:
