@@ -179,6 +179,7 @@ def test_try_names_the_house_next_door_and_an_unplaced_record_can_be_erased(page
     page.get_by_label("Address", exact=True).fill("447 Elm Street, Dover, DE 19901")
     expect(page.locator("main .banner")).to_contain_text("has 445 Elm Street, Dover, DE 19901, US: different numbers")
     expect(page.locator(".candidate tr", has_text="veto")).to_contain_text("447445")
+    assert page.locator(".candidate .scroll").evaluate("table => table.scrollWidth <= table.clientWidth")
     assert_usable(page)
     search(page, "nowhere")
     button(page, "Erase…").click()

@@ -5,6 +5,7 @@ import sys
 from sameplace.stores import open_store
 from scripts.servers import HOST
 from tests.support.engines import engine_on, put
+from tests.support.waiting import wait_until
 from tests.support.web import TOKEN, client_of, server_on, start_serve
 
 
@@ -31,6 +32,12 @@ def test_serve_needs_no_kafka_and_logs_neither_addresses_nor_the_token(tmp_path)
     assert not any(text in server.stderr for text in ("Main", "second", TOKEN))
 
 
+def test_the_last_commit_before_a_pause_reaches_the_largest_clusters(api):
+    api.assign(a="12 Main Street, Dover, DE 19901")
+    api.assign(**dict.fromkeys("bcd", "7 Oak Avenue, Dover, DE 19901"))
+    wait_until(lambda: [one["records"] for one in api.get("/v1/stats")["largest"]] == [3], "the cluster to be listed")
+
+
 def test_after_the_preload_a_search_that_finds_nothing_opens_no_file():
     script = """
 import sys
@@ -40,7 +47,7 @@ from sameplace.stores import open_store
 
 search.preload(engine := Engine(open_store(None)))
 sys.addaudithook(lambda event, arguments: event == "open" and print(arguments[0]))
-for text in ("314 Exton Square Parkway, Exton, PA 19341, US", "Calle Mayor 20, 45516 Toledo, ES", "Мясная ул., 11"):
+for text in ("314 Elm St, Exton, PA 19341, US", "Calle Mayor 20, 45516 Toledo, ES", "5 Foo St, Bar, Ruritania"):
     assert not search.find(engine, text).clusters
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == ""

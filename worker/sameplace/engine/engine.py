@@ -151,6 +151,10 @@ class Engine:
     def decider(self, tx: Transaction) -> Decider:
         return Decider(self.clusters(tx), self.read.parser.name, self.settings.least_score)
 
+    def list_largest(self) -> None:
+        """For a timer. Commits do this too, but leave out the last seconds before a pause."""
+        self._housekeeping.list_largest()
+
     def close(self) -> None:
         self._housekeeping.run()
         self.store.close()

@@ -72,6 +72,11 @@ class Housekeeping:
         if time.monotonic() >= self._due:
             self.run()
 
+    def list_largest(self) -> None:
+        if self._head and self._grown:
+            _list_largest(self._store, self._head, self._grown)
+            self._grown.clear()
+
     def run(self) -> None:
         if self._head is None:
             return
@@ -80,7 +85,6 @@ class Housekeeping:
             while leader_ids := list(islice(self._doubted, _LEADERS_A_COMMIT)):
                 transact(self._store, partial(review.tidy, leader_ids=leader_ids))
                 self._doubted.difference_update(leader_ids)
-            if self._grown:
-                _list_largest(self._store, self._head, self._grown)
+            self.list_largest()
         self._grown.clear()
         self._head, self._due = None, time.monotonic() + _SECONDS_BETWEEN

@@ -136,6 +136,7 @@ async def saving_figures(reporter: Reporter, call: EngineThread) -> AsyncIterato
                 while unsaved:
                     await call(lambda engine: history.save(engine.store, unsaved[0]))
                     unsaved.popleft()
+                await call(lambda engine: engine.list_largest())
             except SameplaceError:
                 pass  # the worker and the probes tell of outages
             except Exception as error:
