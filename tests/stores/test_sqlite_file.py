@@ -1,20 +1,19 @@
-import sqlite3
 from contextlib import closing
 
-import pytest
-
+from sameplace.stores import sqlite_file
 from sameplace.stores.sqlite_file import SqliteFile
 
 
-def test_large_commits_reach_the_file_and_the_log_does_not_grow(tmp_path):
+def test_large_commits_reach_the_file_and_the_log_stays_bounded(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite_file, "_LONG_LOG_PAGES", 2000)
     path, sizes = tmp_path / "a #1?.db", []
+    log = path.with_name(f"{path.name}-wal")
     with closing(SqliteFile(str(path), create=True)) as db:
         db.all("CREATE TABLE rows (value BLOB)")
-        for _ in range(4):
-            with db.writing_much():
+        db.expect_large_commits()
+        for _ in range(30):
+            with db.writing():
                 db.execute("INSERT INTO rows VALUES (zeroblob(1000000))")
-            sizes.append(path.with_name(f"{path.name}-wal").stat().st_size)
-        with pytest.raises(sqlite3.IntegrityError), db.writing_much():
-            db.execute("INSERT INTO rows (rowid) VALUES (1)")
-        assert path.stat().st_size > 4_000_000 and max(sizes) < 1_500_000
-        assert db.all("PRAGMA wal_autocheckpoint") == [(1000,)]
+            sizes.append(log.stat().st_size)
+        assert path.stat().st_size > 20_000_000 and 8_000_000 < max(sizes) < 10_000_000
+    assert path.stat().st_size > 30_000_000 and not log.exists()

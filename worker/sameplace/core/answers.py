@@ -1,6 +1,6 @@
 """What users read: one answer for each event, and one for each decision of an operator."""
 
-from typing import Literal
+from typing import Literal, final
 
 from msgspec import UNSET, Raw, Struct, UnsetType
 
@@ -106,6 +106,7 @@ class Split(Struct, tag="split", gc=False):
     decision_id: str | UnsetType = UNSET
 
 
+@final
 class Rejected(Struct, tag="rejected", gc=False):
     """Not a valid event. It changes nothing, so it has no version."""
 

@@ -224,11 +224,12 @@ def _event_in(text: bytes | str) -> Event:
 
 
 def _completed(event: Event, fallback_id: str, fallback_names_record: bool) -> Event | Rejected:
-    has_id = event.id is not None and event.id != ""
-    event.id = str(event.id) if has_id else fallback_id
-    if len(event.id) > MAX_TEXT_LENGTH:
-        return Rejected(fallback_id, f"`id` is longer than {MAX_TEXT_LENGTH:,} characters", "too_long")
-    if event.part_of and not event.id.startswith(f"{event.part_of}#"):
+    has_id = (record_id := event.id) is not None and record_id != ""
+    if not (has_id and type(record_id) is str):  # the decoder has checked such a one
+        event.id = record_id = str(record_id) if has_id else fallback_id
+        if len(record_id) > MAX_TEXT_LENGTH:
+            return Rejected(fallback_id, f"`id` is longer than {MAX_TEXT_LENGTH:,} characters", "too_long")
+    if event.part_of and not record_id.startswith(f"{event.part_of}#"):
         event.part_of = None  # the sender's own key of that name
     if event.meta is not UNSET:
         event.meta = _on_one_line(event.meta)
@@ -237,7 +238,7 @@ def _completed(event: Event, fallback_id: str, fallback_names_record: bool) -> E
             return Rejected(fallback_id, "a delete needs an `id`", "incomplete", meta=event.meta)
     elif event.address is None and (event.street, event.number, event.city, event.postcode) == (None,) * 4:
         reason = "the event has none of `address`, `street`, `number`, `city` and `postcode`"
-        return Rejected(event.id, reason, "incomplete", meta=event.meta)
+        return Rejected(record_id, reason, "incomplete", meta=event.meta)
     return event
 
 

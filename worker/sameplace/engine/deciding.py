@@ -43,15 +43,7 @@ def decide(
             continue
         answer: EventAnswer
         erased_parts: Sequence[Removed] = ()
-        if isinstance(task, Rejected):
-            answer = task
-        elif isinstance(task, UpdateTask):
-            name, offset = one.position
-            answers = decide_update(decider, task, partial(is_answered, progress[name], offset))
-            if not answers or not isinstance(answer := answers[0], Rejected):
-                notices += (Notice(each, records[each.id], position, b"", len(answers)) for each in answers)
-                continue
-        else:
+        if isinstance(task, tuple):
             event, source, reading = task
             if not (source and reading):
                 answer, *erased_parts = decider.delete(str(event.id))
@@ -60,6 +52,14 @@ def decide(
             else:
                 answer = decider.upsert(str(event.id), source, reading, event.part_of, event.op != "insert")
             answer.meta = event.meta
+        elif isinstance(task, UpdateTask):
+            name, offset = one.position
+            answers = decide_update(decider, task, partial(is_answered, progress[name], offset))
+            if not answers or not isinstance(answer := answers[0], Rejected):
+                notices += (Notice(each, records[each.id], position, b"", len(answers)) for each in answers)
+                continue
+        else:
+            answer = task
         if type(answer) is Rejected:
             rejects.append(answer)
             notices.append(Notice(answer, None, position, pack(one.original) if one else b""))

@@ -102,16 +102,11 @@ class Engine:
     def prepare(self, events: Sequence[Event | Rejected]) -> list[Task]:
         """The half of `assign` that needs no store. Another thread may run it meanwhile."""
         events = without_wrong_guesses(events, self.read.split, self.default_country)
-        sources, readings = self.read_events([e for e in events if isinstance(e, Event) and e.op != "delete"])
-        next_source, next_reading = iter(sources).__next__, iter(readings).__next__
-        return [
-            e
-            if isinstance(e, Rejected)
-            else (e, None, None)
-            if e.op == "delete"
-            else (e, next_source(), next_reading())
-            for e in events
-        ]
+        upserts = [event for event in events if type(event) is not Rejected and event.op != "delete"]
+        parsed: Iterator[Task] = zip(upserts, *self.read_events(upserts), strict=True)
+        if len(upserts) == len(events):
+            return list(parsed)
+        return [e if isinstance(e, Rejected) else (e, None, None) if e.op == "delete" else next(parsed) for e in events]
 
     def read_events(self, events: Sequence[Event]) -> tuple[list[Source], list[Reading]]:
         """Each one's text as it would be stored, and the reading of that."""

@@ -5,10 +5,9 @@ APSW is a little faster, but brings a second copy of SQLite, whose locks a calle
 
 import os
 import sqlite3
-import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +17,11 @@ APPLICATION_ID = int.from_bytes(b"smpl")
 _LOCK_WAIT_SECONDS = 30
 _STATEMENTS = 512  # kept compiled: each table has some twenty
 _SLOWEST_VACUUM = 5e6  # bytes a second
+_LONG_LOG_PAGES = 64_000  # 256 MB
 _CHECKPOINT_TRIES, _CHECKPOINT_SECONDS = 5, 0.1
 # A statement that writes several rows keeps a copy of each page that it changes, by default in a temporary file.
 _NO_TEMPORARY_FILES = "temp_store = MEMORY"
-_CACHE = "cache_size = -65536"  # 64 MiB
+_CACHE = "cache_size = -131072"  # 128 MiB
 _PRAGMAS = ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON", _CACHE, _NO_TEMPORARY_FILES)
 
 
@@ -30,8 +30,6 @@ class SqliteFile(sqlite3.Connection):
         check_sqlite_version()
         self._name = path or "the state in memory"
         target = ":memory:" if path is None else _state_file(Path(path), create)
-        self._file = None if path is None else Path(target)
-        self._checkpoint: threading.Thread | None = None
         with self.errors():
             super().__init__(
                 target,
@@ -54,28 +52,13 @@ class SqliteFile(sqlite3.Connection):
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        self.await_checkpoint()  # or the log could not start again, and would grow
         with self.errors(), self:
             self.execute("BEGIN IMMEDIATE")
             yield
 
-    @contextmanager
-    def writing_much(self) -> Iterator[None]:
-        """The commit is as durable as any, but another thread then copies it from the log to the file."""
-        ((usual,),) = self.all("PRAGMA wal_autocheckpoint")
-        self.all("PRAGMA wal_autocheckpoint = 0")
-        try:
-            with self.writing():
-                yield
-        finally:
-            self.all(f"PRAGMA wal_autocheckpoint = {usual}")
-        if self._file:
-            self._checkpoint = threading.Thread(target=_checkpoint, args=[self._file], name="sameplace-checkpoint")
-            self._checkpoint.start()
-
-    def await_checkpoint(self) -> None:
-        if self._checkpoint and self._checkpoint is not threading.current_thread():  # the collector may close on any
-            self._checkpoint.join()
+    def expect_large_commits(self) -> None:
+        """They write the same pages over and over, so those stay longer in the log, where they are as durable."""
+        self.all(f"PRAGMA wal_autocheckpoint = {_LONG_LOG_PAGES}")
 
     def size(self) -> int:
         return int(self.all("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")[0][0])
@@ -119,13 +102,6 @@ class SqliteFile(sqlite3.Connection):
                 self.wait_for_locks()
             time.sleep(_CHECKPOINT_SECONDS)
         raise StoreUnavailable(f"another program keeps a transaction open on {self._name}")
-
-
-def _checkpoint(file: Path) -> None:
-    """As with SQLite's own, a failure loses nothing: the pages stay in the log for the next one."""
-    with suppress(sqlite3.Error), closing(sqlite3.connect(f"{file.as_uri()}?mode=rw", uri=True)) as connection:
-        connection.execute("PRAGMA synchronous = FULL")
-        connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
 
 
 def check_sqlite_version() -> None:

@@ -57,7 +57,9 @@ class SqliteStore:
         return {table: self._select(table, keys) for table, keys in wanted.items()}
 
     def commit(self, change: Change) -> int:
-        with self._db.writing_much() if change.answers >= _MANY_ANSWERS and not change.erases else self._db.writing():
+        if change.answers >= _MANY_ANSWERS:
+            self._db.expect_large_commits()
+        with self._db.writing():
             head = self.head()
             self._check(change, head)
             self._write(change, head)
@@ -125,7 +127,6 @@ class SqliteStore:
         return 0
 
     def close(self) -> None:
-        self._db.await_checkpoint()
         self.purger.finish()
         self._db.close()
 

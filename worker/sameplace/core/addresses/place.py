@@ -63,24 +63,39 @@ class Place(Struct, gc=False):
 
     def shown(self) -> dict[str, str]:
         """Each field as typed, with no unit, note, person or tenant."""
-        typed = self.components.get
+        typed, (name, number, street, district) = self.components.get, self.shown_line()
         may_be_person = self.province[:1] == UNLISTED and " " in self.province  # a name that ends the line is read so
-        is_house = (not self.number or self.is_building) and not self.house.startswith(HIDDEN)
-        street = typed("street", "") + (f" & {typed('cross_street')}" if self.kind == CROSSING else "")
         return {
-            "number": typed("po_box", "") if self.street == PO_BOX else typed("number", "") if self.number else "",
-            "name": typed("name", "") if self.house and is_house else "",
-            "street": "" if self.street == PO_BOX else street,
+            "number": number,
+            "name": name,
+            "street": street,
             "town": typed("city", ""),
-            "district": "" if self.doubtful_district else typed("district", ""),
+            "district": district,
             "province": "" if may_be_person else typed("province", ""),
             "postcode": typed("postcode", ""),
             "country": self.country,
         }
 
+    def shown_line(self) -> tuple[str, str, str, str]:
+        """The name, number, street and district of `shown`."""
+        typed = self.components
+        is_house = self.house and (not self.number or self.is_building) and self.house[0] != HIDDEN
+        name = typed.get("name", "") if is_house else ""
+        district = "" if self.doubtful_district else typed.get("district", "")
+        if self.street == PO_BOX:
+            return name, typed.get("po_box", ""), "", district
+        street = typed.get("street", "") + (f" & {typed.get('cross_street')}" if self.kind == CROSSING else "")
+        return name, self.number and typed.get("number", ""), street, district
+
     def label(self) -> str:
-        shown, rules = self.shown(), rules_of(self.country)
-        number, street = shown["number"], "" if self.street == PO_BOX else shown["street"] or shown["district"]
-        name = shown["name"] if rules.named_houses or not self.number else ""
-        parts = (street_line(name, number, street, self.country), shown["town"] or shown["postcode"], self.country)
-        return " ".join(", ".join(filter(None, parts)).split())
+        (name, number, street, district), country = self.shown_line(), self.country
+        if name and self.number and not rules_of(country).named_houses:
+            name = ""
+        line = street_line(name, number, "" if self.street == PO_BOX else street or district, country)
+        area = self.components.get("city") or self.components.get("postcode")
+        label = (
+            f"{line}, {area}, {country}"
+            if line and area and country
+            else ", ".join(filter(None, (line, area, country)))
+        )
+        return " ".join(label.split())

@@ -10,7 +10,7 @@ from sameplace.core.addresses.place import Place
 from sameplace.core.answers import Assigned, Cause, Rejected, Removed, Unplaced
 from sameplace.core.clusters import history, parts
 from sameplace.core.clusters.address_index import SAME_ADDRESS, SAME_BUILDING, count_repeat, find_home
-from sameplace.core.clusters.address_votes import settle_address
+from sameplace.core.clusters.address_votes import expect_votes, settle_address
 from sameplace.core.clusters.leader_points import forget_point
 from sameplace.core.clusters.membership import Clusters, unit_id_of
 from sameplace.core.clusters.review import are_kept_apart, doubts_of, forget_leader, list_for_review
@@ -45,7 +45,8 @@ class Decider:
             expect_erasures(tx, [id for id, reading in zip(record_ids, readings, strict=True) if not reading])
         placed = [reading if reading and reading.place else None for reading in readings]
         tx.addresses.expect(reading.key for reading in compress(readings, map(not_, placed)) if reading)
-        self.clusters.prefetch(list(compress(record_ids, placed)), list(filter(None, placed)))
+        joins = self.clusters.prefetch(list(compress(record_ids, placed)), list(filter(None, placed)))
+        expect_votes(self.clusters, joins)
         olds = list(map(tx.records.__getitem__, record_ids))
         known = list(zip(filter(None, olds), compress(readings, olds), strict=True))
         self.clusters.expect_leaving([old for old, reading in known if not (reading and _is_at(tx, reading, old))])

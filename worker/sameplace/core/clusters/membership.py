@@ -39,8 +39,11 @@ class Clusters:
         self._created: set[bytes] = set()  # the store cannot hold their units, and need not be asked
         self._readings: dict[Source, Reading] = {}  # of stored records
 
-    def prefetch(self, record_ids: Sequence[str], readings: Sequence[Reading]) -> None:
-        """Read in a few round trips what placing these records will need. Each of them names a place."""
+    def prefetch(self, record_ids: Sequence[str], readings: Sequence[Reading]) -> list[tuple[bytes, Place]]:
+        """Read in a few round trips what placing these records will need. Each of them names a place.
+
+        Return the leaders that they are likely to join, each with the address that would.
+        """
         tx, addresses = self.tx, self.tx.addresses
         places: dict[bytes, Place] = {}
         buildings: dict[bytes, bytes] = {}
@@ -67,14 +70,20 @@ class Clusters:
         tx.units.fetch(unit_key(leader.merged_into or id, unit) for id, unit in in_units if (leader := tx.leaders[id]))
         if located:
             fetch_stand_ins(tx)
+        return [(ids[0], places[key]) for key, ids in likely.items() if ids]
+
+    def readings_of(self, records: Iterable[Record]) -> list[Reading]:
+        """A text is parsed once in a transaction."""
+        sources = [record.source for record in records]
+        if unread := [source for source in sources if source not in self._readings]:
+            self._readings.update(zip(unread, self.read(unread), strict=True))
+        return [self._readings[source] for source in sources]
 
     def expect_leaving(self, records: Sequence[Record]) -> None:
         """Parse at once the records that are likely to be erased or corrected, and ask for their rows."""
         tx, records = self.tx, [record for record in records if record.leader]
-        if sources := [record.source for record in records if record.source not in self._readings]:
-            self._readings.update(zip(sources, self.read(sources), strict=True))
-        for record in records:
-            expect_removal(tx, self._readings[record.source], record)
+        for record, reading in zip(records, self.readings_of(records), strict=True):
+            expect_removal(tx, reading, record)
         units = [unit_key(record.cluster, record.unit) for record in records if record.unit]
         tx.units.expect(units)
         tx.unit_counts.expect(units)

@@ -1,6 +1,6 @@
 """The address on a cluster's answers. It is laid out when the leader changes, and stored as an edit of its label."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from operator import attrgetter, ge
 
@@ -42,26 +42,25 @@ def with_address(leader: Leader, place: Place, before: Leader | None = None) -> 
                 return leader
         elif place.street in leader.streets[1:] or (choice and place.street):
             choice = leader.streets.index(place.street), *(choice or _FIRSTS)[1:]
-    shown = {} if street and town else place.shown()
-    street = street or _street_of(place, shown, leader.country)
-    return _laid_out(leader, street, town or _town_of(place, shown, leader.country, street), choice)
+    street = street or _street_of(place, leader.country)
+    return _laid_out(leader, street, town or _town_of(place, leader.country, street), choice)
 
 
 def agrees(leader: Leader, place: Place) -> bool:
     """Quickly, for most records: the place has no other value than the address shows, nor accents that it lacks."""
-    streets, towns, postcodes = leader.streets, leader.towns, leader.postcodes
     if not (edit := leader.address):
         return True
-    street_at, town_at, postcode_at, _ = edit.shown or _FIRSTS
-    if (
-        (len(streets) > 1 and place.street not in ("", streets[street_at]))
-        or (len(towns) > 1 and place.town not in ("", towns[town_at]))
-        or (len(postcodes) > 1 and place.postcode not in ("", postcodes[postcode_at]))
-    ):
+    if _has_other_value(leader, place, edit.shown or _FIRSTS):
         return False
     if not (leader.label.isascii() and edit.text.isascii()):
         return True
     return place.components.get("street", "").isascii() and place.components.get("city", "").isascii()
+
+
+def calls_for_vote(leader: Leader, place: Place) -> bool:
+    """Whether `with_spelling_of` is likely to ask for one."""
+    choice = (leader.address and leader.address.shown) or _FIRSTS
+    return _has_other_value(leader, place, choice) and choice[3] < _MOST_VOTES and has_keys_of(leader, place)
 
 
 def with_spelling_of(leader: Leader, place: Place, vote: Callable[[], Parts] | None) -> Leader | None:
@@ -90,26 +89,35 @@ def with_spelling_of(leader: Leader, place: Place, vote: Callable[[], Parts] | N
 
     is_whole = (place.kind, place.direction) == (leader.kind, leader.direction) and (place.number or not leader.numbers)
     if is_whole and place.street and wins(place.street, leader.streets[street_at], street_key, _STREET):
-        street, street_at = _street_of(place, place.shown(), country), leader.streets.index(place.street)
+        street, street_at = _street_of(place, country), leader.streets.index(place.street)
     elif street.isascii() and not place.components.get("street", "").isascii():
-        street = _with_accents(street, _street_of(place, place.shown(), country))
+        street = _with_accents(street, _street_of(place, country))
     if place.town and wins(place.town, leader.towns[town_at], partial(town_key, country), _TOWN):
-        town, town_at = _town_of(place, place.shown(), country, street), leader.towns.index(place.town)
+        town, town_at = _town_of(place, country, street), leader.towns.index(place.town)
     elif town.isascii() and not place.components.get("city", "").isascii():
-        town = _with_accents(town, _town_of(place, place.shown(), country, street))
+        town = _with_accents(town, _town_of(place, country, street))
     if vote and place.postcode and wins(place.postcode, leader.postcodes[postcode_at], None, _POSTCODE):
         postcode_at = leader.postcodes.index(place.postcode)
     choice = street_at, town_at, postcode_at, votes
     return None if (street, town, choice) == (old_street, old_town, before) else _laid_out(leader, street, town, choice)
 
 
-def _street_of(place: Place, shown: Mapping[str, str], country: str) -> str:
-    name, number, street, _ = street_parts(place, shown)
+def _has_other_value(leader: Leader, place: Place, choice: _Choice) -> bool:
+    streets, towns, postcodes = leader.streets, leader.towns, leader.postcodes
+    return (
+        (len(streets) > 1 and place.street != streets[choice[0]] and place.street != "")
+        or (len(towns) > 1 and place.town != towns[choice[1]] and place.town != "")
+        or (len(postcodes) > 1 and place.postcode != postcodes[choice[2]] and place.postcode != "")
+    )
+
+
+def _street_of(place: Place, country: str) -> str:
+    name, number, street, _ = street_parts(place)
     return shown_street(name, number, street, country)
 
 
-def _town_of(place: Place, shown: Mapping[str, str], country: str, street: str) -> str:
-    return local_town(shown["town"], place.town, country, is_latin(street))
+def _town_of(place: Place, country: str, street: str) -> str:
+    return local_town(place.components.get("city", ""), place.town, country, is_latin(street))
 
 
 def _with_accents(shown: str, typed: str) -> str:
@@ -119,7 +127,7 @@ def _with_accents(shown: str, typed: str) -> str:
 def _laid_out(leader: Leader, street: str, town: str, choice: _Choice | None) -> Leader:
     country = leader.country
     postcode = shown_postcode(_postcode(leader, choice), country) if leader.postcodes else ""
-    province = shown_province(leader.province, country, is_latin(street))
+    province = leader.province and shown_province(leader.province, country, is_latin(street))
     line = Address(street, "", town, province, postcode, country).one_line()
     return replace(leader, address=_edit(leader.label, line, street, town, choice))
 

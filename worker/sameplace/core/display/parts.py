@@ -47,7 +47,7 @@ class Parts(Struct, frozen=True, gc=False, array_like=True):
 
 def parts_of(place: Place) -> Parts:
     shown, country = place.shown(), place.country
-    name, number, street, district = street_parts(place, shown)
+    name, number, street, district = street_parts(place)
     return Parts(
         name,
         number,
@@ -66,10 +66,10 @@ def parts_of(place: Place) -> Parts:
     )
 
 
-def street_parts(place: Place, shown: Mapping[str, str]) -> tuple[str, str, str, str]:
+def street_parts(place: Place) -> tuple[str, str, str, str]:
     """The name, number and street, and the district unless it stands in for the street."""
     country, rules = place.country, rules_of(place.country)
-    name, number, street, district = shown["name"], shown["number"], shown["street"], shown["district"]
+    name, number, street, district = place.shown_line()
     if district and _HAS_LONG_NUMBER(district):  # a phone number, which a street field held
         district = ""
     if place.street == PO_BOX:
@@ -84,7 +84,7 @@ def street_parts(place: Place, shown: Mapping[str, str]) -> tuple[str, str, str,
         street, district = f"{street}, {district}" if is_latin(street) else district + street, ""
     elif not street:
         is_in_village = number and not (name or rules.number_first)
-        street, district = district or (shown["town"] if is_in_village else ""), ""
+        street, district = district or (place.components.get("city", "") if is_in_village else ""), ""
     return name and proper_case(name, country), number, proper_case(street, country), district
 
 

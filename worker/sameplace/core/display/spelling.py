@@ -9,7 +9,6 @@ from typing import Any
 
 from sameplace.core.addresses.areas import read_town
 from sameplace.core.addresses.countries import rules_of
-from sameplace.core.addresses.memo import Memo
 from sameplace.core.addresses.vocabulary import standard_vocabulary
 
 _WORD = re.compile(r"[^\W_]+")
@@ -33,16 +32,11 @@ def proper_case(text: str, country: str) -> str:
     ("Rue de l'Église", 'NW 5th St', 'rue Victor Hugo')
     """
     text = " ".join(text.split()).strip(" ,;")
-    if not (text.isupper() or text.islower()):
-        return _recased(text, country) if _HAS_LONG_CAPITALS(text) else text  # short ones may be initials
-    return _of_one_case[country][text]
-
-
-def _in_proper_case(text: str, country: str) -> str:
-    return text.title() if _is_plain(country)(text) else _recased(text, country)
-
-
-_of_one_case = Memo(50_000, _in_proper_case)
+    if text.istitle():
+        return text
+    if text.isupper() or text.islower():
+        return text.title() if _is_plain(country)(text) else _recased(text, country)
+    return _recased(text, country) if _HAS_LONG_CAPITALS(text) else text  # short ones may be initials
 
 
 def local_town(text: str, normalised: str, country: str, latin: bool) -> str:

@@ -43,17 +43,18 @@ def key_of(name: str) -> int:
 
 def probes_of(place: Place) -> list[Probe]:
     """The first is the one that most often finds the place by itself."""
-    if place.probes is None:
-        place.probes = []
-        for stem in place.stems if place.number or not place.house else ():
-            place.probes += _probes(stem, place.street, place.town, place.postcode)
-        if is_only_such_number(place):
-            place.probes[bool(place.postcode)].takes_all = _BLOCK_SIZE
-        if place.house:
-            place.probes += _probes(_HOUSE, place.house, place.town, place.postcode)
-        if place.second_street and (place.number or not place.house):
-            place.probes += _probes(place.stems[0], place.second_street, place.town, place.postcode)
-    return place.probes
+    if place.probes is not None:
+        return place.probes
+    probes = place.probes = []
+    for stem in place.stems if place.number or not place.house else ():
+        probes += _probes(stem, place.street, place.town, place.postcode)
+    if is_only_such_number(place):
+        probes[bool(place.postcode)].takes_all = _BLOCK_SIZE
+    if place.house:
+        probes += _probes(_HOUSE, place.house, place.town, place.postcode)
+    if place.second_street and (place.number or not place.house):
+        probes += _probes(place.stems[0], place.second_street, place.town, place.postcode)
+    return probes
 
 
 def all_probes_of(leader: Leader) -> list[Probe]:
@@ -126,7 +127,7 @@ def keys_under(tx: Transaction, probes: Sequence[Probe]) -> set[int]:
 
 
 def _probes(anchor: str, name: str, town: str, postcode: str) -> list[Probe]:
-    text = "" if name.startswith(HIDDEN) else name  # no text is near every text
+    text = "" if name[:1] == HIDDEN else name  # no text is near every text
     probes = [Probe(key_of(f"{anchor}|{postcode or town or '|' + name}"), text)]
     if postcode and town:
         probes.append(Probe(key_of(f"{anchor}|{town}"), text))

@@ -1,27 +1,19 @@
 """Every way in which a part of an address can compare. The comparators return these, and the scorer weighs them."""
 
-from enum import Enum
-from typing import Literal, Self
+from typing import Literal
+
+from sameplace.core.constants import Constants
 
 # A level agrees, raises a doubt that the scorer weighs, or forbids the match. A circumstance counts only with a doubt.
 Effect = Literal["agrees", "doubt", "veto", "circumstance"]
 
 
-class Level(Enum):
+class Level(Constants):
     """Each has the part that it is about, its effect, and its text."""
 
-    part: str
-    effect: Effect
-    text: str
-    rank: int  # its position below, where a part's surer levels come first
-
-    def __new__(cls, part: str, effect: Effect, text: str) -> Self:
-        level = object.__new__(cls)
-        level._value_ = level.rank = len(cls._member_map_)
-        level.part, level.effect, level.text = part, effect, text
-        return level
-
-    __hash__ = object.__hash__  # Enum's own is slow
+    def __init__(self, part: str, effect: Effect, text: str) -> None:
+        self.part, self.effect, self.text = part, effect, text
+        self.rank = len(type(self).__members__)  # its position below, where a part's surer levels come first
 
     SILENT = "", "agrees", ""  # there is nothing to say of the part
 

@@ -84,7 +84,8 @@ def number_rarity(stems: tuple[str, ...]) -> Level:
     size = 0
     for stem in stems:
         digits = stem if stem.isdigit() else _FIRST_DIGITS(stem)[0]
-        size = max(size, len(digits) - digits.endswith("00"))
+        if (length := len(digits) - (digits[-2:] == "00")) > size:
+            size = length
     return _RARITY_OF_SIZE[size] if size < 4 else _SILENT
 
 

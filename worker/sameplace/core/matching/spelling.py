@@ -1,7 +1,6 @@
 """Aligning the words of two names: which are one word, mistyped or shortened, and which are left over."""
 
 import re
-from enum import IntEnum
 from functools import lru_cache
 from itertools import groupby
 
@@ -9,6 +8,7 @@ from msgspec import Struct
 from rapidfuzz.distance import OSA, LCSseq
 
 from sameplace.core.addresses.vocabulary import Vocabulary
+from sameplace.core.constants import Constants
 from sameplace.core.matching.rarity import commonness, word_key
 
 _KEYBOARD_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
@@ -20,7 +20,7 @@ _HAS_VOWEL = re.compile("[aeiou]").search
 _DIGITS = re.compile(r"\d+").findall
 
 
-class Spelling(IntEnum):
+class Spelling(int, Constants):
     """From the surest to the least sure."""
 
     SAME = 0
@@ -34,9 +34,6 @@ class Spelling(IntEnum):
     LOOSE_TYPO = 8  # two edits, or one that seldom happens by accident
     LOOKALIKE = 9  # both are known (Carlton, Charlton), or neither is and the edit is a loose one
     DIFFERENT = 10
-
-
-_DIFFERENT = Spelling.DIFFERENT
 
 
 class Alignment(Struct, frozen=True, gc=False):
@@ -53,7 +50,8 @@ def align(ours: str, theirs: str, vocabulary: Vocabulary, exact: bool = False) -
         return Alignment(Spelling.SAME)
     if not exact and ours.isalpha() and theirs.isalpha():  # the usual case, of one word each
         spelling = _relation(ours, theirs, vocabulary, _is_near(ours, theirs))
-        return Alignment(Spelling.SAME, (ours,), (theirs,), False) if spelling is _DIFFERENT else Alignment(spelling)
+        is_paired = spelling is not Spelling.DIFFERENT
+        return Alignment(spelling) if is_paired else Alignment(Spelling.SAME, (ours,), (theirs,), False)
     if ours.replace(" ", "") == theirs.replace(" ", "") and _DIGITS(ours) == _DIGITS(theirs):
         return Alignment(Spelling.SPACED)
     words, others = ours.split(), theirs.split()

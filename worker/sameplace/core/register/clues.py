@@ -1,22 +1,12 @@
 """What a closed world adds to the levels of `core/matching/`. A clue has a part, an effect and a text, as they do."""
 
-from enum import Enum
-from typing import Self
-
+from sameplace.core.constants import Constants
 from sameplace.core.matching.levels import Effect, Level
 
 
-class Clue(Enum):
-    part: str
-    effect: Effect
-    text: str
-
-    def __new__(cls, part: str, effect: Effect, text: str) -> Self:
-        clue = object.__new__(cls)
-        clue._value_, clue.part, clue.effect, clue.text = len(cls.__members__), part, effect, text
-        return clue
-
-    __hash__ = object.__hash__  # Enum's own is slow
+class Clue(Constants):
+    def __init__(self, part: str, effect: Effect, text: str) -> None:
+        self.part, self.effect, self.text = part, effect, text
 
     SILENT = "", "agrees", ""
 

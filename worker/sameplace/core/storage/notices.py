@@ -73,17 +73,17 @@ def version_of(notice: Notice) -> int:
     return 0 if isinstance(notice.answer, Rejected) else notice.answer.version
 
 
-def number_from_one(notices: list[Notice]) -> int:
-    """Give versions within a commit, and return how many."""
-    count = 0
+def number_after(notices: list[Notice], version: int) -> int:
+    """Give the versions that follow this one, and return how many."""
+    last = version
     for notice in notices:
-        if not isinstance(answer := notice.answer, Rejected):
-            answer.version = count = count + 1
-    return count
+        if type(answer := notice.answer) is not Rejected:
+            answer.version = last = last + 1
+    return last - version
 
 
 def shift_versions(notices: list[Notice], by: int) -> list[Notice]:
-    for notice in notices:
-        if not isinstance(answer := notice.answer, Rejected):
+    for notice in notices if by else ():
+        if type(answer := notice.answer) is not Rejected:
             answer.version += by
     return notices

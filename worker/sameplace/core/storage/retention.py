@@ -30,4 +30,4 @@ class RetentionStamp(Struct, gc=False, frozen=True, array_like=True):
 
 
 def is_kept(record_id: str) -> bool:
-    return record_id.startswith(KEPT_PREFIX)
+    return record_id[:1] == KEPT_PREFIX

@@ -12,7 +12,7 @@ from msgspec.structs import astuple
 
 from sameplace.core.errors import Conflict
 from sameplace.core.events import Source
-from sameplace.core.storage.notices import Notice, encode_notices, number_from_one, shift_versions
+from sameplace.core.storage.notices import Notice, encode_notices, number_after, shift_versions
 from sameplace.core.storage.rows import Block, Decision, Doubt, Home, Leader, Record, Unit
 from sameplace.core.storage.setup import setup_of
 from sameplace.core.storage.store import CLUSTER_TABLES, Change, Head, StaleRows, Store, TableName
@@ -226,7 +226,8 @@ class Transaction:
         change = Change(self.head, counts=self.counts, erases=self.erases, new_head=self.new_head)
         for table in CLUSTER_TABLES:
             getattr(self, table).add_to(change)
-        change.answers = number_from_one(self.notices)
+        # The outbox counts from one. Otherwise the head's version is right, unless another commit comes between.
+        change.answers = number_after(self.notices, assumed := 0 if self.announces else self.head.version)
         change.is_only_copy = bool(self.notices) and self.notices[0].position is None
         if self.notices and self.announces:
             if (setup := setup_of(self.head)) and setup.stamp.time:
@@ -236,7 +237,7 @@ class Transaction:
             change.outbox = self.outbox_key, encode_notices(self.notices)
         changed = (change.writes, change.deletes, change.appends, change.increments)
         if self.notices or self.new_head or any(any(tables.values()) for tables in changed):
-            shift_versions(self.notices, self._store.commit(change))
+            shift_versions(self.notices, self._store.commit(change) - assumed)
 
 
 def transact(store: Store, work: Callable[[Transaction], T], head: Callable[[], Head] | None = None) -> T:
