@@ -21,8 +21,5 @@ else:
             return iter(cls.__members__.values())
 
     class Constants(metaclass=_WithMembers):
-        def __repr__(self) -> str:
-            return f"{type(self).__name__}.{self.name}"
-
         def __reduce_ex__(self, protocol: int) -> tuple[Any, ...]:  # a copy is the member itself
             return getattr, (type(self), self.name)
