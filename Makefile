@@ -109,13 +109,16 @@ WORKERS ?= 1 2 4
 IMAGES ?= docs/images
 stream = .streams/$(SEED)-$(1).jsonl
 
-BENCH_PARTS := $(addprefix bench-,peers commands scale workers worker-scale stages formats hot-keys latency shards)
+BENCH_PARTS := $(addprefix bench-,peers adding commands scale workers worker-scale stages formats hot-keys latency shards)
 .PHONY: bench bench-compare accuracy $(BENCH_PARTS)
 
 bench: $(BENCH_PARTS)
 
 bench-peers: $(call stream,$(EVENTS)) .venv/installed-for-bench
-	@$(BIN)/python -m benchmarks.peers $<
+	@$(BIN)/python -m benchmarks.peers $< $(if $(OTHER),--other "$(OTHER)")
+
+bench-adding: $(call stream,$(EVENTS)) .venv/installed-for-bench
+	@$(BIN)/python -m benchmarks.adding $<
 
 bench-commands: $(call stream,$(EVENTS)) .venv/installed-for-bench redis
 	@$(BIN)/python -m benchmarks.commands $< --events 1 1000 $(EVENTS) $(if $(SETS),--sets "$(SETS)")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
 
-from benchmarks.timing import SAMEPLACE, Timing, count_lines, sample_addresses, timed, usage
+from benchmarks.timing import SAMEPLACE, Timing, count_lines, timed, usage
 from scripts.servers import HOST, KafkaServer, RedisServer
 from tests.support import waiting
 from tests.support.pipeline import Pipeline
@@ -25,7 +25,6 @@ class Backlog:
     redis: RedisServer
     pipeline: Pipeline
     events: int
-    addresses: list[str]
     publisher: Timing
     broker_seconds_publishing: float
 
@@ -63,7 +62,7 @@ def published_on(kafka: KafkaServer, events: Path) -> Iterator[Backlog]:
     ):
         for topic in (pipeline.input, pipeline.output, pipeline.dead_letters):
             pipeline.create_topic(topic)
-        addresses, before = sample_addresses(events), usage(kafka.process.pid).cpu_seconds
-        publisher = timed([*SAMEPLACE, "publish", events], addresses, env=pipeline.settings())
+        before = usage(kafka.process.pid).cpu_seconds
+        publisher = timed([*SAMEPLACE, "publish", events], env=pipeline.settings())
         broker_seconds = usage(kafka.process.pid).cpu_seconds - before
-        yield Backlog(kafka, redis, pipeline, count_lines(events), addresses, publisher, broker_seconds)
+        yield Backlog(kafka, redis, pipeline, count_lines(events), publisher, broker_seconds)

@@ -1,10 +1,10 @@
-"""Every interface beside the yardstick U, as whole processes with default settings.
+"""Every interface, as whole processes with default settings.
 
     python -m benchmarks.commands EVENTS.jsonl [--events 1 1000 1000000] [--sets FOLDER] [--only parse Excel]
 
 The labelled sets of FOLDER are timed as one more input, all together. A table is written back in its own format, and
 a frame is loaded from Parquet, which counts. HTTP counts the server's time once it is ready. Commands on a store need
-`cluster` first.
+`cluster` first. The rows of `places` are the register, to which the events are then matched.
 """
 
 import json
@@ -29,7 +29,6 @@ from benchmarks.timing import (
     count_lines,
     print_header,
     print_row,
-    sample_addresses,
     timed,
 )
 from benchmarks.truth import labelled_sets
@@ -37,6 +36,7 @@ from scripts.servers import HOST, RedisServer
 from tests.support.web import client_of, start_serve
 
 COLUMNS = ("id", "address", "country")
+REGISTER_COLUMNS = ("--column", "id=cluster_id", "--column", "address=address", "--column", "country=country")
 EVENTS_A_REQUEST = 1000
 MOST_SINGLE_REQUESTS = 10_000
 PYTHON_API = """
@@ -66,13 +66,14 @@ WRITERS = {".csv": csv.write_csv, ".parquet": parquet.write_table, ".xlsx": writ
 class Interfaces:
     """Ways to time one input, each into a store of its own."""
 
-    def __init__(self, events: Path, addresses: list[str]) -> None:
-        self.events, self.addresses, self.count = events, addresses, count_lines(events)
+    def __init__(self, events: Path) -> None:
+        self.events, self.count = events, count_lines(events)
         self.folder = events.parent
 
     def all(self) -> Iterator[tuple[str, Callable[[], Timing]]]:
         state, export = ("--state", self.folder / "state.db"), self.folder / "export.jsonl"
-        answers = self.folder / "answers.jsonl"
+        answers, places = self.folder / "answers.jsonl", self.folder / "places.csv"
+        in_register = "--state", self.folder / "register.db"
         yield "parse", partial(self.command, "parse", self.events, "--quiet")
         yield "cluster", partial(self.command, "cluster", self.events, "--quiet", *state, "-o", answers)
         yield "cluster in memory", partial(self.command, "cluster", self.events, "--quiet")
@@ -88,14 +89,17 @@ class Interfaces:
         yield "export", partial(self.command, "export", *state, "-o", export)
         yield "restore", partial(self.command, "restore", export, "--state", self.folder / "restored.db")
         yield "reindex", partial(self.command, "reindex", *state)
+        yield "places", partial(self.command, "places", *state, "-o", places)
+        yield "register", partial(self.command, "register", places, *REGISTER_COLUMNS, *in_register)
+        yield "match", partial(self.command, "match", self.events, "--quiet", *in_register)
         if len(clusters := first_clusters(answers)) > 1:
             yield "merge", partial(self.command, "merge", *clusters[:2], *state)
 
     def command(self, *arguments: object) -> Timing:
-        return timed([*SAMEPLACE, *arguments], self.addresses)
+        return timed([*SAMEPLACE, *arguments])
 
     def python(self, program: str, *arguments: object) -> Timing:
-        return timed([sys.executable, "-c", program, *arguments], self.addresses)
+        return timed([sys.executable, "-c", program, *arguments])
 
     def on_redis(self) -> Timing:
         with RedisServer(self.folder / "redis") as redis:
@@ -114,7 +118,7 @@ class Interfaces:
             with (
                 closing(HTTPConnection(HOST, client_of(server).port)) as connection,
                 self.events.open("rb") as lines,
-                Watch(self.addresses, [server.process.pid]) as watch,
+                Watch([server.process.pid]) as watch,
             ):
                 while batch := list(islice(lines, events_a_request)):
                     body = b"[%b]" % b",".join(batch)
@@ -146,11 +150,11 @@ def lines_of_sets(folder: Path) -> Iterator[bytes]:
             yield json.dumps({name: row[name] for name in COLUMNS}, ensure_ascii=False).encode() + b"\n"
 
 
-def time_input(name: str, lines: Iterable[bytes], addresses: list[str], only: list[str] | None) -> None:
+def time_input(name: str, lines: Iterable[bytes], only: list[str] | None) -> None:
     with tempfile.TemporaryDirectory() as folder:
         with (events := Path(folder, "events.jsonl")).open("wb") as copy:
             copy.writelines(lines)
-        interfaces = Interfaces(events, addresses)
+        interfaces = Interfaces(events)
         print_header(f"{name}, n = {interfaces.count:,}", *Timing.COLUMNS)
         for label, run in interfaces.all():
             if not only or label in only:
@@ -163,12 +167,11 @@ def main() -> None:
     parser.add_argument("--sets", type=Path, help="a folder of labelled sets")
     parser.add_argument("--only", nargs="+", help="the rows to run, by their names in the table")
     options = parser.parse_args()
-    addresses = sample_addresses(options.file)
     for count in options.events:
         with options.file.open("rb") as lines:
-            time_input("stream", islice(lines, count), addresses, options.only)
+            time_input("stream", islice(lines, count), options.only)
     if options.sets:
-        time_input("real sets", lines_of_sets(options.sets), addresses, options.only)
+        time_input("real sets", lines_of_sets(options.sets), options.only)
 
 
 if __name__ == "__main__":

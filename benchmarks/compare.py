@@ -33,13 +33,13 @@ def environment_of(checkout: Path) -> Environment:
 
 
 def parse_seconds(events: Path, environment: Environment) -> float:
-    return timed([*SAMEPLACE, "parse", events, "--quiet"], [], env=environment).cpu_seconds
+    return timed([*SAMEPLACE, "parse", events, "--quiet"], env=environment).cpu_seconds
 
 
 def cluster_seconds(events: Path, environment: Environment) -> float:
     with tempfile.TemporaryDirectory() as folder:
         files = "--state", Path(folder, "state.db"), "-o", Path(folder, "answers.jsonl")
-        return timed([*SAMEPLACE, "cluster", events, "--quiet", *files], [], env=environment).cpu_seconds
+        return timed([*SAMEPLACE, "cluster", events, "--quiet", *files], env=environment).cpu_seconds
 
 
 def worker_seconds(kafka: KafkaServer, events: Path, environment: Environment) -> float:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from benchmarks.timing import SAMEPLACE, argument_parser, print_header, print_row, sample_addresses, timed
+from benchmarks.timing import SAMEPLACE, argument_parser, print_header, print_row, timed
 
 _EVENTS_A_PLACE = 5
 
@@ -37,16 +37,15 @@ def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--events", type=int, default=100_000)
     options, usual = parser.parse_args(), None
-    addresses = sample_addresses(options.file)
-    print_header(f"{options.events:,} events", "in U", "against ordinary")
+    print_header(f"{options.events:,} events", "CPU µs an event", "against ordinary")
     for label, events in streams(options.file, options.events):
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "events.jsonl")
             path.write_text("".join(json.dumps(event) + "\n" for event in events))
             command: list[object] = [*SAMEPLACE, "cluster", path, "--quiet", "--state", Path(folder, "state.db")]
-            cost = timed(command, addresses).in_yardsticks(len(events))
+            cost = 1e6 * timed(command).cpu_seconds / len(events)
         usual = usual or cost
-        print_row(label, f"{cost:.2f}", f"{cost / usual:.2f}")
+        print_row(label, f"{cost:.0f}", f"{cost / usual:.2f}")
 
 
 if __name__ == "__main__":

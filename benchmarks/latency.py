@@ -18,7 +18,9 @@ import uvloop
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 
 from benchmarks.backlog import WORKER_OPTIONS, published
-from benchmarks.timing import argument_parser, count_lines, print_header, print_row, usage, yardstick
+from benchmarks.compare import environment_of
+from benchmarks.timing import argument_parser, count_lines, print_header, print_row, usage
+from scripts.servers import ROOT
 from tests.support.pipeline import Pipeline
 
 _LINGER_SECONDS = 0.005  # the Java producer's default
@@ -61,6 +63,7 @@ def main() -> None:
     parser.add_argument("--stored", type=int, default=500_000, help="events that fill the store first")
     parser.add_argument("--rates", type=int, nargs="+", default=[300, 1000, 3000], help="events a second")
     parser.add_argument("--seconds", type=int, default=30, help="at each rate")
+    parser.add_argument("--checkout", type=Path, default=ROOT, help="whose worker to run, such as a release's")
     options = parser.parse_args()
     if count_lines(options.file) < (
         needed := options.stored + sum(options.rates) * (options.seconds + UNTIMED_SECONDS)
@@ -70,10 +73,10 @@ def main() -> None:
         stored.writelines(islice(lines, options.stored))
         stored.flush()
         with published(Path(stored.name)) as backlog:
-            worker = backlog.pipeline.start_worker(*WORKER_OPTIONS)
+            worker = backlog.pipeline.start_worker(*WORKER_OPTIONS, **environment_of(options.checkout))
             backlog.drain()
             processes = {"worker": worker.process, "Redis": backlog.redis.process, "broker": backlog.kafka.process}
-            print_header("events/s", "p50, ms", "p99, ms", "worst, ms", "U, µs", *(f"{n}, cores" for n in processes))
+            print_header("events/s", "p50, ms", "p99, ms", "worst, ms", *(f"{n}, cores" for n in processes))
             for rate in options.rates:
                 events = list(islice(lines, rate * (options.seconds + UNTIMED_SECONDS)))
                 before, began = [usage(one.pid).cpu_seconds for one in processes.values()], time.monotonic()
@@ -81,7 +84,7 @@ def main() -> None:
                 spent = [usage(one.pid).cpu_seconds - was for one, was in zip(processes.values(), before, strict=True)]
                 cores = [f"{seconds / (time.monotonic() - began):.2f}" for seconds in spent]
                 times = (f"{1e3 * seconds:.0f}" for seconds in (cuts[49], cuts[98], max(waits)))
-                print_row(f"{rate:,}", *times, f"{1e6 * yardstick(backlog.addresses):.0f}", *cores)
+                print_row(f"{rate:,}", *times, *cores)
     print(f"\nLoad average: {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores.")
 
 

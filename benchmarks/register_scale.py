@@ -50,11 +50,11 @@ def main() -> None:
             with register.open("w") as file:
                 file.write("address,id\n")
                 file.writelines('"{}",{}\n'.format(*entry(index)) for index in range(size))
-            load = timed([*SAMEPLACE, "register", register, *flags], [])
+            load = timed([*SAMEPLACE, "register", register, *flags])
             asked, seconds = [entry(rng.randrange(size), rng) for _ in range(options.addresses)], []
             for some in (asked[:1], asked):  # the first run is the cost of starting
                 queries.write_text("address\n" + "".join(f'"{address}"\n' for address, _ in some))
-                seconds.append(timed([*SAMEPLACE, "match", queries, "-o", answers, "--quiet", *flags], []).cpu_seconds)
+                seconds.append(timed([*SAMEPLACE, "match", queries, "-o", answers, "--quiet", *flags]).cpu_seconds)
             found = (json.loads(line)["register_id"] for line in answers.read_bytes().splitlines())
             right = sum(id == truth for id, (_, truth) in zip(found, asked, strict=True)) / len(asked)
             cost = 1e6 * (seconds[1] - seconds[0]) / len(asked)

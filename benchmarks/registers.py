@@ -40,10 +40,10 @@ def main() -> None:
             queries = register.with_name(register.name.replace(".register.", ".queries."))
             rows = map(json.loads, gzip.decompress(queries.read_bytes()).splitlines())
             truths = {row["id"]: row["truth"] for row in rows}
-            ours = timed([*SAMEPLACE, "match", queries, "--register", register, "-o", answers, "--quiet"], [])
+            ours = timed([*SAMEPLACE, "match", queries, "--register", register, "-o", answers, "--quiet"])
             cells = [figures(answers, truths, at_best_threshold=False), f"{ours.cpu_seconds:.1f}"]
             if options.peer:
-                seconds = timed([options.peer, _PEER, queries, register, answers], []).cpu_seconds
+                seconds = timed([options.peer, _PEER, queries, register, answers]).cpu_seconds
                 theirs = figures(answers, truths, at_best_threshold=True)
                 cells += [theirs, f"{seconds:.1f}", f"{seconds / ours.cpu_seconds:.1f}"]
             print_row(register.name.partition(".")[0], *cells)

@@ -19,7 +19,6 @@ from benchmarks.timing import (
     argument_parser,
     print_header,
     print_row,
-    sample_addresses,
     timed,
 )
 from benchmarks.truth import ACCURACY_COLUMNS, accuracy_cells, read_answers
@@ -67,7 +66,7 @@ def main() -> None:
             growth.add(watch, events, int(comparisons.read_text()), {"resident": watch.usage.megabytes})
 
         command = [sys.executable, "-c", TELLING_COMPARISONS, comparisons, "cluster", options.file]
-        run = timed([*command, "-o", output, "--state", state, "--quiet"], sample_addresses(options.file), look)
+        run = timed([*command, "-o", output, "--state", state, "--quiet"], look)
         growth.print_table()
         if options.plot:
             growth.plot(options.plot)

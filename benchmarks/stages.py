@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.backlog import WORKER_OPTIONS, published
-from benchmarks.timing import Watch, argument_parser, print_header, print_row
+from benchmarks.timing import argument_parser, print_header, print_row
 from tests.support.web import client_of
 
 # A function counts without the listed functions that it calls. One that is imported by name is listed where it is used.
@@ -104,10 +104,9 @@ def main() -> None:
     with published(argument_parser(__doc__).parse_args().file) as backlog:
         report = backlog.pipeline.folder / "stages.json"
         env = {REPORT_VARIABLE: str(report), "OPENBLAS_NUM_THREADS": "1"}  # NumPy loads before the command can set it
-        with Watch(backlog.addresses) as watch:
-            worker = backlog.pipeline.start_worker(*WORKER_OPTIONS, module="benchmarks.stages", **env)
-            client_of(worker)
-            backlog.drain()
+        worker = backlog.pipeline.start_worker(*WORKER_OPTIONS, module="benchmarks.stages", **env)
+        client_of(worker)
+        backlog.drain()
         worker.stop()
         seconds, total = json.loads(report.read_text())
     if unused := STAGES.keys() - seconds.keys():
@@ -115,10 +114,10 @@ def main() -> None:
     stages: Counter[str] = Counter()
     for name, stage in STAGES.items():
         stages[stage] += seconds[name]
-    print_header(f"stage, {backlog.events:,} events", "CPU µs an event", "in U", "share")
+    print_header(f"stage, {backlog.events:,} events", "CPU µs an event", "share")
     for stage, spent in {**stages, "the rest": total - stages.total(), "in all": total}.items():
         cost = spent / backlog.events
-        print_row(stage, f"{1e6 * cost:.1f}", f"{cost / watch.timing.yardstick_seconds:.2f}", f"{spent / total:.0%}")
+        print_row(stage, f"{1e6 * cost:.1f}", f"{spent / total:.0%}")
 
 
 if __name__ == "__main__":

@@ -1,9 +1,7 @@
-"""What processes cost, beside the yardstick U: the CPU time of `usaddress.parse` on one line of the same events."""
+"""What processes cost: CPU time, wall time and memory, watched from outside."""
 
 import argparse
-import json
 import os
-import statistics
 import subprocess
 import sys
 import threading
@@ -12,19 +10,15 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, Self
 
 import psutil
 import redis
-import usaddress
 
 from scripts.servers import RedisServer
 
 SAMEPLACE = (sys.executable, "-m", "sameplace")
-_YARDSTICK_LINES = 500
-_SECONDS_BETWEEN_YARDSTICKS = 4
 _SECONDS_BETWEEN_LOOKS = 0.04, 0.25  # at first, so that a short run's peak is seen, and later
 
 
@@ -38,17 +32,16 @@ class Timing:
     cpu_seconds: float
     wall_seconds: float
     megabytes: float
-    yardstick_seconds: float
 
-    COLUMNS = ("wall s", "CPU s", "CPU µs an event", "U, µs", "in U", "peak MB")
-
-    def in_yardsticks(self, events: int) -> float:
-        return self.cpu_seconds / events / self.yardstick_seconds
+    COLUMNS = ("wall s", "CPU s", "CPU µs an event", "peak MB")
 
     def cells(self, events: int) -> list[str]:
         times = f"{self.wall_seconds:.2f}", f"{self.cpu_seconds:.2f}", f"{1e6 * self.cpu_seconds / events:,.0f}"
-        ratio = f"{1e6 * self.yardstick_seconds:.0f}", f"{self.in_yardsticks(events):,.2f}"
-        return [*times, *ratio, f"{self.megabytes:,.0f}"]
+        return [*times, f"{self.megabytes:,.0f}"]
+
+    def then(self, later: "Timing") -> "Timing":
+        seconds = self.cpu_seconds + later.cpu_seconds, self.wall_seconds + later.wall_seconds
+        return Timing(*seconds, max(self.megabytes, later.megabytes))
 
 
 def usage(*pids: int) -> Usage:
@@ -68,35 +61,17 @@ def redis_bytes(server: RedisServer) -> int:
         return client.info("memory")["used_memory"]
 
 
-def yardstick(addresses: list[str]) -> float:
-    began = time.thread_time()
-    for address in addresses:
-        usaddress.parse(address)
-    return (time.thread_time() - began) / max(1, len(addresses))
-
-
-def sample_addresses(events: Path) -> list[str]:
-    with events.open("rb") as lines:
-        return [json.loads(line)["address"] for line in islice(lines, _YARDSTICK_LINES)]
-
-
 def count_lines(path: Path) -> int:
     with path.open("rb") as lines:
         return sum(1 for _ in lines)
 
 
 class Watch:
-    """Follows the processes in `pids` from a thread, and calls `on_look` after each look at them.
+    """Follows the processes in `pids` from a thread, and calls `on_look` after each look at them."""
 
-    The yardstick is taken again and again while they run, so that both meet the same machine.
-    """
-
-    def __init__(
-        self, addresses: list[str], pids: Sequence[int] = (), on_look: Callable[[Self], None] = lambda _: None
-    ) -> None:
-        self.pids, self.yardsticks = list(pids), [yardstick(addresses)]
-        self.usage, self.peak_megabytes = Usage(0, 0), 0.0
-        self._addresses, self._on_look, self._ended = addresses, on_look, threading.Event()
+    def __init__(self, pids: Sequence[int] = (), on_look: Callable[[Self], None] = lambda _: None) -> None:
+        self.pids, self.usage, self.peak_megabytes = list(pids), Usage(0, 0), 0.0
+        self._on_look, self._ended = on_look, threading.Event()
 
     def __enter__(self) -> Self:
         self._cpu_before, self._began = usage(*self.pids).cpu_seconds, time.monotonic()
@@ -111,7 +86,7 @@ class Watch:
         self._following.result()
         self._look()
         cpu_seconds = self.usage.cpu_seconds - self._cpu_before
-        self.timing = Timing(cpu_seconds, wall_seconds, self.peak_megabytes, statistics.mean(self.yardsticks))
+        self.timing = Timing(cpu_seconds, wall_seconds, self.peak_megabytes)
 
     @property
     def seconds(self) -> float:
@@ -120,8 +95,6 @@ class Watch:
     def _follow(self) -> None:
         while not self._ended.wait(_SECONDS_BETWEEN_LOOKS[self.seconds > 2]):
             self._look()
-            if self.seconds > _SECONDS_BETWEEN_YARDSTICKS * len(self.yardsticks):
-                self.yardsticks.append(yardstick(self._addresses))
 
     def _look(self) -> None:
         now = usage(*self.pids)
@@ -132,13 +105,12 @@ class Watch:
 
 def timed(
     command: Sequence[object],
-    addresses: list[str],
     on_look: Callable[[Watch], None] = lambda _: None,
     env: Mapping[str, str] | None = None,
 ) -> Timing:
-    """A whole command, with its threads and children. With no `addresses`, no yardstick is taken."""
+    """A whole command, with its threads and children."""
     words = list(map(str, command))
-    with Watch(addresses, on_look=on_look) as watch:
+    with Watch(on_look=on_look) as watch:
         process = subprocess.Popen(words, stdout=subprocess.DEVNULL, env={**os.environ, **(env or {})})
         watch.pids.append(process.pid)
         os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)  # left unreaped, it still shows its CPU time

@@ -54,7 +54,7 @@ def answer_backlog(backlog: Backlog, count: int, growth: Growth) -> dict[str, st
         due = watch.seconds + SECONDS_BETWEEN_SCRAPES[watch.seconds > 60]
 
     own_seconds = time.process_time()
-    with Watch(backlog.addresses, on_look=look) as watch:
+    with Watch(on_look=look) as watch:
         workers = [pipeline.start_worker(*WORKER_OPTIONS) for _ in range(count)]
         watch.pids += [worker.process.pid for worker in workers]
         clients += list(map(client_of, workers))
@@ -65,7 +65,7 @@ def answer_backlog(backlog: Backlog, count: int, growth: Growth) -> dict[str, st
     for worker in workers:
         worker.stop()
 
-    end, running, unit = growth.points[-1], growth.rates(), watch.timing.yardstick_seconds
+    end, running = growth.points[-1], growth.rates()
     costs = {
         "workers": end.cpu_seconds / events,
         "workers, once started": running.cpu_seconds,
@@ -80,8 +80,7 @@ def answer_backlog(backlog: Backlog, count: int, growth: Growth) -> dict[str, st
         "wall s": f"{end.wall_seconds:.1f}",
         "events/s": f"{events / end.wall_seconds:,.0f}",
         "events/s, once started": f"{running.events_a_second:,.0f}",
-        "U, µs": f"{1e6 * unit:.0f}",
-        **{f"CPU an event: {name}": f"{1e6 * cost:.1f} µs, {cost / unit:.2f} U" for name, cost in costs.items()},
+        **{f"CPU µs an event: {name}": f"{1e6 * cost:.1f}" for name, cost in costs.items()},
         "Redis, B an event": f"{redis_bytes(backlog.redis) / events:.0f}",
         "input topic, B an event": f"{backlog.topic_bytes(pipeline.input) / events:.0f}",
         "output topic, B an event": f"{backlog.topic_bytes(pipeline.output) / events:.0f}",

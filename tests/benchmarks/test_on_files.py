@@ -18,15 +18,20 @@ def test_accuracy_names_a_folder_with_no_sets(run, tmp_path):
 
 
 def test_peers(run, events):
-    scored = [row for line in run("peers", events).splitlines() if len(row := line.split(" | ")) == 10]
-    f1 = {row[0].removeprefix("| "): row[7] for row in scored}
+    scored = [row for line in run("peers", events).splitlines() if len(row := line.split(" | ")) == 8]
+    f1 = {row[0].removeprefix("| "): row[5] for row in scored}
     for name in ("`sameplace cluster --state`", *(f"usaddress + {peer}" for peer in PEERS)):
         assert 0.5 < float(f1[name]) <= 1
 
 
+def test_adding(table, events):
+    rows = table("adding", events, "--added", 100)
+    assert all(int(rows[name][-1]) > 50 for name in ("`sameplace cluster --state`", "usaddress + Splink 4"))
+
+
 def test_commands(table, events, sets):
     rows = table("commands", events, "--events", 20)
-    for name in ("parse", "cluster on Redis", "Excel", "polars", "HTTP, one by one", "restore", "reindex", "merge"):
+    for name in ("parse", "cluster on Redis", "Excel", "polars", "HTTP, one by one", "restore", "match", "merge"):
         assert float(rows[name][1]) > 0
     assert "real sets, n = 200" in table("commands", events, "--events", "--sets", sets, "--only", "parse")
 

@@ -2,8 +2,8 @@
 
 _FIRST_SIZE = 64  # beside other workers
 _COMMITS_REMEMBERED = 100  # with no conflict in so many, a journal costs more than it saves
-# A commit makes the next ones larger by an eighth of its events, and a conflict makes them smaller. They settle where
-# about 3% of the events are decided again, or where building a commit again costs as much as more commits would.
+# A commit makes the next ones larger by a fifth of its events, and a conflict makes them smaller. They settle where
+# about 3.5% of the events are decided again, or where building a commit again costs as much as more commits would.
 _EVENTS_LIKE_A_COMMIT = 1000  # building and checking a commit of so many costs what any commit does
 
 
@@ -33,4 +33,4 @@ class Contention:
 
     def after_commit(self, events: int) -> None:
         self._journals_left -= 1
-        self.commit_size = min(self._most, self.commit_size + events // 8 + 1)
+        self.commit_size = min(self._most, self.commit_size + events // 5 + 1)
