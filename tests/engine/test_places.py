@@ -191,6 +191,11 @@ def test_the_command_writes_any_table(stored, name):
     assert list(row[["address", "records", "lat", "label_2"]]) == ["12 Alder Street, Dover, US", 2, 39.1582, "Dover"]
 
 
+def test_an_unknown_ending_is_refused_with_geojson_among_the_choices(stored):
+    result = sameplace("places", "--state", stored, "-o", stored.with_name("out.kml"))
+    assert result.code == 1 and ".json, .jsonl or .geojson, or --to" in result.err
+
+
 def test_geojson_python_and_a_file_by_itself_agree(stored):
     features = json.loads(sameplace("places", "--state", stored, "--to", "geojson").out)["features"]
     found = {one["properties"]["address"]: one["geometry"] and one["geometry"]["coordinates"] for one in features}

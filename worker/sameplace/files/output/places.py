@@ -21,7 +21,7 @@ from sameplace.engine.updates import Task
 from sameplace.files.batches import Batch, Input
 from sameplace.files.output.atomic import atomic_file
 from sameplace.files.output.text_writers import json_writer
-from sameplace.files.output.writing import Target, table_writer
+from sameplace.files.output.writing import TABLE_ENDINGS, Target, table_writer
 
 WritePlaces = Callable[[Sequence[PlaceRow]], None]
 
@@ -50,7 +50,7 @@ def places_writer(target: Target, source: Input | None = None) -> Iterator[Write
                 yield lambda rows: write_features(list(map(_feature, rows)))
             stream.write(b"}\n")
         return
-    kind, table = target.format_for(source), source.table if source else None
+    kind, table = target.format_for(source, (*TABLE_ENDINGS, ".geojson")), source.table if source else None
     with (
         atomic_file(target.path) as stream,
         table_writer(stream, kind, list(_COLUMNS), list(_COLUMNS.values()), target, table) as write,

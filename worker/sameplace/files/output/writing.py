@@ -20,6 +20,7 @@ from sameplace.files.output.atomic import atomic_file
 from sameplace.files.output.text_writers import csv_writer, json_writer
 
 Write = Callable[[Batch, Sequence[Any]], None]  # a batch, and its answers
+TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet", ".json", ".jsonl")
 
 
 @dataclass(frozen=True)
@@ -34,12 +35,11 @@ class Target:
         name = self.path.name.lower().removesuffix(".gz") if self.path else ""
         return self.format == "geojson" if self.format else name.endswith(".geojson")
 
-    def format_for(self, source: Input | None) -> Format:
+    def format_for(self, source: Input | None, endings: Sequence[str] = TABLE_ENDINGS) -> Format:
         chosen = (self.format != "geojson" and self.format) or (self.path and named_format(self.path.name))
         if not chosen and self.path and self.path.suffix not in ("", ".gz"):
-            raise SameplaceError(
-                f"the ending of {self.path} names no format: use .csv, .tsv, .xlsx, .parquet, .json or .jsonl, or --to"
-            )
+            offered = f"{', '.join(endings[:-1])} or {endings[-1]}"
+            raise SameplaceError(f"the ending of {self.path} names no format: use {offered}, or --to")
         if chosen in ("xlsx", "parquet") and not self.path and sys.stdout.isatty():
             raise SameplaceError(f"{chosen} cannot be shown on a terminal: name a file with -o")
         if chosen:
