@@ -80,6 +80,14 @@ def test_changes(tmp_path, state, placed):
         run("export", "-o", state[1], *state)
 
 
+def test_reindex_says_when_it_turns_redaction_off(state, placed):
+    def warns(*flags):
+        result = CliRunner().invoke(app, list(map(str, ["reindex", *state, *flags])), catch_exceptions=False)
+        return "turns --redact off" in result.stderr
+
+    assert [warns("--redact"), warns("--redact"), warns(), warns()] == [False, False, True, False]
+
+
 def test_explain_shows_each_field_and_the_veto():
     table = run("explain", "12 Alder St, Dover", "12A Alder Street, Dover", "--country", "US").splitlines()
     assert table[1].split() == ["number", "12", "12A", "veto", "different", "numbers"]

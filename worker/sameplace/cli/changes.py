@@ -10,8 +10,10 @@ import typer
 from sameplace.cli.options import EngineOptions, setting
 from sameplace.cli.printing import print_json, print_json_lines, say
 from sameplace.core.answers import Answer
+from sameplace.core.storage.setup import setup_of
 from sameplace.engine import bulk_decisions, decision_log, operations
 from sameplace.engine.decision_log import account_name
+from sameplace.engine.keys_version import REDACTED
 from sameplace.engine.merge_preview import merge_preview
 from sameplace.engine.reindex import reindex as rebuild_keys
 from sameplace.files.batches import Format, InputSettings
@@ -157,9 +159,12 @@ def export(
 def reindex(options: EngineOptions) -> None:
     """Rebuild the keys after a new model, new rules or new word lists. Every id is kept.
 
-    If it is cut short, run it again: it goes on from where it was.
+    Give it the workers' settings. If it is cut short, run it again: it goes on from where it was.
     """
     with options.open(create=False) as engine:
+        setup = setup_of(engine.store.head())
+        if setup and setup.keys.endswith(REDACTED) and not engine.settings.redact:
+            say("This turns --redact off for the store. To keep it on, run `sameplace reindex --redact`.")
         say(f"Rebuilt {counted(rebuild_keys(engine), 'leader')}.")
 
 
