@@ -14,6 +14,14 @@ from sameplace.recovery.checkpoint import Checkpoint, wrong_topic
 _WAY_OUT = "Restore a recent export with `sameplace restore FILE`, or go on with `sameplace restore --accept-loss`"
 
 
+class IncompleteLog(StoreRefused):
+    """The log is the store's own, but lacks answers that the store needs."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"{cause}. {_WAY_OUT}")
+        self.cause = cause
+
+
 class Scan:
     """`head` and `checkpoint` are the store's as the scan began."""
 
@@ -76,9 +84,9 @@ class Scan:
         if is_for_others or version > lineage.base or any(one.store != lineage.store for one in lineages):
             raise self._not_its_own()
         if version < lineage.base and not self._accept_loss:
-            raise StoreRefused(
+            raise IncompleteLog(
                 f"the topic {self._log.name} cannot refill the store, "
-                f"which held records before its first answer was published there. {_WAY_OUT}"
+                "which held records before its first answer was published there"
             )
         return lineage
 
@@ -86,9 +94,7 @@ class Scan:
         """It matters only to a store that may have lost commits."""
         self.has_hole = self.head.epoch_id is None
         if self.has_hole and not self._accept_loss:
-            raise StoreRefused(
-                f"the store may lack published answers, and the topic {self._log.name} {cause}. {_WAY_OUT}"
-            )
+            raise IncompleteLog(f"the store may lack published answers, and the topic {self._log.name} {cause}")
 
     def _not_its_own(self) -> StoreRefused:
         return StoreRefused(f"the topic {self._log.name} holds another store's answers: give this one its own")
