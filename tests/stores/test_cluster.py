@@ -12,7 +12,8 @@ from sameplace.core.storage.store import Change
 from sameplace.engine import operations
 from sameplace.stores import open_store
 from sameplace.stores.redis import cluster_store, growth, levelling
-from scripts.servers import HOST
+from scripts.servers import HOST, free_port
+from tests.files.running import sameplace
 from tests.support.engines import assign, dump, engine_on, fields, put
 
 TABLES = ("records", "members", "unit_counts", "review")
@@ -328,3 +329,13 @@ def test_a_url_of_the_wrong_kind_says_what_to_write(session_cluster, cluster_url
             open_store(node.url).head()
     with pytest.raises(StoreRefused, match="for one server use redis://"):
         open_store(redis_url.replace("redis:", "redis+cluster:")).head()
+
+
+def test_a_worker_that_starts_on_a_broken_store_deletes_nothing_and_says_what_to_do(store, cluster_url, nodes):
+    store.commit(random_change(store, random.Random(1)))
+    roll_back(nodes[1], {})
+    nodes[0].script_flush()  # it has restarted too, so the first read of the head asks every shard
+    kept = nodes[2].dbsize()
+    result = sameplace("worker", "--state", cluster_url, "--http", "off", "--brokers", f"{HOST}:{free_port()}")
+    assert result.code == 1 and "delete the store's keys on every primary" in result.err
+    assert nodes[2].dbsize() == kept

@@ -12,7 +12,7 @@ from sameplace.cli.options import EngineOptions, setting
 from sameplace.cli.printing import say
 from sameplace.cli.serve import HttpOptions
 from sameplace.cli.topic_options import InputTopics, TopicOptions
-from sameplace.core.errors import SameplaceError
+from sameplace.core.errors import SameplaceError, ShardLost
 from sameplace.core.events import check_source_name
 from sameplace.wording import counted
 
@@ -78,7 +78,14 @@ def worker(
     configure_logs()
     # The dashboard asks an engine of its own, so that a page need not wait for a batch.
     with options.open(announces=True) as engine, options.open() as asker, EngineThread(engine) as thread:
-        engine.checks.for_matching()  # a wrong address, password or store is told at once
+        try:
+            engine.checks.for_matching()  # a wrong address, password or store is told at once
+        except ShardLost:  # the store cannot confirm this worker's topic and settings, so the worker may not empty it
+            raise ShardLost(
+                "a node of the Redis Cluster has lost more than the others can undo. Start that node from its latest "
+                "files, or delete the store's keys on every primary: a worker then refills it from the output topic, "
+                "or asks for `sameplace restore FILE`"
+            ) from None
         asker.read, engine.only_matches = engine.read, match_only
         try:
             run(host(Worker(settings, thread, reporter), serving(thread, reporter, listener, asker)))
