@@ -48,6 +48,16 @@ def test_a_running_worker_catches_up_when_redis_is_rolled_back_flushed_or_full(p
     assert len(distinct_letters) == sum(event["id"].startswith("bad") for event in events)
 
 
+def test_an_idle_worker_notices_an_emptied_node_of_a_cluster(pipeline, cluster_url, session_cluster):
+    events, pipeline.state = workload(100), cluster_url
+    worker = pipeline.start_worker()
+    pipeline.send(events)
+    pipeline.drain(worker)
+    session_cluster.ask(session_cluster.nodes[-1], "flushall")
+    worker.wait_for("recovered")
+    assert check(Evidence.of(pipeline, events)).faults == []
+
+
 class RedisThatOutlivesFailedWrites(RedisServer):
     """A full disk only fails a write. A limit on file size, which stands in for it, also sends a fatal signal."""
 

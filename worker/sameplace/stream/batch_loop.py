@@ -246,6 +246,8 @@ class BatchLoop(ConsumerRebalanceListener):  # type: ignore[misc]
         if time.monotonic() >= self._checkpoint_due:
             self._checkpoint_due = time.monotonic() + CHECKPOINT_SECONDS
             await self._checkpoint()
+            # This asks every shard of a cluster, so an idle worker also notices the loss of one.
+            await self._thread(lambda engine: engine.store.review_keys(b"", 1))
 
     async def _checkpoint(self) -> None:
         positions = {partition: await self._consumer.position(partition) for partition in self._delivered}

@@ -103,7 +103,8 @@ class Leveller:
                 return
             raise ShardLost(
                 "a node of the Redis Cluster has lost more than the others can undo: start it from its latest files, "
-                "or empty the store and restore it. A worker does that itself if its output topic is whole"
+                "or delete the store's keys on every primary and restore it. A worker that is running does that "
+                "itself if its output topic is whole"
             )
         self._log.cut(state.chain[-1], back_to)
 

@@ -57,9 +57,8 @@ class Shard:
     def __init__(self, prefix: str) -> None:
         self.prefix = prefix
         # Every script's first keys, in this order.
-        self.keys = self.head_key, self.review_key, self.chain_key, self.undo_key = [
-            prefix + name for name in ("head", "review-order", "chain", "undo")
-        ]
+        self.keys = [prefix + name for name in ("head", "review-order", "chain", "undo")]
+        self.head_key, _, self.chain_key, _ = self.keys
         self.buckets: dict[str, int] = {}  # as last seen, for the tables that have any. Replaced when it changes
         self.rows: dict[str, int] = {}
         self.is_format_1 = False
