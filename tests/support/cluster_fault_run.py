@@ -85,6 +85,10 @@ class ClusterFaultRun(FaultRun):
     def _count_answers(self):
         return sum(self.pipeline.end_offsets(self.pipeline.output).values())
 
+    def kill_worker(self, meanwhile=lambda: None):
+        """A worker that starts while the cluster is down says so and exits."""
+        super().kill_worker(lambda: (meanwhile(), self.cluster.wait_until_whole()))
+
     def kill_primary(self):
         replica = cluster_faults.replica_of(self.cluster, self.redis)
         self.losses.append(time.time())
