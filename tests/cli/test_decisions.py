@@ -138,3 +138,24 @@ def test_a_bad_row_is_named_before_anything_changes(tmp_path, run, places, clust
 def test_a_file_without_the_column_is_refused(tmp_path, run, clusters):
     (tmp_path / "d.csv").write_text("id,address\n1,9 Alder St\n")
     run("decide", tmp_path / "d.csv").fails_with("no column `decision`")
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "flag", "value", "erased"),
+    [
+        ('decision,record_id,note\nerase,x,"asked\nerase,y,twice"\n', 2, "--quotes", "text", ["x", "y"]),
+        ('record_id;decision;note\nx;erase;"asked\ny;Erase;twice"\n', 2, "--quotes", "enclose", ["x"]),
+        ("erase,x\ndecision,record_id\nerase,y\n", 1, "--header-row", 2, ["y"]),
+    ],
+)
+def test_no_decision_is_lost_in_quotes_or_as_a_title(tmp_path, run, clusters, text, line, flag, value, erased):
+    (path := tmp_path / "d.csv").write_text(text)
+    run("decide", path).fails_with(f"nothing was changed. line {line}: ", flag)
+    assert [answer["id"] for answer in run("decide", path, flag, value).answers] == erased
+
+
+def test_what_a_file_leaves_out_is_counted(tmp_path, run, clusters):
+    (tmp_path / "d.csv").write_text('Erase\ndecision,record_id,reason\nerase,x,"asked to\nerase"\n,y,\n')
+    result = run("decide", tmp_path / "d.csv")
+    assert [answer["id"] for answer in result.answers] == ["x"]
+    assert "1 title row" in result.err and "1 row with no decision" in result.err

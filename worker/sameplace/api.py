@@ -244,7 +244,9 @@ class Places:
         """Apply the decisions of a file. Every row is checked first, and a second run changes nothing."""
         from sameplace.files.decision_files import read_orders
 
-        orders = read_orders(file, InputSettings(), _operator(actor, reason))
+        orders, notes = read_orders(file, InputSettings(), _operator(actor, reason))
+        if notes:
+            logging.getLogger("sameplace").info(" ".join(notes))
         return self._call(lambda engine: list(bulk_decisions.apply(engine, orders)))
 
     def decisions(

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from sameplace.cli.input_options import FormatOptions
 from sameplace.cli.options import EngineOptions, setting
 from sameplace.cli.printing import print_json, print_json_lines, say
 from sameplace.core.answers import Answer
@@ -16,7 +17,6 @@ from sameplace.engine.decision_log import account_name
 from sameplace.engine.keys_version import REDACTED
 from sameplace.engine.merge_preview import merge_preview
 from sameplace.engine.reindex import reindex as rebuild_keys
-from sameplace.files.batches import Format, InputSettings
 from sameplace.files.decision_files import read_orders
 from sameplace.files.exports import write_export
 from sameplace.recovery import backup
@@ -123,21 +123,20 @@ def decide(
     file: Annotated[str, typer.Argument(help="A table with a column `decision`, or - for standard input.")],
     options: EngineOptions,
     by: OperatorOptions,
-    format: Annotated[Format | None, setting("format", "Where the ending and content do not tell.", "Input")] = None,
-    encoding: Annotated[str | None, setting("encoding", "Of text that is not UTF-8, such as cp1252.", "Input")] = None,
-    sheet: Annotated[str | None, setting("sheet", "The sheet of an Excel workbook.", "Input")] = None,
+    reading: FormatOptions,
 ) -> None:
     """Apply the decisions of a file. Every row is checked first, and a second run changes nothing.
 
     The columns: decision, cluster_id, other_cluster_id, record_id, decision_id, group, actor and reason.
     """
-    orders, unchanged = read_orders(file, InputSettings(format, encoding, sheet), by.operator), []
+    orders, notes = read_orders(file, reading.settings(), by.operator)
+    unchanged = []
     with options.open(create=False) as engine:
         for applied in bulk_decisions.apply(engine, orders):
             print_json_lines(applied.answers)
             if not applied.answers:
                 unchanged.append(applied.row)
-    say(f"Made {counted(len(orders) - len(unchanged), 'decision')}.")
+    say("\n".join([*notes, f"Made {counted(len(orders) - len(unchanged), 'decision')}."]))
     if unchanged:
         some = ", ".join(unchanged[:_MOST_ROWS_NAMED]) + (", …" if len(unchanged) > _MOST_ROWS_NAMED else "")
         say(f"{len(unchanged):,} had been made before, or found nothing to change: {some}.")

@@ -27,28 +27,37 @@ class IdOptions(IdSettings):
 
 
 @dataclasses.dataclass(frozen=True)
-class InputOptions:
-    column: Annotated[
-        list[str] | None,
-        setting(
-            "column",
-            "FIELD=COLUMN, for id, address, street, number, unit, city, province, postcode or country. "
-            "Repeat a field to join columns; FIELD= reads none.",
-            "Input",
-        ),
-    ] = None
+class FormatOptions:
+    """How a file becomes rows."""
+
     format: Annotated[Format | None, setting("format", "Where the ending and content do not tell.", "Input")] = None
     encoding: Annotated[str | None, setting("encoding", "Of text that is not UTF-8, such as cp1252.", "Input")] = None
     sheet: Annotated[str | None, setting("sheet", "The sheet of an Excel workbook.", "Input")] = None
-    no_header: Annotated[
-        bool, setting("no_header", "The first row is data. Give --column the columns' numbers, from 1.", "Input")
-    ] = False
     header_row: Annotated[int | None, setting("header_row", "The header's row. Those above are titles.", "Input")] = (
         None
     )
     quotes: Annotated[
         Quotes | None, setting("quotes", "Whether quotes may enclose line breaks, or each line is a row.", "Input")
     ] = None
+
+    def settings(self) -> InputSettings:
+        return InputSettings(self.format, self.encoding, self.sheet, header_row=self.header_row, quotes=self.quotes)
+
+
+@dataclasses.dataclass(frozen=True)
+class InputOptions(FormatOptions):
+    column: Annotated[
+        list[str] | None,
+        setting(
+            "column",
+            "FIELD=COLUMN, for id, address, street, number, unit, city, province, postcode, country, lat or lon. "
+            "Repeat a field to join columns; FIELD= reads none.",
+            "Input",
+        ),
+    ] = None
+    no_header: Annotated[
+        bool, setting("no_header", "The first row is data. Give --column the columns' numbers, from 1.", "Input")
+    ] = False
 
     def open(self, path: str, batch_size: int) -> AbstractContextManager[Input]:
         from sameplace.files.reader import open_input
@@ -63,5 +72,4 @@ class InputOptions:
                 raise SameplaceError('--column takes FIELD=COLUMN, as in --column address="Ship to"')
             columns.setdefault(field.strip().lower(), []).append(name.strip())
         columns = {field: names if any(names) else [] for field, names in columns.items()}
-        layout = columns, not self.no_header, self.header_row, self.quotes
-        return InputSettings(self.format, self.encoding, self.sheet, *layout)
+        return dataclasses.replace(super().settings(), columns=columns, has_header=not self.no_header)

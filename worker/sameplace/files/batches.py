@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeVar
 
 from sameplace.core.answers import Rejected
 from sameplace.core.events import Event, add_source, check_source_name
+from sameplace.wording import counted
 
 Format = Literal["csv", "tsv", "xlsx", "parquet", "json", "jsonl", "lines"]
 Quotes = Literal["enclose", "text"]
@@ -77,13 +78,17 @@ class RowBlock:
 class Table:
     header: list[str]
     blocks: Iterator[RowBlock]
-    title_rows: int = 0
+    titles: Sequence[tuple[int, list[Any]]] = ()  # the rows that were left out above the header, with their numbers
     row_count: int | None = None  # where the share of bytes read says nothing of progress
     separator: str | None = None
     newline: str = "\n"
     for_spreadsheets: bool = False  # it came from a program that needs a byte-order mark to read UTF-8
     sheet: str | None = None
     notes: list[str] = field(default_factory=list)
+
+    def where_it_was_found(self) -> list[str]:
+        notes = [f"Sheet: {self.sheet}."] * bool(self.sheet)
+        return notes + [f"Left out above the header: {counted(len(self.titles), 'title row')}."] * bool(self.titles)
 
 
 @dataclass

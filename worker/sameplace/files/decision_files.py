@@ -1,7 +1,7 @@
 """Reading a table of operators' decisions."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import islice
@@ -13,10 +13,11 @@ from sameplace.core.errors import SameplaceError
 from sameplace.core.field_names import name_key
 from sameplace.engine.bulk_decisions import Order, Verb, raise_faults
 from sameplace.files.batches import InputSettings, RowBlock, Table, row_word
-from sameplace.files.columns.cells import field_texts
+from sameplace.files.columns.cells import cell_text, field_texts
 from sameplace.files.formats.byte_source import ByteSource
 from sameplace.files.formats.json_files import block_of, keys_of
 from sameplace.files.reader import Content, read_content
+from sameplace.wording import counted
 
 MOST_ROWS = 100_000
 
@@ -34,11 +35,12 @@ _VERBS = {name_key(verb): verb for verb in _NEEDS}
 _BY_KEY = {name_key(name): name for name in _COLUMNS}
 
 
-def read_orders(path: str | os.PathLike[str], settings: InputSettings, by: Operator) -> list[Order]:
-    """A row with no decision is left out. `by` stands where a row has no actor or no reason."""
+def read_orders(path: str | os.PathLike[str], settings: InputSettings, by: Operator) -> tuple[list[Order], list[str]]:
+    """And notes on what was left out. `by` stands where a row has no actor or no reason."""
     with ExitStack() as stack:
         source = ByteSource(path, stack)
         kind, content = read_content(source, replace(settings, columns={"id": _COLUMNS}), 2000)
+        content = _checked(content, settings, row_word(kind)) if isinstance(content, Table) else content
         rows = list(islice(_rows(source.name, content), MOST_ROWS + 1))
     if len(rows) > MOST_ROWS:
         raise SameplaceError(f"{source.name} has over {MOST_ROWS:,} rows: divide it")
@@ -56,10 +58,39 @@ def read_orders(path: str | os.PathLike[str], settings: InputSettings, by: Opera
         except SameplaceError as error:
             faults.append(f"{row}: {error}")
     raise_faults(faults)
-    return [
+    notes = [*content.where_it_was_found(), *content.notes] if isinstance(content, Table) else []
+    if undecided := sum(not cells["decision"] for _, cells, _ in rows):
+        notes.append(f"Left out: {counted(undecided, 'row')} with no decision.")
+    orders = [
         msgspec.structs.replace(some[0], record_ids=tuple({id: None for order in some for id in order.record_ids}))
         for some in groups.values()
     ]
+    return orders, notes
+
+
+def _checked(table: Table, settings: InputSettings, word: str) -> Table:
+    """No decision may be lost as a title or inside quotes: the reader's own guards know only addresses."""
+    keys = list(map(name_key, table.header))
+    if "decision" not in keys:
+        return table
+    column, separator = keys.index("decision"), table.separator
+
+    def is_decision(row: Sequence[object]) -> bool:
+        return len(row) > max(column, 1) and name_key(cell_text(row[column])[:50]) in _VERBS
+
+    def with_faults(block: RowBlock) -> RowBlock:
+        for values in block.columns:
+            for position, value in enumerate(values):
+                if value and any(is_decision(line.split(separator)) for line in value.splitlines()[1:]):
+                    block.faults[position] = (
+                        "its quotes enclose what may be further decisions: give --quotes text if each line is a "
+                        "row, or --quotes enclose if a value holds several lines"
+                    )
+        return block
+
+    if settings.header_row is None and (lost := [number for number, row in table.titles if is_decision(row)]):
+        raise_faults([f"{word} {lost[0]:,}: it holds a decision, above the header: move it, or give --header-row"])
+    return replace(table, blocks=map(with_faults, table.blocks)) if separator and not settings.quotes else table
 
 
 def _order(row: str, cells: dict[str, str], by: Operator) -> Order:

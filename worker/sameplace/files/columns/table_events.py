@@ -11,7 +11,6 @@ from sameplace.files.batches import Batch, RowBlock, Table
 from sameplace.files.columns.layout import TableLayout
 from sameplace.files.columns.recognition import Chosen, described
 from sameplace.files.columns.repeated_ids import with_distinct_ids
-from sameplace.wording import counted
 
 _HAS_SURROGATE = re.compile("[\ud800-\udfff]").search
 
@@ -21,11 +20,7 @@ def table_layout(table: Table, chosen: Chosen, notes: list[str]) -> TableLayout:
     first = next(table.blocks, None)
     table.blocks = chain([first] if first else [], table.blocks)
     layout = TableLayout(table.header, chosen, first.columns if first else [[]] * len(table.header))
-    if table.sheet:
-        notes.append(f"Sheet: {table.sheet}.")
-    if table.title_rows:
-        notes.append(f"Left out above the header: {counted(table.title_rows, 'title row')}.")
-    notes.append(described(table.header, layout.columns))
+    notes += *table.where_it_was_found(), described(table.header, layout.columns)
     return layout
 
 

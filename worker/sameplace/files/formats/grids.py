@@ -48,7 +48,7 @@ def grid_table(chunks: Iterator[list[Row]], settings: InputSettings, separator: 
     step = max(1, BATCH_BYTES // (CELL_BYTES * len(header)))
     pieces = (chunk[start : start + step] for chunk in chain([body], chunks) for start in range(0, len(chunk), step))
     blocks = (_block(piece, header, separator, usual_length) for piece in pieces)
-    return Table(header, blocks, title_rows=position, separator=separator)
+    return Table(header, blocks, titles=rows[:position], separator=separator)
 
 
 def _header_or_first_row(rows: Sequence[Row], settings: InputSettings, separator: str | None) -> int:
