@@ -81,3 +81,27 @@ def test_the_text_gives_intervals_and_the_wrong_pairs(tmp_path):
     assert "5 pairs, each judged alone: 2 same, 3 different." in text
     assert "33.33% (1 pair)   6.15% to 79.23%" in text
     assert "row 4 [different] 12 Maple Avenue Apt 4" in text and "row 3 [same] 3 Harbour Road" in text
+
+
+@pytest.mark.parametrize(("yes", "no"), [("VERDADERO", "FALSO"), ("ИСТИНА", "ЛОЖЬ"), ("1,00", "0,00")])
+def test_labels_as_a_spreadsheet_saves_them(table, yes, no):
+    assert counts(table(rows(yes, no), ("Address 1", "Address 2", "same"))) == [5, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("content", "header", "cause"),
+    [
+        (rows("x", ""), ("address_a", "address_b", "same"), "line 2: 'x' is no label"),
+        (rows("+", "no"), ("address_a", "address_b", "same"), "line 2: '+' is no label"),
+        (rows("", "?"), ("address_a", "address_b", "same"), "no row with two addresses and a label"),
+        ([], ("address_a", "address_b", "same"), "no row with two addresses and a label"),
+        (rows(), ("address_a", "address_b", "ok"), "says whether a pair is the same? Name it with --label"),
+    ],
+)
+def test_pairs_with_unusable_labels_are_told_so(table, content, header, cause):
+    sameplace("evaluate", table(content, header)).fails_with(cause)
+
+
+def test_one_side_can_be_judged_by_its_places(table):
+    path = table(rows("p1", "p2"), ("address_a", "address_b", "label"))
+    assert counts(path, "--column", "address=address_a", "--column", "city=")[0] == 0

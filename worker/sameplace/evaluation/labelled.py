@@ -11,18 +11,15 @@ from msgspec.structs import replace
 from sameplace.core.answers import Rejected
 from sameplace.core.errors import SameplaceError
 from sameplace.core.events import Event
-from sameplace.core.field_names import name_key
 from sameplace.engine.engine import BATCH_SIZE
 from sameplace.evaluation.pair_table import HEADER_NAMES, PairTable
+from sameplace.evaluation.place_labels import PlaceLabels
 from sameplace.files.batches import Input, InputSettings
-from sameplace.files.columns.cells import field_texts
-from sameplace.files.columns.recognition import listed, position_of
-from sameplace.files.formats.json_files import columns_of, keys_of, object_in
 from sameplace.files.output.summary import Summary
-from sameplace.files.reader import open_input
+from sameplace.files.reader import Content, open_input
 from sameplace.wording import counted
 
-_IS_USUAL_NAME = re.compile("(place|group)(id)?|true(place|cluster|id)|label|truth|entityid|registerid").fullmatch
+_IS_WHOLE_NUMBER = re.compile(r"\d+(\.0)?").fullmatch  # pandas writes 12.0 once a column has a gap
 
 
 @dataclass
@@ -37,10 +34,15 @@ class Labelled:
 
 
 def read_labelled(path: str, settings: InputSettings, label_column: str | None, sides: Sequence[str] = ()) -> Labelled:
-    pairs = PairTable(label_column, sides)
+    pairs, places = PairTable(label_column, sides, settings.columns), PlaceLabels(label_column)
+
+    def reshape(content: Content) -> Content:
+        content = pairs.stacked(content)
+        return content if pairs.description else places.taken_from(content)
+
     settings = dataclasses.replace(settings, other_names=[*HEADER_NAMES, *sides])
-    with open_input(path, settings, BATCH_SIZE, pairs.stacked) as source:
-        return _read_pairs(source, pairs) if pairs.description else _read_places(source, label_column)
+    with open_input(path, settings, BATCH_SIZE, reshape) as source:
+        return _read_pairs(source, pairs) if pairs.description else _read_places(source, places)
 
 
 def _read_pairs(source: Input, pairs: PairTable) -> Labelled:
@@ -64,38 +66,30 @@ def _read_pairs(source: Input, pairs: PairTable) -> Labelled:
     return labelled
 
 
-def _read_places(source: Input, label_column: str | None) -> Labelled:
-    labelled, summary = Labelled(), Summary(source)
-    header, column = source.table.header if source.table else [], -1
+def _read_places(source: Input, places: PlaceLabels) -> Labelled:
+    labelled, summary, where = Labelled(), Summary(source), f"{source.name}, {source.row_word}"
     for batch in source.batches:
-        if column < 0:
-            header = header or keys_of(batch.lines or ())
-            column = _label_column(header, label_column)
-        if batch.lines is None:
-            values = batch.columns[column]
-        else:
-            [values] = columns_of(list(map(object_in, batch.lines)), [header[column]])
         summary.add(batch, batch.events)
-        for event, label, number in zip(batch.events, field_texts("id", values)[0], batch.numbers, strict=True):
+        for event, number in zip(batch.events, batch.numbers, strict=True):
             if not isinstance(event, Rejected) and event.op != "delete":
                 labelled.events.append(replace(event, id=str(len(labelled.events)), meta=UNSET))
-                labelled.labels.append(label)
+                labelled.labels.append(places.of(number, where))
                 labelled.numbers.append(number)
     if not any(labelled.labels):
         problem = f"{source.name} has no row with an address and a label."
         raise SameplaceError(" ".join([problem, *summary.rejections()]))
-    labelled.notes = [*source.notes, f"Labels: {header[column]}.", *summary.rejections()]
+    if all(map(_IS_WHOLE_NUMBER, filter(None, labelled.labels))):
+        labelled.labels = [label.removesuffix(".0") for label in labelled.labels]
+    labelled.notes = [*source.notes, f"Labels: {places.name}.", *summary.rejections()]
+    labelled.notes += _case_note(labelled, source.row_word)
     return labelled
 
 
-def _label_column(header: Sequence[str], name: str | None) -> int:
-    if name:
-        return position_of(header, name)
-    found = [index for index, column in enumerate(header) if _IS_USUAL_NAME(name_key(column))]
-    if len(found) != 1:
-        among = listed([header[index] for index in found] or header)
-        raise SameplaceError(
-            f"which of {among} holds each row's true place? Name it with --label. "
-            "For a file of pairs, name the two addresses' columns with --pair"
-        )
-    return found[0]
+def _case_note(labelled: Labelled, row_word: str) -> list[str]:
+    """That may be a slip, but some ids do differ in nothing else."""
+    first: dict[str, tuple[str, int]] = {}
+    for label, number in zip(labelled.labels, labelled.numbers, strict=True):
+        spelling, row = first.setdefault(label.casefold(), (label, number))
+        if spelling != label:
+            return [f"Labels that differ only in letter case are different places: {row_word}s {row:,} and {number:,}."]
+    return []

@@ -7,10 +7,10 @@ from dataclasses import replace
 from itertools import chain, combinations
 
 from sameplace.core.errors import SameplaceError
-from sameplace.core.field_names import meanings_of, name_key
+from sameplace.core.field_names import LINE_FIELDS, meanings_of, name_key
 from sameplace.files.batches import Columns, RowBlock, Table
 from sameplace.files.columns.cells import cell_text
-from sameplace.files.columns.recognition import listed, position_of
+from sameplace.files.columns.recognition import Chosen, listed, position_of
 from sameplace.files.formats.json_files import Lines, block_of, keys_of
 from sameplace.files.reader import Content
 
@@ -25,58 +25,29 @@ _IS_LABEL_NAME = re.compile(
     "(is|are)?(the)?(same|match(es|ed)?|dup(licate|e)?)(place|address|building|ordifferent|different)?"
     "|label|truth|verdict|decision|judge?ment|clericalmatchscore"
 ).fullmatch
+# With what a spreadsheet makes of true and false in each language.
+_SAME = (
+    "1 y yes t true same match matched duplicate dup positive ja oui si sim ano tak да "
+    "wahr vrai verdadero verdadeiro vero waar sant sand pravda prawda истина"
+)
+_DIFFERENT = (
+    "0 n no f false different diff distinct negative no-match non-match not-match not-a-match mismatch not-same "
+    "not-duplicate nein non ne nee nej nie não нет falsch faux falso onwaar falskt falsk nepravda fałsz ложь"
+)
 _VERDICTS: dict[str, bool | None] = {
-    **dict.fromkeys(
-        [
-            "1",
-            "y",
-            "yes",
-            "t",
-            "true",
-            "same",
-            "match",
-            "matched",
-            "duplicate",
-            "dup",
-            "positive",
-            "ja",
-            "wahr",
-            "oui",
-            "vrai",
-            "si",
-            "ano",
-        ],
-        True,
-    ),
-    **dict.fromkeys(
-        [
-            "0",
-            "n",
-            "no",
-            "f",
-            "false",
-            "different",
-            "diff",
-            "distinct",
-            "negative",
-            "nein",
-            "falsch",
-            "non",
-            "faux",
-            "ne",
-        ],
-        False,
-    ),
-    **dict.fromkeys(["nomatch", "nonmatch", "notmatch", "notamatch", "mismatch", "notsame", "notduplicate"], False),
-    **dict.fromkeys(["", "unsure", "unknown", "maybe", "na"], None),
+    **dict.fromkeys(map(name_key, _SAME.split()), True),
+    **dict.fromkeys(map(name_key, _DIFFERENT.split()), False),
+    **dict.fromkeys(["", "?", "unsure", "unknown", "maybe", "na"], None),
 }
+_IS_DECIMAL_VERDICT = re.compile(r"([01])[.,]0+").fullmatch
 
 
 class PairTable:
-    def __init__(self, label: str | None, sides: Sequence[str]) -> None:
+    def __init__(self, label: str | None, sides: Sequence[str], chosen: Chosen) -> None:
         if len(sides) not in (0, 2):
             raise SameplaceError("give --pair twice, once for each column of addresses")
         self._label, self._sides = label, sides
+        self._has_chosen_line = any(map(chosen.get, LINE_FIELDS))
         self._labels: dict[int, str] = {}  # by row
         self.description = ""  # stays empty unless the table is one of pairs
 
@@ -91,7 +62,8 @@ class PairTable:
             head = [block_of(*chunk, table.header) for chunk in chunks]
         header = table.header
         sides = self._chosen_sides(header) if self._sides else _sides_in(header)
-        if not (sides and head) or (label := self._label_column(header, head[0].columns)) is None:
+        first_rows = head[0].columns if head else [[]] * len(header)
+        if not sides or (label := self._label_column(header, first_rows)) is None:
             return content
         paired = {column for both in sides.values() for column in both}
         # Of the other columns, only those that name a field are shared by the two: the rest are about the pair.
@@ -127,8 +99,10 @@ class PairTable:
             named = [position_of(header, self._label)]
         else:
             named = [i for i, name in enumerate(header) if _IS_LABEL_NAME(name_key(name))]
-        found = [i for i in named if self._sides or _are_verdicts(columns[i])]
-        if len(found) > 1 or (self._sides and not found):
+        has_line = self._has_chosen_line or any(meaning.is_line for meaning in meanings_of(header).values())
+        must_be_pairs = bool(self._sides) or not has_line
+        found = [i for i in named if _are_verdicts(columns[i])] or (named if must_be_pairs else [])
+        if len(found) > 1 or (must_be_pairs and not found):
             among = listed([header[i] for i in found] or header)
             raise SameplaceError(f"which of {among} says whether a pair is the same? Name it with --label")
         return found[0] if found else None
@@ -166,7 +140,11 @@ def _field_of(name: str) -> str:
 
 
 def _verdict_key(label: str) -> str:
-    return {"-1": "0", "1.0": "1", "0.0": "0"}.get(label.strip()) or name_key(label)
+    """A lone sign, such as + or a tick, stays: it is not an empty label."""
+    label = label.strip()
+    if number := _IS_DECIMAL_VERDICT(label):
+        return number[1]
+    return "0" if label == "-1" else name_key(label) or label
 
 
 def _are_verdicts(values: Sequence[object]) -> bool:
