@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 from sameplace.cli import app
 from sameplace.core.errors import SameplaceError
 from scripts.servers import free_port
+from tests.files.running import sameplace
 
 LINES = ["9 Chestnut St, Dover DE", "9 Chetsnut Street Apt 2, Dover", "2 Quince Rd, Dover"]
 NEAR_MISS = (
@@ -186,3 +187,8 @@ def test_a_crash_at_each_gap_loses_nothing_and_changes_no_printed_id(tmp_path, s
         assert (crashed.returncode, len(printed), *db.execute("SELECT count(*) FROM records")) == (9, 4, (kept,))
     clusters = [answer["cluster_id"] for answer in answers("cluster", events, *state)]
     assert (clusters[:4], clusters[6:], len(set(clusters))) == (printed, clusters[:6], 6)
+
+
+def test_an_argument_that_is_not_utf8_gets_one_line():
+    result = sameplace("explain", "1 Elm St", "1 Elm Street", "--town-alias", "M\udcfcnchen=Munich")
+    result.fails_with("is not UTF-8 text")

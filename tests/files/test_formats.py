@@ -1,9 +1,11 @@
 """Files as people save them give the clean file's events, or a message that names the cause."""
 
+import bz2
 import csv
 import datetime
 import gzip
 import json
+import tarfile
 
 import pyarrow as pa
 import pytest
@@ -191,6 +193,13 @@ def test_a_code_page_is_read_when_it_is_named(read):
         ("a.xlsx", workbook([]), "is empty"),
         ("a.csv.gz", gzip.compress(delimited().encode())[:-20], "unfinished gzip"),
         ("a.xlsx", workbook()[:-200], "damaged or not an Excel workbook"),
+        ("a.xls", "<html><table><tr><td>1 Elm St, Dover</td></tr></table></html>", "HTML or XML"),
+        ("a", '<?xml version="1.0"?>\n<Workbook/>'.encode("utf-16"), "HTML or XML"),
+        ("a.zip", b"PK\x03\x04" + bytes(100), "unpack it"),
+        ("a.csv.bz2", bz2.compress(delimited().encode()), "unpack it"),
+        ("a.tgz", gzip.compress(tarfile.TarInfo("a.csv").tobuf()), "unpack it"),
+        ("a.pdf", "%PDF-1.4\n1 0 obj\n", "PDF"),
+        ("places.db", b"SQLite format 3\0\x10", "--state"),
         ("a.xls", b"\xd0\xcf\x11\xe0" + bytes(100), "save it as .xlsx"),
         ("a.xlsx", workbook([HEADER, *ROWS], [HEADER, *ROWS]), "'Tab 1', 'Tab 2'.*--sheet"),
         ("a.parquet", parquet()[:-20], "damaged or not Parquet"),
@@ -253,3 +262,11 @@ def test_a_formula_is_its_saved_result_and_with_none_is_rejected_and_kept(read, 
     rows = sameplace("cluster", save("a.xlsx", workbook([["address", "sum"], ["=B9", 1], ["1 Elm St", "=1+1"]]))).rows
     assert "formula with no saved result" in rows[0]["reason"]
     assert (rows[1]["status"], rows[1]["sum"]) == ("assigned", "'=1+1")
+
+
+def test_a_house_number_that_was_saved_as_a_date_is_rejected(read):
+    dates = ["01-Feb", "Dec-46", "03. Mrz", "1-Feb-24", "2024-02-01 00:00:00"]
+    numbers = ["1-2", "12/46", "1-8-2010", "12-A", "3 May"]
+    events = read("a.csv", delimited([["Street", "House number"], *(["Elm St", n] for n in dates + numbers)]))
+    assert [event.get("number") for event in events] == [None] * len(dates) + numbers
+    assert all("is a date" in event["reason"] for event in events[: len(dates)])

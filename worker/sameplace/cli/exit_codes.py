@@ -45,6 +45,13 @@ def errors_as_one_line() -> Iterator[None]:
     except SameplaceError as error:
         say(f"sameplace: {error}")
         sys.exit(EXIT_FAILED)
+    except UnicodeEncodeError as error:
+        # Python holds such bytes as lone surrogates, which fail wherever they are first encoded.
+        text = error.object[error.start : error.end]
+        if error.reason != "surrogates not allowed" or not any(text in v for v in (*sys.argv, *os.environ.values())):
+            raise
+        say("sameplace: an argument or a variable is not UTF-8 text: check the terminal's encoding")
+        sys.exit(EXIT_FAILED)
     except OSError as error:
         say(f"sameplace: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}")
         try:

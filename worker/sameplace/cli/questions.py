@@ -56,7 +56,7 @@ def explain(
 def show(
     id: Annotated[str, typer.Argument(help="The id of a cluster, a unit or a record.")],
     options: EngineOptions,
-    limit: Annotated[int, typer.Option(min=0, help="The most members to list.")] = 100,
+    limit: Annotated[int, typer.Option(min=0, max=10**9, help="The most members to list.")] = 100,
 ) -> None:
     """Show a cluster: its leader, what it has learned, and its records. A merged id shows where it went."""
     with options.open(create=False) as engine:

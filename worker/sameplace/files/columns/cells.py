@@ -30,6 +30,14 @@ _UNUSABLE = dict.fromkeys(_DITTOS, "a ditto mark: write the value out") | dict.f
 )
 _NUMBER_FIELDS = ("number", "unit", "postcode")
 _REFORMATTED_NUMBER = re.compile(r'^(?:(\d+)[.,]00?|="(.*)")$', re.MULTILINE)  # 1103.0, ="01103"
+# What a spreadsheet saves as CSV once it has taken 1-2 or 12/46 for a date. 1-2-2010 may be an Indian house number.
+_MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec|mrz|mär|mai|okt|dez|janv|févr|mars|avr|juin|juil|août|déc"
+_MONTH += "|ene|abr|ago|dic"
+_DATE_AS_TEXT = re.compile(
+    rf"^(?:\d\d?(?:-|/|\. ?)(?:{_MONTH})\.?(?:-\d\d)?|(?:{_MONTH})\.?[-/ ]\d\d|20\d\d-[01]\d-[0-3]\d(?: 00:00:00)?)$",
+    re.MULTILINE | re.IGNORECASE,
+)
+_IS_A_DATE = "is a date or a time, which a spreadsheet may have made of what was typed"
 
 
 class Formula(str):
@@ -68,6 +76,8 @@ def field_texts(field: str, values: Sequence[Any]) -> tuple[list[str], dict[int,
         texts = ["" if text in missing else text for text in texts]
     if field in _NUMBER_FIELDS and _REFORMATTED_NUMBER.search("\n".join(texts)):
         texts = [match[1] or match[2] if (match := _REFORMATTED_NUMBER.fullmatch(text)) else text for text in texts]
+    if field in ("number", "unit") and _DATE_AS_TEXT.search("\n".join(set(texts))):
+        faults |= {i: f"`{field}` {_IS_A_DATE}" for i, text in enumerate(texts) if _DATE_AS_TEXT.fullmatch(text)}
     return texts, faults
 
 
@@ -77,7 +87,7 @@ def _field_text(field: str, value: Any, position: int, faults: dict[int, str]) -
     if isinstance(value, float | Decimal):
         return "" if not math.isfinite(value) else str(int(value) if value == int(value) else value)
     if isinstance(value, datetime.date | datetime.time) and field != "id":
-        faults[position] = f"`{field}` is a date or a time, which a spreadsheet may have made of what was typed"
+        faults[position] = f"`{field}` {_IS_A_DATE}"
     elif isinstance(value, Formula):
         faults[position] = f"`{field}` is a formula with no saved result: open the workbook in Excel and save it"
     elif isinstance(value, bool | dict | list):

@@ -23,6 +23,14 @@ ENDINGS: dict[str, Format] = {
 _OTHER_ENDINGS = re.compile(
     r"\.(xls[mb]?|ods|xml|html?|pdf|avro|orc|arrow|feather|db|sqlite3?|zip|t?gz|tar|bz2|xz|zst|7z)"
 )
+_OTHER_FORMATS = {
+    rb"\xd0\xcf\x11\xe0": "an old .xls workbook or has a password: save it as .xlsx or CSV, with none",
+    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|.{257}ustar[\0 ]": "a packed file: unpack it",
+    rb"%PDF-|\{\\rtf": "a PDF or RTF document: save its table as .xlsx or CSV",
+    rb"SQLite format 3\0": "a SQLite database: export its table as CSV or, if it is a store, name it with --state",
+    rb"Obj\x01|ARROW1\0": "an Avro, Arrow or Feather file: convert it to Parquet or CSV",
+}
+_MARKUP_START = re.compile(rb"\s*<(?:\?xml|!doctype|!--|html|head|meta|style|body|div|table)", re.IGNORECASE)
 _JSON_START = re.compile(rb'\s*(?:\{|\[\s*[\[\]{"])')
 _ARRAY_START = re.compile(rb"\s*\[\s*[\]{]")
 _OBJECT_LINE = re.compile(rb'^\{\s*"[^\n]*\}[ \t\r]*$', re.MULTILINE)
@@ -45,13 +53,18 @@ def _ending(name: str) -> str:
 
 def binary_format(name: str, head: bytes) -> Format | None:
     """Content overrules the ending: an export named .xls is often CSV, and one named .csv may be a workbook."""
-    if head.startswith(b"\xd0\xcf\x11\xe0"):
-        raise SameplaceError(f"{name} is an old .xls workbook or has a password: save it as .xlsx or CSV, with none")
-    return "parquet" if head.startswith(b"PAR1") else "xlsx" if head.startswith(b"PK\x03\x04") else None
+    if head.startswith((b"PAR1", b"PK\x03\x04")):
+        return "parquet" if head.startswith(b"PAR1") else "xlsx"
+    for signature, problem in _OTHER_FORMATS.items():
+        if re.match(signature, head, re.DOTALL):
+            raise SameplaceError(f"{name} is {problem}")
+    return None
 
 
 def text_format(name: str, head: bytes, is_table: bool) -> Format:
     named = named_format(name)
+    if _MARKUP_START.match(head) and not _OBJECT_LINE.search(head):  # as many an export that is named .xls
+        raise SameplaceError(f"{name} is HTML or XML: open it in a spreadsheet, and save it as .xlsx or CSV")
     if named == "csv" and not is_table and _street_is_a_town(head):
         return "lines"
     if named and named != "json" and not (named == "jsonl" and _is_array(head)):

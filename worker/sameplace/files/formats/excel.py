@@ -64,7 +64,8 @@ def _errors(name: str) -> Iterator[None]:
     try:
         yield
     except _DAMAGE:
-        raise SameplaceError(f"{name} is damaged or not an Excel workbook: save it as .xlsx or CSV") from None
+        advice = "unpack it" if name.lower().endswith(".zip") else "save it as .xlsx or CSV"
+        raise SameplaceError(f"{name} is damaged or not an Excel workbook: {advice}") from None
 
 
 def _chosen_sheet(book: "_Workbook", settings: InputSettings) -> _Sheet:

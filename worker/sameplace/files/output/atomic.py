@@ -6,6 +6,7 @@ import shutil
 import signal
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -39,7 +40,8 @@ def atomic_file(path: Path | None, mode: int = 0o666) -> Iterator[IO[bytes]]:
 def terminating_cleanly() -> Iterator[None]:
     """Signals that would end the process unwind it, as Ctrl-C does. One that `nohup` ignores stays ignored."""
     with ExitStack() as stack:
-        for number in _ENDING_SIGNALS:
+        # Only the main thread may set handlers.
+        for number in _ENDING_SIGNALS if threading.current_thread() is threading.main_thread() else ():
             if signal.getsignal(number) == signal.SIG_DFL:
                 signal.signal(number, lambda received, _: sys.exit(128 + received))
                 stack.callback(signal.signal, number, signal.SIG_DFL)
