@@ -3,6 +3,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
@@ -86,7 +87,7 @@ def test_threads_may_share_a_store(places):
 
 
 def test_a_frame_comes_back_with_columns_added(make_frame, monkeypatch):
-    monkeypatch.setattr("sameplace.api.BATCH_SIZE", 4)
+    monkeypatch.setattr("sameplace.api.store.BATCH_SIZE", 4)
     frame = make_frame(OBJECTS)
     clustered = sameplace.cluster(frame)
     assert type(clustered) is type(frame) and list(frame.columns) == HEADER
@@ -216,3 +217,33 @@ def test_a_register_is_removed():
         places.load_register(pd.DataFrame({"id": ["p1"], "address": [MAPLE]}))
         assert places.assign(MAPLE).register_id == "p1"
         assert places.remove_register() == 1 and places.assign(MAPLE).register_id is None
+
+
+def test_an_address_may_be_numpys_text_bytes_or_a_row_of_pandas(places):
+    row = pd.DataFrame({"Address": ["12 Maple Ave"], "Town": ["Springfield"]}).iloc[0]
+    assert groups(a.cluster_id for a in places.assign_many([MAPLE, np.str_(MAPLE), MAPLE.encode(), row])) == [0] * 4
+
+
+def test_a_record_is_erased_by_the_id_that_it_was_given(places):
+    cluster = places.assign(MAPLE, id=17.0).cluster_id
+    for wrong in (["17"], None, float("nan")):
+        with pytest.raises(sameplace.SameplaceError, match="one text or number"):
+            places.erase(wrong)
+    assert places.erase(np.float64(17)).previous_cluster_id == cluster
+
+
+def test_any_thread_may_export_and_files_may_be_named_from_home(places, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "points.csv").write_text(f'id,address\nP1,"{MAPLE}"\n')
+    (tmp_path / "decisions.csv").write_text("decision,record_id\nerase,1\n")
+    places.assign(MAPLE, id=1)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(places.export, "~/backup.jsonl").result()
+    with sameplace.open_store() as copy:
+        assert copy.restore("~/backup.jsonl") == 1
+    assert places.load_register("~/points.csv").changed == len(places.decide("~/decisions.csv")) == 1
+
+
+def test_settings_in_the_place_of_columns_are_named(make_frame):
+    with pytest.raises(TypeError, match="not Settings"):
+        sameplace.cluster(make_frame(OBJECTS), sameplace.Settings(country="US"))

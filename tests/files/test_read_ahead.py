@@ -30,7 +30,7 @@ def asked(monkeypatch):
     """Makes small inputs worth a process, and lists the process of each call that one has answered."""
     calls, ask = [], ReaderProcess._ask
     monkeypatch.setattr("sameplace.files.read_ahead._EVENTS_WORTH_A_PROCESS", 0)
-    for module in ("engine.engine.BATCH_SIZE", "api.BATCH_SIZE", "cli.cluster._PARSE_BATCH_SIZE"):
+    for module in ("engine.engine.BATCH_SIZE", "api.store.BATCH_SIZE", "cli.cluster._PARSE_BATCH_SIZE"):
         monkeypatch.setattr(f"sameplace.{module}", 20)
     monkeypatch.setattr(ReaderProcess, "_ask", lambda one, *args: (ask(one, *args), calls.append(one._process))[0])
     return calls
@@ -105,8 +105,8 @@ def test_files_and_frames_come_out_the_same_with_any_number_of_processes(asked, 
 
 
 UNGUARDED = """
-import itertools, sameplace, sameplace.api, sameplace.files.read_ahead as ahead
-ahead._EVENTS_WORTH_A_PROCESS, sameplace.api.BATCH_SIZE = 0, 20
+import itertools, sameplace, sameplace.api.store, sameplace.files.read_ahead as ahead
+ahead._EVENTS_WORTH_A_PROCESS, sameplace.api.store.BATCH_SIZE = 0, 20
 print("started", flush=True)
 
 def addresses():

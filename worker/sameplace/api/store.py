@@ -1,99 +1,66 @@
-"""The Python API. `docs/python.md` shows it in use."""
+"""An open store, and clustering a frame in one."""
 
 import logging
 import os
 import secrets
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, suppress
+from contextlib import closing
 from functools import partial
 from itertools import count
-from pathlib import Path
-from typing import Any, Self, TypeVar, cast
+from typing import Self, TypeVar, cast
 
 from sameplace import stores
+from sameplace.api.arguments import (
+    AddressInput,
+    ColumnNames,
+    FilePath,
+    Frame,
+    RecordIds,
+    RegisterInput,
+    Seen,
+    chosen_columns,
+    column_names,
+    event_fields,
+    operator,
+    record_id,
+    record_ids,
+    user_path,
+    valid_event,
+)
+from sameplace.api.registers import Prepared, finish_load, index_register, with_matches
 from sameplace.core.answers import (
     Answer,
     Assigned,
     EventAnswer,
     Matched,
-    Merged,
-    Rejected,
     Removed,
-    Split,
     Unmatched,
     Unplaced,
 )
-from sameplace.core.errors import NeedsRecovery, NotFound, SameplaceError, StaleDecision, StoreRefused, StoreUnavailable
-from sameplace.core.events import Event, convert_event, unless_rejected
+from sameplace.core.errors import SameplaceError
+from sameplace.core.events import convert_event, unless_rejected
 from sameplace.core.settings import Settings
-from sameplace.core.storage.rows import RegisterStamp
 from sameplace.engine import bulk_decisions, decision_log, operations, queries, retention, review_list
 from sameplace.engine.bulk_decisions import Applied
-from sameplace.engine.deciding import Task
 from sameplace.engine.decision_log import LogEntry
 from sameplace.engine.engine import BATCH_SIZE, Engine
 from sameplace.engine.merge_preview import MergePreview, merge_preview
 from sameplace.engine.places import PlaceRow, places
 from sameplace.engine.register import loading, questions
-from sameplace.engine.register.building import RegisterReport, build
-from sameplace.engine.register.matching import Register
-from sameplace.engine.register.refresh import announce_changes
+from sameplace.engine.register.building import RegisterReport
 from sameplace.engine.reindex import reindex
 from sameplace.engine.results import ClusterInfo, Explanation, Lookup, ReviewPair, Stats
 from sameplace.files.batches import Batch, IdSettings, InputSettings, batched
-from sameplace.files.columns.dicts import as_event
 from sameplace.files.exports import write_export
 from sameplace.files.formats.byte_source import lines_in
 from sameplace.files.output.added_columns import CLUSTER_COLUMNS
 from sameplace.files.parsing import EventParser, Parsed
 from sameplace.files.read_ahead import prepared_ahead
-from sameplace.files.registers import match_columns, register_rows
 from sameplace.recovery import backup
-from sameplace.recovery.register_copy import await_copy
 from sameplace.stores.register_index import RegisterIndex
 
-__all__ = [
-    "Applied",
-    "Assigned",
-    "ClusterInfo",
-    "Explanation",
-    "LogEntry",
-    "Lookup",
-    "Matched",
-    "MergePreview",
-    "Merged",
-    "NotFound",
-    "Parsed",
-    "PlaceRow",
-    "Places",
-    "RegisterReport",
-    "Rejected",
-    "Removed",
-    "ReviewPair",
-    "SameplaceError",
-    "Settings",
-    "Split",
-    "StaleDecision",
-    "Stats",
-    "StoreRefused",
-    "StoreUnavailable",
-    "Unmatched",
-    "Unplaced",
-    "cluster",
-    "match",
-    "open_store",
-]
-
-AddressInput = str | Mapping[str, Any]  # free text, or the keys of an address event
-ColumnNames = Mapping[str, str | int | Sequence[str | int] | None]
-FilePath = str | os.PathLike[str]
-RegisterInput = Any  # a file's path, or a pandas or polars frame
-Seen = Mapping[str, str] | None  # from `stamps` or a preview: raises StaleDecision if those clusters were changed since
-RecordIds = str | int | Iterable[str | int]
-Frame = TypeVar("Frame")
 T = TypeVar("T")
-Prepared = AbstractContextManager[Iterator[tuple[Batch, list[Task]]]]
 
 
 class Places:
@@ -105,17 +72,17 @@ class Places:
 
     def assign(self, address: AddressInput, id: str | int | None = None) -> Assigned | Unplaced:
         """Join the address to a place, or found one. The same `id` with new text is a correction."""
-        event = _valid_event(address if id is None else {**_fields(address), "id": id})
+        event = valid_event(address if id is None else {**event_fields(address), "id": id})
         if event.op == "delete":
             raise SameplaceError("assign places an address: to delete a record, use erase")
         return cast(Assigned | Unplaced, unless_rejected(self._call(Engine.assign, [event])[0]))
 
     def assign_many(self, addresses: Iterable[AddressInput]) -> list[EventAnswer]:
         """One answer for each, in order; far faster than one by one. A bad one is `Rejected`, and the rest go on."""
-        if isinstance(addresses, str | Mapping) or hasattr(addresses, "columns"):
+        if isinstance(addresses, str | bytes | Mapping) or hasattr(addresses, "columns"):
             raise TypeError("assign_many takes a list of addresses; assign takes one, and cluster takes a frame")
         run = secrets.token_hex(8)
-        events = map(convert_event, map(_fields, addresses), (f"{run}-{number}" for number in count(1)))
+        events = map(convert_event, map(event_fields, addresses), (f"{run}-{number}" for number in count(1)))
         answers: list[EventAnswer] = []
         batches = (Batch(some, ()) for some in batched(events, BATCH_SIZE, lambda event: len(event.meta or b"")))
         with self._prepared(batches) as prepared:
@@ -135,7 +102,9 @@ class Places:
         """
         from sameplace.files.frames import assign_rows, frame_batches, with_columns
 
-        batches = map(IdSettings(source, corrections).applied, frame_batches(frame, _chosen(columns), BATCH_SIZE))
+        batches = map(
+            IdSettings(source, corrections).applied, frame_batches(frame, chosen_columns(columns), BATCH_SIZE)
+        )
         with self._prepared(batches) as prepared:
             answered = (self._call(assign_rows, batch, tasks) for batch, tasks in prepared)
             return cast(Frame, with_columns(frame, CLUSTER_COLUMNS, answered))
@@ -149,39 +118,39 @@ class Places:
         """
 
         def work(engine: Engine) -> RegisterReport:
-            kept = loading.columns_to_keep(engine, None if keep is None else _names(keep))
+            kept = loading.columns_to_keep(engine, None if keep is None else column_names(keep))
             with closing(RegisterIndex()) as index:
-                report = _built(engine, index, register, columns, kept, needs_ids=True)
+                report = index_register(engine, index, register, columns, kept, needs_ids=True)
                 stamp = loading.load(engine, index, kept)
-            report.changed = _finish_load(engine, stamp)
+            report.changed = finish_load(engine, stamp)
             return report
 
         return self._call(work)
 
     def remove_register(self) -> int:
         """Take the store's register away, and return how many records lost their entry."""
-        return self._call(lambda engine: _finish_load(engine, loading.remove(engine)))
+        return self._call(lambda engine: finish_load(engine, loading.remove(engine)))
 
     def match(self, address: AddressInput) -> Matched | Unmatched:
         """The register's entry for the address, or why it has none. Changes nothing."""
-        return unless_rejected(self._call(questions.match, [_valid_event(address)])[0])
+        return unless_rejected(self._call(questions.match, [valid_event(address)])[0])
 
     def match_frame(self, frame: Frame, columns: ColumnNames | None = None) -> Frame:
         """A copy of a pandas or polars frame with each row's entry added."""
         kept = self._call(questions.kept_columns)
-        return _with_matches(frame, columns, kept, self._prepared, partial(self._call, questions.match_prepared))
+        return with_matches(frame, columns, kept, self._prepared, partial(self._call, questions.match_prepared))
 
     def lookup(self, address: AddressInput) -> Lookup:
         """What `assign` would do, and why. Changes nothing."""
-        return self._call(queries.lookup_one, _valid_event(address))
+        return self._call(queries.lookup_one, valid_event(address))
 
     def explain(self, first: AddressInput, second: AddressInput) -> Explanation:
         """Compare two addresses field by field, under this store's settings."""
-        return self._call(queries.explain, _valid_event(first), _valid_event(second))
+        return self._call(queries.explain, valid_event(first), valid_event(second))
 
     def parse(self, address: AddressInput) -> Parsed:
         with self._lock:
-            return cast(Parsed, EventParser.sharing(self._engine)([_valid_event(address)])[0])
+            return cast(Parsed, EventParser.sharing(self._engine)([valid_event(address)])[0])
 
     def show(self, cluster_id: str, limit: int = 100) -> ClusterInfo:
         """A cluster, with up to `limit` of its records."""
@@ -214,37 +183,37 @@ class Places:
 
     def merge(self, merged: str, kept: str, *, actor: str = "", reason: str = "", seen: Seen = None) -> list[Answer]:
         """Merge one cluster into another, which keeps its id."""
-        return self._call(operations.merge, merged, kept, _operator(actor, reason), seen)
+        return self._call(operations.merge, merged, kept, operator(actor, reason), seen)
 
     def unmerge(self, merged: str, *, actor: str = "", reason: str = "", seen: Seen = None) -> list[Answer]:
         """Undo a merge. The old cluster and unit ids mean what they meant before."""
-        return self._call(operations.unmerge, merged, _operator(actor, reason), seen)
+        return self._call(operations.unmerge, merged, operator(actor, reason), seen)
 
     def split(
         self, cluster_id: str, ids: RecordIds, *, actor: str = "", reason: str = "", seen: Seen = None
     ) -> list[Answer]:
         """Move records out of a cluster into one new cluster."""
-        return self._call(operations.split, cluster_id, _record_ids(ids), _operator(actor, reason), seen)
+        return self._call(operations.split, cluster_id, record_ids(ids), operator(actor, reason), seen)
 
     def move(self, ids: RecordIds, to: str, *, actor: str = "", reason: str = "", seen: Seen = None) -> list[Answer]:
         """Move records of one cluster to another."""
-        return self._call(operations.move, _record_ids(ids), to, _operator(actor, reason), seen)
+        return self._call(operations.move, record_ids(ids), to, operator(actor, reason), seen)
 
     def keep_apart(
         self, first: str, second: str, *, actor: str = "", reason: str = "", seen: Seen = None
     ) -> list[Answer]:
         """Take a pair of clusters off the review list."""
-        return self._call(operations.keep_apart, first, second, _operator(actor, reason), seen)
+        return self._call(operations.keep_apart, first, second, operator(actor, reason), seen)
 
     def undo(self, decision_id: str, *, actor: str = "", reason: str = "", seen: Seen = None) -> list[Answer]:
         """Undo any decision but an erasure, whose text is gone."""
-        return self._call(operations.undo, decision_id, _operator(actor, reason), seen)
+        return self._call(operations.undo, decision_id, operator(actor, reason), seen)
 
     def decide(self, file: FilePath, *, actor: str = "", reason: str = "") -> list[Applied]:
         """Apply the decisions of a file. Every row is checked first, and a second run changes nothing."""
         from sameplace.files.decision_files import read_orders
 
-        orders, notes = read_orders(file, InputSettings(), _operator(actor, reason))
+        orders, notes = read_orders(user_path(file), InputSettings(), operator(actor, reason))
         if notes:
             logging.getLogger("sameplace").info(" ".join(notes))
         return self._call(lambda engine: list(bulk_decisions.apply(engine, orders)))
@@ -253,15 +222,16 @@ class Places:
         self, cluster_id: str | None = None, limit: int = 100, after: str = "", *, record: str | int | None = None
     ) -> list[LogEntry]:
         """The log, newest first: all of it, a cluster's or a record's. `after` takes an entry's `id`."""
-        return self._call(decision_log.decisions, cluster_id, limit, after, None if record is None else str(record))
+        named = None if record is None else record_id(record)
+        return self._call(decision_log.decisions, cluster_id, limit, after, named)
 
     def decision_behind(self, id: str | int) -> LogEntry | None:
         """The operator's decision that put a record where it is, if any."""
-        return self._call(decision_log.decision_behind, str(id))
+        return self._call(decision_log.decision_behind, record_id(id))
 
     def erase(self, id: str | int, *, actor: str = "", reason: str = "") -> Removed:
         """Erase a record and the further rows that a table gave its id, with all that was learned from them alone."""
-        return cast(Removed, self._call(operations.erase, [str(id)], _operator(actor, reason))[0])
+        return cast(Removed, self._call(operations.erase, [record_id(id)], operator(actor, reason))[0])
 
     def set_retention(self, keep_records: str, *, shorten: bool = False) -> None:
         """How long a record stays after its last event: `90d`, `36h` or `forever`. A shorter age needs `shorten`."""
@@ -273,15 +243,15 @@ class Places:
 
     def erase_place(self, id: str, *, actor: str = "", reason: str = "") -> Removed:
         """Erase what has stayed of the expired records of a cluster or a unit. Its other records stay."""
-        return self._call(retention.erase_place, id, _operator(actor, reason))
+        return self._call(retention.erase_place, id, operator(actor, reason))
 
     def export(self, file: FilePath) -> None:
         """Write the store as JSON Lines, compressed if the name ends in `.gz`."""
-        self._call(lambda engine: write_export(backup.export(engine), Path(file).expanduser(), self._state))
+        self._call(lambda engine: write_export(backup.export(engine), user_path(file), self._state))
 
     def restore(self, file: FilePath) -> int:
         """Fill this empty store from an export, and return the number of records. Every id is kept."""
-        return self._call(backup.restore, lines_in(Path(file).expanduser()))
+        return self._call(backup.restore, lines_in(user_path(file)))
 
     def reindex(self) -> int:
         """Rebuild the keys after a new model, new rules or new word lists, and return the number of leaders."""
@@ -300,7 +270,7 @@ class Places:
         self.close()
 
     def _prepared(self, batches: Iterable[Batch]) -> Prepared:
-        return self._call(_prepared, self._processes, batches)
+        return self._call(lambda engine: closing(prepared_ahead(batches, engine, self._processes)))
 
     def _call(self, work: Callable[..., T], *arguments: object) -> T:
         with self._lock:
@@ -319,7 +289,7 @@ def open_store(
 ) -> Places:
     """Open a SQLite file, which is made if need be, or a Redis URL. With no `state`, the store is in memory."""
     if state is not None and os.fspath(state).startswith("~"):
-        state = Path(state).expanduser()
+        state = user_path(state)
     return Places(Engine(stores.open_store(state, namespace, purge_within=purge_within), settings), processes, state)
 
 
@@ -329,96 +299,3 @@ def cluster(
     """Cluster a pandas or polars frame by itself, keeping nothing."""
     with open_store(None, settings, processes=processes) as store:
         return store.cluster(frame, columns)
-
-
-def match(
-    frame: Frame,
-    register: RegisterInput,
-    columns: ColumnNames | None = None,
-    settings: Settings | None = None,
-    *,
-    register_columns: ColumnNames | None = None,
-    keep: Sequence[str] = (),
-    processes: int | None = None,
-) -> Frame:
-    """Match a pandas or polars frame to a register, itself a frame or a file. Its faults are logged as a warning."""
-    keep = list(dict.fromkeys(_names(keep)))
-    with Engine(stores.open_store(None), settings) as engine, closing(RegisterIndex()) as index:
-        report = _built(engine, index, register, register_columns, keep, needs_ids=False)
-        if report.has_faults:
-            logging.getLogger("sameplace").warning(" ".join(report.lines()))
-        built = Register(index.fetch, keep, engine.settings)
-        return _with_matches(frame, columns, keep, partial(_prepared, engine, processes), built.match)
-
-
-def _prepared(engine: Engine, processes: int | None, batches: Iterable[Batch]) -> Prepared:
-    return closing(prepared_ahead(batches, engine, processes))
-
-
-def _with_matches(
-    frame: Frame,
-    columns: ColumnNames | None,
-    kept: Sequence[str],
-    prepare: Callable[[Iterable[Batch]], Prepared],
-    answers: Callable[[Sequence[Task]], Sequence[object]],
-) -> Frame:
-    from sameplace.files.frames import frame_batches, with_columns
-
-    with prepare(frame_batches(frame, _chosen(columns), BATCH_SIZE)) as prepared:
-        return cast(Frame, with_columns(frame, match_columns(kept), (answers(tasks) for _, tasks in prepared)))
-
-
-def _built(
-    engine: Engine,
-    index: RegisterIndex,
-    register: RegisterInput,
-    columns: ColumnNames | None,
-    keep: Sequence[str],
-    *,
-    needs_ids: bool,
-) -> RegisterReport:
-    if isinstance(register, str | os.PathLike):
-        from sameplace.files.reader import open_input
-
-        with open_input(register, InputSettings(columns=_chosen(columns)), BATCH_SIZE) as source:
-            header = source.table.header if source.table else None
-            return build(index, register_rows(source.batches, header, keep, needs_ids=needs_ids), engine.prepare)
-    from sameplace.files.frames import frame_batches, frame_header
-
-    batches = frame_batches(register, _chosen(columns), BATCH_SIZE)
-    return build(index, register_rows(batches, frame_header(register), keep, needs_ids=needs_ids), engine.prepare)
-
-
-def _finish_load(engine: Engine, stamp: RegisterStamp) -> int:
-    """Return how many records were told of another entry."""
-    changed = 0
-    with suppress(NeedsRecovery):  # the register is loaded, and a worker will tell the others
-        for answers in announce_changes(engine):
-            changed += len(answers)
-    if note := await_copy(engine, stamp):
-        logging.getLogger("sameplace").warning(note)
-    return changed
-
-
-def _operator(actor: str, reason: str) -> operations.Operator:
-    return operations.Operator(actor or decision_log.account_name(), reason)
-
-
-def _record_ids(ids: RecordIds) -> list[str]:
-    return list(map(str, ids)) if isinstance(ids, Iterable) and not isinstance(ids, str) else [str(ids)]
-
-
-def _chosen(columns: ColumnNames | None) -> dict[str, list[str]]:
-    return {field: _names(names) for field, names in (columns or {}).items()}
-
-
-def _names(names: str | int | Sequence[str | int] | None) -> list[str]:
-    return [] if names is None else [str(names)] if isinstance(names, str | int) else list(map(str, names))
-
-
-def _fields(address: AddressInput) -> Mapping[str, Any]:
-    return as_event(address) if isinstance(address, Mapping) else {"address": address}
-
-
-def _valid_event(address: AddressInput) -> Event:
-    return unless_rejected(convert_event(_fields(address), secrets.token_hex(12)))
