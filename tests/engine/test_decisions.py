@@ -4,6 +4,7 @@ import json
 import shutil
 from datetime import UTC, datetime
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -15,6 +16,7 @@ from sameplace.engine import decision_log, operations, queries
 from sameplace.engine.decision_log import decision_behind, decisions, stamps
 from sameplace.engine.merge_preview import merge_preview
 from sameplace.engine.operations import Operator, keep_apart, merge, move, split, undo, unmerge
+from sameplace.engine.portions import Portions
 from sameplace.engine.reindex import reindex
 from sameplace.stores import open_store
 from tests.support.engines import assign, delete, dump, engine_on, fields, ids, put, restored
@@ -390,6 +392,37 @@ def test_a_large_split_a_move_and_their_undoing_get_through_in_a_busy_cluster(me
         assert entry.records == 19
         undo(memory, decision.decision_id)
         assert where(memory, *named) == list(map(ids, first.values()))
+
+
+@pytest.mark.parametrize("kind", ["split", "move"])
+def test_a_split_or_move_that_was_killed_between_commits_is_finished_by_repeating_it(kind, monkeypatch):
+    worker = Worker(MemoryLog())
+    worker.recover()
+    engine, named = worker.engine, [f"x{number}" for number in range(6)]
+    first = [put(engine, id, flat(ALDER, id[-1])) for id in named]
+    a, b = put(engine, "a", ALDER).cluster_id, put(engine, "b", BIRCH).cluster_id
+
+    def decide(record_ids, seen=None):
+        return split(engine, a, record_ids, ANNA, seen) if kind == "split" else move(engine, record_ids, b, ANNA, seen)
+
+    seen = stamps(engine, [a])
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(operations, "Portions", lambda items: Portions(items, 2))
+        patch.setattr(Portions, "commit_rest", Mock(side_effect=KeyboardInterrupt))
+        decide(named)
+    with pytest.raises(NotFound):
+        decide([*named[:-1], "a", "b"])
+    with pytest.raises(StaleDecision):
+        decide(named, seen)
+    assert [answer.id for answer in decide(named)] == named[2:]
+    [entry] = decisions(engine)
+    assert (entry.records, entry.record_ids) == (6, named)
+    assert {cluster for cluster, _ in where(engine, *named)} == {entry.other_cluster_id}
+    worker.send_outbox()
+    (again := Worker(worker.log)).recover()
+    assert decisions(again.engine) == [entry] and where(again.engine, *named) == where(engine, *named)
+    undo(engine, entry.id)
+    assert where(engine, *named) == list(map(ids, first))
 
 
 def test_a_decisions_answers_keep_the_registers_spelling(memory):

@@ -42,6 +42,24 @@ def test_a_delete_among_events_needs_mend_and_a_refused_request_stores_nothing(c
     assert clients["mend"].post("/v1/assign", events)[1]["type"] == "removed"
 
 
+def test_a_delete_among_events_is_logged_and_keeps_its_place_and_its_meta(clients):
+    events = [
+        {"id": "a", "address": MAIN},
+        {"id": "a#2", "part_of": "a", "address": MAIN},
+        {"id": "a", "op": "delete", "meta": {"ticket": 7}},
+        {"id": "never stored", "op": "delete"},
+        {"id": "bad", "address": 5},
+        {"id": "a", "address": MAIN},
+    ]
+    answers = clients["mend"].post("/v1/assign", events)
+    assert [one["id"] for one in answers] == [event["id"] for event in events]
+    assert [one["type"] for one in answers] == ["assigned", "assigned", "removed", "removed", "rejected", "assigned"]
+    assert answers[2]["meta"] == {"ticket": 7}
+    assert [clients["read"].send("GET", f"/v1/records/{id}").status for id in ("a", "a%232")] == [200, 404]
+    [entry] = clients["read"].get("/v1/decisions")
+    assert (entry["decision"], entry["actor"], entry["records"]) == ("erase", "mona", 2)
+
+
 def test_handlers_know_who_asks(clients, api):
     names = {role: client.get("/v1/me")["name"] for role, client in clients.items()}
     assert names == {"read": "rita", "assign": "shop", "mend": "mona", "admin": "admin"}

@@ -65,9 +65,14 @@ def decision_behind(engine: Engine, record_id: str) -> LogEntry | None:
     if record.leader and len(link_path(tx, record.leader)) > 1:
         found = history.decision_that_linked(tx, record.leader)
     elif record.pinned:
-        made = tx.decisions.existing(history.entries(tx, record.leader, "split", "move")).values()
-        found = next((one for one in made if one.leader == record.leader), None)
+        found = decision_that_pinned(tx, record.leader)
     return entry_of(found) if found else None
+
+
+def decision_that_pinned(tx: Transaction, leader: bytes) -> Decision | None:
+    """The split or move that made this leader."""
+    made = tx.decisions.existing(history.entries(tx, leader, "split", "move")).values()
+    return next((one for one in made if one.leader == leader), None)
 
 
 def stamps(engine: Engine, cluster_ids: Iterable[str]) -> dict[str, str]:

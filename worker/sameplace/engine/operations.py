@@ -8,10 +8,10 @@ The first answer names the decision. There are no answers where there was nothin
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
-from typing import Any
+from itertools import groupby
+from typing import Any, cast
 
-from sameplace.core.answers import Answer
+from sameplace.core.answers import Answer, EventAnswer, Removed
 from sameplace.core.clusters import announcing, history, mending
 from sameplace.core.clusters.decision import Decider
 from sameplace.core.clusters.history import Operator
@@ -25,13 +25,13 @@ from sameplace.core.storage.rows import Decision
 from sameplace.core.storage.setup import setup_of
 from sameplace.core.storage.transaction import Transaction
 from sameplace.engine.deciding import decide
-from sameplace.engine.decision_log import logged_decision
+from sameplace.engine.decision_log import decision_that_pinned, logged_decision
 from sameplace.engine.engine import Engine
 from sameplace.engine.portions import Portions
 from sameplace.engine.register.stored import add_register_ids, register_in
 from sameplace.engine.unlogged_merges import unit_ids_before
 
-__all__ = ["Operator", "erase", "finish_merges", "keep_apart", "merge", "move", "split", "undo", "unmerge"]
+__all__ = ["Operator", "assign", "erase", "finish_merges", "keep_apart", "merge", "move", "split", "undo", "unmerge"]
 
 Seen = Mapping[str, str] | None
 
@@ -52,29 +52,28 @@ class Plan:
 
     def start(self, decider: Decider, some: Sequence[Any]) -> list[Notice]:
         notices = self.begin(decider)
-        return notices + self.go_on(decider, notices, some)
+        return notices + self.go_on(decider, notices[0].decision if notices else None, some)
 
-    def go_on(self, decider: Decider, begun: Sequence[Notice], some: Sequence[Any]) -> list[Notice]:
+    def go_on(self, decider: Decider, decision: Decision | None, some: Sequence[Any]) -> list[Notice]:
         """A move of all records is a merge, which names none. An undo that comes between two commits ends the work."""
-        logged = decider.tx.decisions[decision.id] if begun and (decision := begun[0].decision) else None
+        logged = decider.tx.decisions[decision.id] if decision else None
         return self.move_some(decider, logged, some) if logged and logged.count and not logged.undone_by else []
 
 
 def erase(engine: Engine, record_ids: Sequence[str], by: Operator = _UNNAMED, seen: Seen = None) -> list[Answer]:
     """An answer for each id, followed by one for each of its parts."""
     check_record_ids(record_ids)
-    answers: list[Answer] = []
+    return _erase(engine, [Event(id=id, op="delete") for id in record_ids], by, seen)
 
-    def work(tx: Transaction, some: Sequence[str]) -> list[Notice]:
-        if not answers:  # an erasure that has begun is finished
-            _check_stamps(tx, seen)
-        history.forget_records(tx, some)  # at once, as each would rewrite the entry of a large split
-        decide(engine.decider(tx), engine.prepare([Event(id=id, op="delete") for id in some]), ())
-        mending.log_erasures(tx, by)
-        return tx.notices
 
-    for notices in Portions(record_ids, _ERASURES_A_COMMIT).commit_rest(engine, work):
-        answers += (notice.answer for notice in notices)
+def assign(engine: Engine, events: Sequence[Event], by: Operator) -> list[EventAnswer]:
+    """`Engine.assign` for a known sender, whose deletes are logged as erasures."""
+    answers: list[EventAnswer] = []
+    for are_deletes, some in groupby(events, lambda event: event.op == "delete"):
+        if are_deletes:
+            answers += (one for one in cast(list[Removed], _erase(engine, list(some), by, None)) if not one.part_of)
+        else:
+            answers += engine.assign(list(some))
     return answers
 
 
@@ -92,7 +91,7 @@ def unmerge(engine: Engine, merged: str, by: Operator = _UNNAMED, seen: Seen = N
 def split(
     engine: Engine, cluster: str, record_ids: Sequence[str], by: Operator = _UNNAMED, seen: Seen = None
 ) -> list[Answer]:
-    """Move records out of a cluster into one new cluster."""
+    """Move records out of a cluster into one new cluster. A split that was cut short is finished by repeating it."""
     check_record_ids(record_ids)
     return _take_out(engine, stored_id(cluster), record_ids, None, by, seen)
 
@@ -194,11 +193,55 @@ def taking_out(
     )
 
 
+def cut_short(tx: Transaction, record_ids: Sequence[str], to: bytes | None) -> Decision | None:
+    """The split of just these records, or their move `to` a cluster, if it ended before all of them had moved."""
+    named = set(record_ids)
+    for leader in {record.leader for record in tx.records.existing(record_ids).values() if record.pinned}:
+        made = decision_that_pinned(tx, leader)
+        if made and made.count == len(named) and {record.id for record in made.records} < named and not made.undone_by:
+            return made if (made.second if made.kind == "move" else None) == to else None
+    return None
+
+
+def _erase(engine: Engine, deletes: Sequence[Event], by: Operator, seen: Seen) -> list[Answer]:
+    answers: list[Answer] = []
+
+    def work(tx: Transaction, some: Sequence[Event]) -> list[Notice]:
+        if not answers:  # an erasure that has begun is finished
+            _check_stamps(tx, seen)
+        # At once, as each would rewrite the entry of a large split.
+        history.forget_records(tx, [str(event.id) for event in some])
+        decide(engine.decider(tx), engine.prepare(some), ())
+        mending.log_erasures(tx, by)
+        return tx.notices
+
+    for notices in Portions(deletes, _ERASURES_A_COMMIT).commit_rest(engine, work):
+        answers += (notice.answer for notice in notices)
+    return answers
+
+
 def _take_out(
     engine: Engine, cluster: bytes, record_ids: Sequence[str], to: bytes | None, by: Operator, seen: Seen
 ) -> list[Answer]:
-    staying = mending.texts_that_stay(engine.view(), cluster, record_ids)
-    return _decide(engine, taking_out(cluster, record_ids, to, staying, by), seen)
+    begun = cut_short(view := engine.view(), record_ids, to)
+    if begun and to:  # `cluster` is that of the first record, which has moved
+        cluster = begun.first
+    elif begun and begun.first != cluster_named(view, cluster):
+        begun = None
+    plan = taking_out(cluster, record_ids, to, mending.texts_that_stay(view, cluster, record_ids), by)
+    if not begun:
+        return _decide(engine, plan, seen)
+    _check_stamps(view, seen)
+    moved = {record.id for record in begun.records}
+    rest = Portions([id for id in plan.records if id not in moved])
+    return finish_merges(engine) + _go_on(engine, plan, begun, rest)
+
+
+def _go_on(engine: Engine, plan: Plan, decision: Decision | None, rest: Portions[Any]) -> list[Answer]:
+    def work(tx: Transaction, some: Sequence[Any]) -> list[Notice]:
+        return _announce(engine, tx, plan.go_on(engine.decider(tx), decision, some))
+
+    return [notice.answer for notices in rest.commit_rest(engine, work) for notice in notices]
 
 
 def _decide(engine: Engine, plan: Plan, seen: Seen, pair: Collection[bytes] = ()) -> list[Answer]:
@@ -216,14 +259,10 @@ def _decide(engine: Engine, plan: Plan, seen: Seen, pair: Collection[bytes] = ()
     while (tx := engine.transact(start)) is None:
         left_over += finish_merges(engine)
     portions.done()
-    begun = tx.notices
-
-    def go_on(tx: Transaction, some: Sequence[Any]) -> list[Notice]:
-        return _announce(engine, tx, plan.go_on(engine.decider(tx), begun, some))
-
-    later = portions.commit_rest(engine, go_on)
-    answers = [notice.answer for notice in chain(begun, *later)] + finish_merges(engine)
-    if (moves := PENDING_MOVES.get(tx)) and (decision := begun[0].decision):
+    decision = tx.notices[0].decision if tx.notices else None
+    answers = [notice.answer for notice in tx.notices] + _go_on(engine, plan, decision, portions)
+    answers += finish_merges(engine)
+    if decision and (moves := PENDING_MOVES.get(tx)):
         # A worker's sweep, or another operator, may have announced some of the records.
         renewed = renewed_units(tx, decision.second) if decision.kind == "unmerge" else ()
         answered = {answer.id for answer in answers}

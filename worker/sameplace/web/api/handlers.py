@@ -7,9 +7,8 @@ from msgspec import Raw
 
 from sameplace.core.answers import EventAnswer, MatchAnswer, Rejected
 from sameplace.core.events import Event, convert_event
-from sameplace.engine import browsing, pairs, queries, search
+from sameplace.engine import browsing, operations, pairs, queries, search
 from sameplace.engine.browsing import MemberPage, PlacePage, RegisterEntry
-from sameplace.engine.engine import Engine
 from sameplace.engine.pairs import Comparison, PairPage
 from sameplace.engine.register import questions
 from sameplace.engine.results import ClusterInfo, Explanation, Lookup, Match, RecordInfo, ReviewPair, Stats
@@ -62,7 +61,8 @@ async def assign(backend: Backend, asked: PostedEvents) -> list[EventAnswer]:
     """Decide events and store them. Where workers use the store, the answers also reach the output topic."""
     if any(isinstance(event, Event) and event.op == "delete" for event in asked):
         backend.require("mend")
-    answers = await _for_valid(asked, lambda events: backend.change(Engine.assign, events))
+    by = operations.Operator(backend.caller.name)
+    answers = await _for_valid(asked, lambda events: backend.change(operations.assign, events, by))
     backend.reporter.count(answers)
     return answers
 
