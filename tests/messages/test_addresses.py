@@ -33,7 +33,7 @@ def worker():
     return worker
 
 
-@pytest.mark.parametrize("gone", [{"bill": None}, {}, {"bill": {}}, {"bill": {"line": ""}}])
+@pytest.mark.parametrize("gone", [{"bill": None}, {}, {"bill": {}}, {"bill": {"line": ""}}, {"bill": {"line": " "}}])
 def test_a_shorter_list_and_a_missing_address_remove_those_that_are_gone(worker, gone):
     answers = worker.read("17", {"no": 17, "ship": BATH, "stops": [ELY]} | gone)
     assert [(one.id, one.part_of) for one in answers[2:]] == [("17#bill", "17"), ("17#stops.1", "17")]
@@ -44,6 +44,22 @@ def test_a_shorter_list_and_a_missing_address_remove_those_that_are_gone(worker,
 def test_a_delete_removes_them_all(worker, value):
     assert [one.part_of for one in worker.read({"no": 17}, value)] == ["17"] * 4
     assert worker.stored() == {}
+
+
+def test_an_address_beside_a_blank_line_is_not_erased(worker):
+    beside = {"address_line_2": "3 Quay Road"}
+    answers = worker.read("17", ORDER | {"bill": {"line": None, "town": "Bristol"} | beside})
+    assert answers[1].components == {"number": "3", "street": "Quay Road", "city": "Bristol"}
+    worker.read("17", ORDER | {"bill": None} | beside)
+    assert "17#bill" not in worker.stored()
+
+
+@pytest.mark.parametrize(("line", "second"), [("line1", "line2"), ("street", "address2"), ("ship_line1", "ship_line2")])
+def test_a_blank_line_in_a_flat_row_takes_no_line_of_the_other_address(line, second):
+    worker = ReadingWorker({"ship.address": line, "bill.address": "bill_line1"})
+    worker.read("1", {line: "The Barn", second: "8 Mill Lane", "city": "Bath", "bill_line1": None})
+    worker.read("2", {line: None, "bill_line1": "The Barn", "bill_line2": "8 Mill Lane", "bill_city": "Bath"})
+    assert worker.stored().keys() == {"1#ship", "2#bill"}
 
 
 def test_a_message_leaves_the_parts_that_its_mapping_does_not_name(worker):
@@ -122,6 +138,58 @@ def test_a_list_of_texts_and_a_flat_row_keep_their_addresses_apart():
 def test_a_path_falls_back_and_never_mixes_two_addresses(ship, text):
     fields = {"address": "ship.line | bill.line", "unit": "ship.flat | bill.flat"}
     assert texts(fields, {"ship": ship, "bill": {"line": "b", "flat": "4", "town": "Bath"}}) == [text]
+
+
+@pytest.mark.parametrize(
+    "names", ["line1 city flat bill_line1 bill_city bill_flat", "shipLine shipCity shipFlat billLine billCity billFlat"]
+)
+def test_mapped_columns_fall_back_with_their_line(names):
+    line, city, flat, other_line, other_city, other_flat = columns = names.split()
+    fields = {"address": f"{line} | {other_line}", "city": f"{city} | {other_city}", "unit": f"{flat} | {other_flat}"}
+    rows = [None, "Ely", "9", "b", "Bath", None], ["a", "Ely", None, "b", "Bath", "4"]
+    found = [texts(fields, dict(zip(columns, row, strict=True))) for row in rows]
+    assert found == [[{"address": "b", "city": "Bath"}], [{"address": "a", "city": "Ely"}]]
+
+
+HOME = {"line2": "Flat 2", "city": "Bath", "postcode": "BA1 1AA", "lat": 51.38, "lon": -2.36}
+
+
+@pytest.mark.parametrize(
+    ("line", "city"),
+    [
+        ("billing_line1", "billing_city"),
+        ("bill_to_line_1", "bill_to_town"),
+        ("billingLine1", "billingCity"),
+        ("BillingLine1", "BillingCity"),
+        ("BILLING_LINE1", "BILLING_CITY"),
+        ("billing_text", "billing_city"),
+        ("billing_address", "billing_city"),
+    ],
+)
+def test_a_prefixed_line_of_any_name_gets_nothing_of_the_plain_address(line, city):
+    row, billing = HOME | {line: "9 High St", city: "York"}, {"address": "9 High St", "city": "York"}
+    home, bill = (
+        reader_of({"home.address": "line1", "bill.address": line}).read(record_of("k", row | {"line1": "a"})).events
+    )
+    assert (home.address, home.city) == ("a, Flat 2", "Bath")
+    fallen_back = reader_of({"address": f"line1 | {line}"}).read(record_of("k", row | {"line1": None}))
+    alone = reader_of({"address": line}).read(record_of("k", row | {"line1": "a"}))
+    for event in (bill, fallen_back, alone):
+        assert text_of(source_of(event)) == billing and not source_of(event).point
+
+
+def test_a_prefixed_second_line_is_read_and_a_fallback_with_no_town_shares_the_plain_one():
+    row = {"ship_line1": "a", "ship_line2": "Flat 3", "ship_city": "Ely", "bill_line2": "x"}
+    assert texts({"address": "ship_line1"}, row) == [{"address": "a, Flat 3", "city": "Ely"}]
+    for city in ("city", "town"):
+        assert texts({"address": "line1 | free_text"}, {"free_text": "a", city: "Ely"}) == [
+            {"address": "a", "city": "Ely"}
+        ]
+    row = HOME | {"line1": None, "bill": {"line": "b", "town": "York"}}
+    for path in ("line1 | bill.line", "bill.line"):
+        assert texts({"address": path}, row) == [{"address": "b", "city": "York"}]
+    row = {"city": "Bath", "address": {"line": "b", "town": "York"}}  # the root has no line of its own
+    assert texts({"address": "address.line"}, row) == [{"address": "b", "city": "Bath"}]
 
 
 def test_a_field_falls_back_on_its_own():

@@ -108,6 +108,8 @@ class AddressMap:
                     found.addresses.append((name, index, fields.fields_in(document, index)))
                 elif self._does_not_fit(name, paths, document):
                     raise BadMessage(f"the address `{name}` has none of its paths: {quoted(paths)}", "incomplete")
+                elif beside := fields.with_line_beside(document, index):
+                    found.addresses.append((name, index, beside))
         return found
 
     def _indexes(self, fields: FieldMap, document: Document) -> list[str] | None:

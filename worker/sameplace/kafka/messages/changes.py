@@ -47,8 +47,8 @@ class ChangeReader(MessageReader):
             return self._without_address(record_id, row) if event.cause == "incomplete" else event
         if event.op == "delete":
             return Update(record_id, is_delete=True, is_quiet=True, meta=event.meta)
-        if not (event.address or event.street):
-            if not (event.number or event.city or event.postcode):
+        if not (_has_text(event.address) or _has_text(event.street)):
+            if not any(map(_has_text, (event.number, event.city, event.postcode))):
                 return self._without_address(record_id, row)
             if self._mapping.single.line_field and not self._mapping.fits(row):
                 raise self._mapping.misfit()
@@ -91,6 +91,11 @@ class ChangeReader(MessageReader):
         payload, scales = self._unwrap(value)
         check_message(payload)
         return change_in(payload, scales)
+
+
+def _has_text(value: str | int | None) -> bool:
+    """Padded columns that are joined leave only spaces and commas."""
+    return value is not None and bool(str(value).strip(" ,\t\r\n"))
 
 
 def _decode(raw: bytes, record_id: str) -> Event | Rejected:

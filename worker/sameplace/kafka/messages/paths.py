@@ -1,5 +1,7 @@
 """Finds values in a message by paths such as `to.lines.0`. Only the objects on a path are decoded, each once."""
 
+import re
+
 import msgspec
 from msgspec import Raw
 
@@ -12,7 +14,8 @@ UNAVAILABLE_VALUE = Raw(msgspec.json.encode(UNAVAILABLE))
 
 decode_object = msgspec.json.Decoder(Level).decode
 _decode_level = msgspec.json.Decoder(Level | list[Raw] | str | float | bool | None).decode
-_BLANKS = NULL, Raw(b'""'), Raw(b"[]")
+_NO_TEXT = rb'null|"(?: |\\[tnr])*+"'  # a database pads a CHAR column with spaces
+_BLANK = re.compile(rb"%b|\[(?:[\s,]|%b)*+\]" % (_NO_TEXT, _NO_TEXT)).fullmatch
 
 
 class Items(Level):
@@ -74,4 +77,4 @@ def is_list(value: Raw) -> bool:
 
 
 def is_blank(value: Raw | None) -> bool:
-    return value is None or value in _BLANKS
+    return value is None or bool(_BLANK(memoryview(value)))

@@ -7,7 +7,7 @@ from aiokafka import ConsumerRecord
 from msgspec.structs import replace
 
 from sameplace.core.answers import RejectCause, Rejected
-from sameplace.core.events import MAX_EVENT_BYTES, MAX_TEXT_LENGTH, Event, add_source, is_too_deep
+from sameplace.core.events import MAX_EVENT_BYTES, MAX_TEXT_LENGTH, Event, add_source, decode_event, is_too_deep
 from sameplace.core.updates import NO_CHANGE, Update
 from sameplace.kafka.aiokafka_patches import MOST_UNPACKED_BYTES, UNREAD_HEADER
 from sameplace.kafka.messages.inputs import Input
@@ -106,6 +106,9 @@ def check_message(value: bytes) -> None:
         raise message_too_large()
     if is_too_deep(value):
         raise RecursionError
+    # An event's reasons tell plain text and an empty value from broken JSON.
+    if not value.startswith(b"{") and isinstance(bad := decode_event(value, ""), Rejected) and bad.cause == "not_json":
+        raise BadMessage(bad.reason, bad.cause)
 
 
 def _reason_and_cause(error: Exception) -> tuple[str, RejectCause]:
