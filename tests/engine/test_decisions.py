@@ -394,8 +394,9 @@ def test_a_large_split_a_move_and_their_undoing_get_through_in_a_busy_cluster(me
         assert where(memory, *named) == list(map(ids, first.values()))
 
 
+@pytest.mark.parametrize("is_swept", [False, True])
 @pytest.mark.parametrize("kind", ["split", "move"])
-def test_a_split_or_move_that_was_killed_between_commits_is_finished_by_repeating_it(kind, monkeypatch):
+def test_a_split_move_or_undo_that_was_killed_is_finished_by_repeating_it(kind, is_swept, monkeypatch):
     worker = Worker(MemoryLog())
     worker.recover()
     engine, named = worker.engine, [f"x{number}" for number in range(6)]
@@ -405,11 +406,14 @@ def test_a_split_or_move_that_was_killed_between_commits_is_finished_by_repeatin
     def decide(record_ids, seen=None):
         return split(engine, a, record_ids, ANNA, seen) if kind == "split" else move(engine, record_ids, b, ANNA, seen)
 
+    def killed(work):
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(operations, "Portions", lambda items: Portions(items, 2))
+            patch.setattr(Portions, "commit_rest", Mock(side_effect=KeyboardInterrupt))
+            work()
+
     seen = stamps(engine, [a])
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(operations, "Portions", lambda items: Portions(items, 2))
-        patch.setattr(Portions, "commit_rest", Mock(side_effect=KeyboardInterrupt))
-        decide(named)
+    killed(lambda: decide(named))
     with pytest.raises(NotFound):
         decide([*named[:-1], "a", "b"])
     with pytest.raises(StaleDecision):
@@ -418,11 +422,18 @@ def test_a_split_or_move_that_was_killed_between_commits_is_finished_by_repeatin
     [entry] = decisions(engine)
     assert (entry.records, entry.record_ids) == (6, named)
     assert {cluster for cluster, _ in where(engine, *named)} == {entry.other_cluster_id}
+    killed(lambda: undo(engine, entry.id))
+    if is_swept:
+        operations.finish_merges(engine)
+    assert [answer.id for answer in undo(engine, entry.id)] == named[2:]
+    with pytest.raises(StaleDecision, match="undone already"):
+        undo(engine, entry.id)
     worker.send_outbox()
     (again := Worker(worker.log)).recover()
-    assert decisions(again.engine) == [entry] and where(again.engine, *named) == where(engine, *named)
-    undo(engine, entry.id)
-    assert where(engine, *named) == list(map(ids, first))
+    assert decisions(again.engine) == decisions(engine)
+    assert where(again.engine, *named) == (now := where(engine, *named))
+    assert [cluster for cluster, _ in now] == [a] * 6 and not any(queries.record(engine, id).pinned for id in named)
+    assert now == list(map(ids, first)) or (kind == "move" and is_swept)  # the sweep has made their units anew
 
 
 def test_a_decisions_answers_keep_the_registers_spelling(memory):

@@ -113,7 +113,15 @@ def keep_apart(engine: Engine, first: str, second: str, by: Operator = _UNNAMED,
 
 def undo(engine: Engine, decision_id: str, by: Operator = _UNNAMED, seen: Seen = None) -> list[Answer]:
     """Undo a logged decision, by a new one. Undoing an undo makes the first decision anew."""
-    return _decide(engine, undoing(engine, decision_id, by), seen)
+    plan, view = undoing(engine, decision_id, by), engine.view()
+    undone = logged_decision(view, decision_id)
+    begun = view.decisions[undone.undone_by] if undone.undone_by and undone.kind in ("split", "move") else None
+    if begun and len(begun.records) < begun.count and not begun.undone_by:  # it may have been cut short
+        back, now = {one.id for one in begun.records}, view.records.existing([one.id for one in undone.records])
+        left = {id for id, record in now.items() if record.leader == undone.leader and record.pinned} - back
+        if left:
+            return _finish(engine, plan, begun, [one for one in undone.records if one.id in left], seen)
+    return _decide(engine, plan, seen)
 
 
 def finish_merges(engine: Engine) -> list[Answer]:
@@ -231,10 +239,14 @@ def _take_out(
     plan = taking_out(cluster, record_ids, to, mending.texts_that_stay(view, cluster, record_ids), by)
     if not begun:
         return _decide(engine, plan, seen)
-    _check_stamps(view, seen)
     moved = {record.id for record in begun.records}
-    rest = Portions([id for id in plan.records if id not in moved])
-    return finish_merges(engine) + _go_on(engine, plan, begun, rest)
+    return _finish(engine, plan, begun, [id for id in plan.records if id not in moved], seen)
+
+
+def _finish(engine: Engine, plan: Plan, begun: Decision, rest: Sequence[Any], seen: Seen) -> list[Answer]:
+    """A decision that was cut short keeps its entry in the log, and only its other records get answers."""
+    _check_stamps(engine.view(), seen)
+    return _go_on(engine, plan, begun, Portions(rest)) + finish_merges(engine)
 
 
 def _go_on(engine: Engine, plan: Plan, decision: Decision | None, rest: Portions[Any]) -> list[Answer]:
