@@ -16,8 +16,8 @@ from benchmarks.stream_places import make_places
 from benchmarks.timing import print_header, print_row, redis_bytes
 from sameplace.core.events import Event
 from sameplace.engine.engine import Engine
-from sameplace.engine.expiry import expire
-from sameplace.engine.retention import set_retention
+from sameplace.engine.retention.expiry import expire
+from sameplace.engine.retention.policy import set_retention
 from sameplace.stores import open_store
 from scripts.servers import RedisServer
 

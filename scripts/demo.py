@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from kafka import KafkaProducer
 
-from sameplace.cli.kafka_options import INPUT_TOPIC
+from sameplace.cli.options.kafka import INPUT_TOPIC
 from scripts.demo_events import events
 from scripts.servers import HOST, ROOT, START_SECONDS, KafkaServer, RedisServer, free_port, is_listening
 

@@ -30,7 +30,7 @@ from sameplace.core.register.matcher import Outcome, Search
 from sameplace.core.register.rows import Entry
 from sameplace.core.register.scoring import FILE_NAME, VETOED, Scorer
 from sameplace.core.settings import Settings
-from sameplace.engine.address_reader import AddressReader
+from sameplace.engine.reading.address_reader import AddressReader
 from sameplace.evaluation.match_fitting import Choices, fit
 from sameplace.stores.register_index import RegisterIndex
 

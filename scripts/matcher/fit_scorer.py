@@ -17,7 +17,7 @@ from sameplace.core.matching import scorer
 from sameplace.core.matching.comparison import compare
 from sameplace.core.matching.leaders import new_leader
 from sameplace.core.settings import Settings
-from sameplace.engine.address_reader import AddressReader
+from sameplace.engine.reading.address_reader import AddressReader
 from sameplace.evaluation.fitting import Comparisons, fit, save
 from scripts.matcher import generated_pairs
 from scripts.matcher.calibration import calibration_table

@@ -9,7 +9,7 @@ from sameplace.core.matching.comparison import compare
 from sameplace.core.matching.leaders import new_leader
 from sameplace.core.matching.scorer import is_vetoed
 from sameplace.core.settings import Settings
-from sameplace.engine.address_reader import AddressReader
+from sameplace.engine.reading.address_reader import AddressReader
 
 LINES = [
     ("12 High Street, Marlow SL7 1AW", "GB"),

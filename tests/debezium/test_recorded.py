@@ -5,7 +5,7 @@ import json
 import pytest
 
 from sameplace.core.updates import UNAVAILABLE
-from sameplace.engine.address_reader import AddressReader
+from sameplace.engine.reading.address_reader import AddressReader
 from tests.debezium.forms import FIELDS, FOLDER, FORMS, TABLES, recorded, records_of
 from tests.support.memory_worker import ReadingWorker, reader_of, record_of
 

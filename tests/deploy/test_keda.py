@@ -6,7 +6,7 @@ import yaml
 from cloudcoil.models.keda import v1alpha1 as keda
 
 from sameplace.cli import app
-from sameplace.cli.kafka_options import PARTITIONS
+from sameplace.cli.options.kafka import PARTITIONS
 from tests.deploy.test_manifests import KUBERNETES, KUSTOMIZATION, RESOURCES
 from tests.support.waiting import wait_until
 

@@ -10,8 +10,9 @@ from msgspec.structs import replace
 from sameplace.core.errors import SameplaceError, StoreRefused, StoreUnavailable
 from sameplace.core.settings import Settings
 from sameplace.core.storage.store import Change
-from sameplace.engine import operations, queries
 from sameplace.engine.engine import Engine
+from sameplace.engine.operators import operations
+from sameplace.engine.questions import queries
 from sameplace.engine.reindex import reindex
 from sameplace.recovery import backup
 from sameplace.stores import open_store

@@ -1,7 +1,8 @@
 import pytest
 
 from sameplace.core.errors import NotFound
-from sameplace.engine import browsing, operations, pairs, queries
+from sameplace.engine.operators import operations
+from sameplace.engine.questions import browsing, pairs, queries
 from sameplace.stores import open_store
 from tests.support.engines import assign, counting, engine_on, event
 

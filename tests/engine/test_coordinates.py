@@ -8,8 +8,8 @@ import pytest
 
 from sameplace.core.storage.store import KEY_TYPES
 from sameplace.core.updates import UNAVAILABLE, Update
-from sameplace.engine import queries
-from sameplace.engine.places import places
+from sameplace.engine.questions import queries
+from sameplace.engine.questions.places import places
 from sameplace.engine.reindex import reindex
 from sameplace.engine.updates import decide_update, prepare_inputs
 from sameplace.stores import open_store

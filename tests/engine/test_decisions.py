@@ -12,11 +12,12 @@ from sameplace.core.clusters import mending
 from sameplace.core.errors import NotFound, SameplaceError, StaleDecision
 from sameplace.core.ids import stored_id
 from sameplace.core.storage.store import Change
-from sameplace.engine import decision_log, operations, queries
-from sameplace.engine.decision_log import decision_behind, decisions, stamps
-from sameplace.engine.merge_preview import merge_preview
-from sameplace.engine.operations import Operator, keep_apart, merge, move, split, undo, unmerge
+from sameplace.engine.operators import decision_log, operations
+from sameplace.engine.operators.decision_log import decision_behind, decisions, stamps
+from sameplace.engine.operators.operations import Operator, keep_apart, merge, move, split, undo, unmerge
 from sameplace.engine.portions import Portions
+from sameplace.engine.questions import queries
+from sameplace.engine.questions.merge_preview import merge_preview
 from sameplace.engine.reindex import reindex
 from sameplace.stores import open_store
 from tests.support.engines import assign, delete, dump, engine_on, fields, ids, put, restored

@@ -5,7 +5,8 @@ import random
 import pytest
 
 from sameplace.core.ids import stored_id
-from sameplace.engine import operations, queries
+from sameplace.engine.operators import operations
+from sameplace.engine.questions import queries
 from sameplace.stores import open_store
 from tests.support.engines import assign, counting, dump, engine_on, fields, put
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from sameplace.engine import operations, queries
+from sameplace.engine.operators import operations
+from sameplace.engine.questions import queries
 from sameplace.stores import open_store
 from tests.support.engines import assign, engine_on, event, fields, grouping
 

@@ -8,7 +8,8 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 from sameplace.core.answers import Assigned, Merged, Split
 from sameplace.core.errors import NotFound, SameplaceError
-from sameplace.engine import decision_log, operations, queries
+from sameplace.engine.operators import decision_log, operations
+from sameplace.engine.questions import queries
 from sameplace.stores import open_store
 from tests.support.engines import dump, engine_on, fields, ids, put, restored
 from tests.support.memory_worker import MemoryLog, Worker

@@ -6,7 +6,8 @@ from sameplace.core.answers import Merged, Split
 from sameplace.core.clusters import announcing, mending
 from sameplace.core.errors import NotFound, SameplaceError
 from sameplace.core.ids import stored_id
-from sameplace.engine import operations, queries
+from sameplace.engine.operators import operations
+from sameplace.engine.questions import queries
 from tests.support.engines import assign, dump, fields, put
 
 ALDER, QUINCE = fields("9|Alder St|Dover"), fields("2|Quince Rd|Dover")

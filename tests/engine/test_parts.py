@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 
 from sameplace.core.clusters.replay import apply_notices
 from sameplace.core.events import Event
-from sameplace.engine import operations, queries
 from sameplace.engine.deciding import decide
 from sameplace.engine.engine import IdTaken
+from sameplace.engine.operators import operations
+from sameplace.engine.questions import queries
 from sameplace.recovery import backup
 from sameplace.stores import open_store
 from tests.support.engines import dump, engine_on, put

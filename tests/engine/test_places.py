@@ -9,8 +9,8 @@ from sameplace import api
 from sameplace.core.addresses.countries import country_codes
 from sameplace.core.display.layout import MOST_LABEL_LINES, Address
 from sameplace.core.display.spelling import proper_case
-from sameplace.engine import operations
-from sameplace.engine.places import places
+from sameplace.engine.operators import operations
+from sameplace.engine.questions.places import places
 from tests.files.running import sameplace
 from tests.support.engines import assign, dump, fields, put, restored
 

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from sameplace.core.events import Event
-from sameplace.engine import queries
+from sameplace.engine.questions import queries
 from sameplace.stores import open_store
 from tests.support.engines import assign, engine_on, event, fields, grouping
 

@@ -4,7 +4,8 @@ import random
 from pathlib import Path
 
 from sameplace.core.storage.store import KEY_TYPES
-from sameplace.engine import operations, queries
+from sameplace.engine.operators import operations
+from sameplace.engine.questions import queries
 from sameplace.stores import open_store
 from tests.support.engines import assign, dump, engine_on, event, fields, put
 

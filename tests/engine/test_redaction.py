@@ -11,9 +11,10 @@ from sameplace.core.errors import StoreRefused
 from sameplace.core.events import Source, text_of
 from sameplace.core.settings import Settings
 from sameplace.core.updates import UNAVAILABLE
-from sameplace.engine import operations, queries
 from sameplace.engine.engine import Engine
-from sameplace.engine.redaction import redacted
+from sameplace.engine.operators import operations
+from sameplace.engine.questions import queries
+from sameplace.engine.reading.redaction import redacted
 from sameplace.engine.reindex import reindex
 from sameplace.recovery import backup
 from sameplace.stores import open_store

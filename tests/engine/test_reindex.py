@@ -10,8 +10,9 @@ from sameplace.core.events import Source
 from sameplace.core.ids import stored_id
 from sameplace.core.settings import Settings
 from sameplace.core.storage.rows import Record
-from sameplace.engine import operations, queries
 from sameplace.engine.engine import Engine
+from sameplace.engine.operators import operations
+from sameplace.engine.questions import queries
 from sameplace.engine.reindex import reindex
 from sameplace.stores import open_store
 from tests.support.engines import assign, counting, delete, dump, engine_on, event, fields, ids, put, restored

@@ -15,10 +15,11 @@ from sameplace.core.settings import Settings
 from sameplace.core.storage.notices import Notice
 from sameplace.core.storage.retention import RetentionStamp
 from sameplace.core.storage.setup import retention_of
-from sameplace.engine import operations, queries
 from sameplace.engine.engine import Engine
+from sameplace.engine.operators import operations
+from sameplace.engine.questions import queries
 from sameplace.engine.reindex import reindex
-from sameplace.engine.retention import erase_place
+from sameplace.engine.retention.policy import erase_place
 from sameplace.recovery.expired import ExpiredBefore, recall_retention
 from sameplace.stores import open_store
 from tests.engine.test_properties import QUICK

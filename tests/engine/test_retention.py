@@ -13,12 +13,13 @@ from sameplace.core.errors import NotFound, SameplaceError, StoreRefused
 from sameplace.core.events import Event
 from sameplace.core.settings import Settings
 from sameplace.core.storage.setup import retention_of
-from sameplace.engine import browsing, decision_log, operations, queries
 from sameplace.engine.engine import Engine
-from sameplace.engine.expiry import BackgroundExpiry, expire, expiry_steps
-from sameplace.engine.places import places
+from sameplace.engine.operators import decision_log, operations
+from sameplace.engine.questions import browsing, queries
+from sameplace.engine.questions.places import places
 from sameplace.engine.reindex import reindex
-from sameplace.engine.retention import erase_place, set_retention
+from sameplace.engine.retention.expiry import BackgroundExpiry, expire, expiry_steps
+from sameplace.engine.retention.policy import erase_place, set_retention
 from sameplace.recovery import backup
 from sameplace.stores import open_store
 from tests.support.ageing import AGE, DAY, Clock, after, with_retention

@@ -6,9 +6,10 @@ from sameplace.core.clusters import review
 from sameplace.core.errors import NotFound
 from sameplace.core.ids import stored_id
 from sameplace.core.settings import Settings
-from sameplace.engine import operations, queries
 from sameplace.engine.engine import Engine
-from sameplace.engine.review_list import sweep
+from sameplace.engine.operators import operations
+from sameplace.engine.questions import queries
+from sameplace.engine.questions.review_list import sweep
 from sameplace.stores import open_store
 from tests.support.engines import assign, counting, dump, engine_on, event, fields, put, restored
 

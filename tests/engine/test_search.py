@@ -1,7 +1,7 @@
 import pytest
 
 from sameplace.core.addresses.countries import country_codes, examples_of
-from sameplace.engine import queries, search
+from sameplace.engine.questions import queries, search
 from sameplace.stores import open_store
 from tests.support.engines import assign, engine_on, event
 

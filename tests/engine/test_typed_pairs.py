@@ -5,7 +5,7 @@ import re
 import pytest
 
 from sameplace.core.events import Event, Source
-from sameplace.engine.redaction import redacted
+from sameplace.engine.reading.redaction import redacted
 
 DIFFERENT_PLACES = """
 ZA Postnet Suite {114|411}, Private Bag X9, Benmore 2010

@@ -12,7 +12,7 @@ from sameplace.core.errors import SameplaceError
 from sameplace.core.events import Event, Source
 from sameplace.core.settings import Settings
 from sameplace.engine.engine import Engine
-from sameplace.engine.reader_process import ProcessFailed, ReaderProcess
+from sameplace.engine.reading.reader_process import ProcessFailed, ReaderProcess
 from sameplace.files.batches import Batch
 from sameplace.files.read_ahead import prepared_ahead
 from sameplace.stores import open_store

@@ -10,12 +10,13 @@ from sameplace.core.answers import Assigned, Removed
 from sameplace.core.clusters.members import members_of
 from sameplace.core.errors import SameplaceError, StoreRefused
 from sameplace.core.ids import public_id
-from sameplace.engine import decision_log, operations, queries
-from sameplace.engine.expiry import expire
-from sameplace.engine.places import places
+from sameplace.engine.operators import decision_log, operations
 from sameplace.engine.portions import Portions
+from sameplace.engine.questions import queries
+from sameplace.engine.questions.places import places
 from sameplace.engine.reindex import reindex
-from sameplace.engine.retention import erase_place
+from sameplace.engine.retention.expiry import expire
+from sameplace.engine.retention.policy import erase_place
 from tests.support.ageing import DAY, with_retention
 from tests.support.engines import delete, dump, fields, ids, put, restored
 from tests.support.memory_worker import MemoryLog, Worker

@@ -4,9 +4,9 @@ import pytest
 
 from sameplace.core.errors import NotFound
 from sameplace.core.storage.setup import retention_of
-from sameplace.engine import queries
-from sameplace.engine.expiry import expire
-from sameplace.engine.retention import erase_place, set_retention
+from sameplace.engine.questions import queries
+from sameplace.engine.retention.expiry import expire
+from sameplace.engine.retention.policy import erase_place, set_retention
 from tests.support.ageing import after, with_retention
 from tests.support.memory_worker import MemoryLog, Worker
 from tests.support.workload import event_at

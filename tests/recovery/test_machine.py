@@ -12,8 +12,9 @@ from sameplace.core.errors import NeedsRecovery, StoreRefused
 from sameplace.core.events import Event
 from sameplace.core.storage.notices import payload_as_json
 from sameplace.core.storage.transaction import transact
-from sameplace.engine import operations, queries
+from sameplace.engine.operators import operations
 from sameplace.engine.progress import next_offsets
+from sameplace.engine.questions import queries
 from sameplace.recovery import lease, spool
 from sameplace.recovery.machine import State
 from tests.support.memory_worker import INPUT, MemoryLog, Worker

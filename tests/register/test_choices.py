@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sameplace.engine.places import places
+from sameplace.engine.questions.places import places
 from sameplace.engine.register import questions
 from sameplace.stores import open_store
 from tests.support.engines import counting, engine_on, event, fields

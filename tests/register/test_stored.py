@@ -8,8 +8,9 @@ from sameplace.core.answers import Matched, Unmatched
 from sameplace.core.errors import RegisterLost, StoreRefused, StoreUnavailable
 from sameplace.core.settings import Settings
 from sameplace.core.storage.store import REGISTER_TABLES
-from sameplace.engine import operations, queries
 from sameplace.engine.engine import Engine
+from sameplace.engine.operators import operations
+from sameplace.engine.questions import queries
 from sameplace.engine.register import loading, questions
 from sameplace.engine.register import refresh as refreshing
 from sameplace.engine.reindex import reindex

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from sameplace.core.errors import Conflict, ShardLost, StoreRefused, StoreUnavailable
 from sameplace.core.storage.store import Change
-from sameplace.engine import operations
+from sameplace.engine.operators import operations
 from sameplace.stores import open_store
 from sameplace.stores.redis import cluster_store, growth, levelling
 from scripts.servers import HOST, free_port

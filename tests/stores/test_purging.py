@@ -12,7 +12,8 @@ import pytest
 import redis
 
 from sameplace.core.storage.store import Change
-from sameplace.engine import operations, queries
+from sameplace.engine.operators import operations
+from sameplace.engine.questions import queries
 from sameplace.monitoring.overview import overview
 from sameplace.stores import open_store, purging
 from sameplace.stores.sqlite_store import SqliteStore

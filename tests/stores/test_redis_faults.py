@@ -13,7 +13,8 @@ import redis
 
 from sameplace.core.errors import StoreRefused, StoreUnavailable
 from sameplace.core.storage.store import Change
-from sameplace.engine import operations, queries
+from sameplace.engine.operators import operations
+from sameplace.engine.questions import queries
 from sameplace.recovery import backup
 from sameplace.stores import open_store
 from sameplace.stores.redis import node

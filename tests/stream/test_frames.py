@@ -16,7 +16,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import inspect
 
-from sameplace.cli.kafka_options import RegistryOptions
+from sameplace.cli.options.kafka import RegistryOptions
 from sameplace.core.answers import Answer, Merged, Rejected
 from sameplace.core.errors import SameplaceError, StreamError
 from sameplace.core.events import decode_event

@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 import pytest
 
-from sameplace.cli.kafka_options import KafkaOptions
+from sameplace.cli.options.kafka import KafkaOptions
 from sameplace.core.errors import KafkaUnavailable, SameplaceError, StreamError
 from sameplace.kafka import tokens
 from tests.support.http_stub import HttpStub

@@ -2,8 +2,8 @@
 
 import time
 
-from sameplace.engine.expiry import expire
-from sameplace.engine.retention import set_retention
+from sameplace.engine.retention.expiry import expire
+from sameplace.engine.retention.policy import set_retention
 
 DAY = 86_400
 AGE = 30 * DAY

@@ -10,7 +10,7 @@ from structlog.testing import capture_logs
 
 from sameplace.core.clusters.review import Pair, list_for_review
 from sameplace.core.ids import stored_id
-from sameplace.engine import queries
+from sameplace.engine.questions import queries
 from sameplace.web.api import backend
 from sameplace.web.api.requests import MAX_BODY_BYTES, MAX_EVENTS
 from tests.support.engines import dump

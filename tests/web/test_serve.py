@@ -41,7 +41,7 @@ def test_the_last_commit_before_a_pause_reaches_the_largest_clusters(api):
 def test_after_the_preload_a_search_that_finds_nothing_opens_no_file():
     script = """
 import sys
-from sameplace.engine import search
+from sameplace.engine.questions import search
 from sameplace.engine.engine import Engine
 from sameplace.stores import open_store
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from sameplace.core.errors import SameplaceError
 from sameplace.core.events import Event, convert_event, unless_rejected
-from sameplace.engine import decision_log, operations
+from sameplace.engine.operators import decision_log, operations
 from sameplace.files.columns.cells import field_texts
 from sameplace.files.columns.dicts import as_event
 

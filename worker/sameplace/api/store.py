@@ -41,16 +41,18 @@ from sameplace.core.answers import (
 from sameplace.core.errors import SameplaceError
 from sameplace.core.events import convert_event, unless_rejected
 from sameplace.core.settings import Settings
-from sameplace.engine import bulk_decisions, decision_log, operations, queries, retention, review_list
-from sameplace.engine.bulk_decisions import Applied
-from sameplace.engine.decision_log import LogEntry
 from sameplace.engine.engine import BATCH_SIZE, Engine
-from sameplace.engine.merge_preview import MergePreview, merge_preview
-from sameplace.engine.places import PlaceRow, places
+from sameplace.engine.operators import bulk_decisions, decision_log, operations
+from sameplace.engine.operators.bulk_decisions import Applied
+from sameplace.engine.operators.decision_log import LogEntry
+from sameplace.engine.questions import queries, review_list
+from sameplace.engine.questions.merge_preview import MergePreview, merge_preview
+from sameplace.engine.questions.places import PlaceRow, places
+from sameplace.engine.questions.results import ClusterInfo, Explanation, Lookup, ReviewPair, Stats
 from sameplace.engine.register import loading, questions
 from sameplace.engine.register.building import RegisterReport
 from sameplace.engine.reindex import reindex
-from sameplace.engine.results import ClusterInfo, Explanation, Lookup, ReviewPair, Stats
+from sameplace.engine.retention import policy
 from sameplace.files.batches import Batch, IdSettings, InputSettings, batched
 from sameplace.files.exports import write_export
 from sameplace.files.formats.byte_source import lines_in
@@ -235,15 +237,15 @@ class Places:
 
     def set_retention(self, keep_records: str, *, shorten: bool = False) -> None:
         """How long a record stays after its last event: `90d`, `36h` or `forever`. A shorter age needs `shorten`."""
-        self._call(partial(retention.set_retention, may_shorten=shorten), retention.seconds_in(str(keep_records)))
+        self._call(partial(policy.set_retention, may_shorten=shorten), policy.seconds_in(str(keep_records)))
 
     def expire(self) -> int:
         """Let the records go that are past the retention, and return how many. Workers do this by themselves."""
-        return self._call(retention.expire_now)
+        return self._call(policy.expire_now)
 
     def erase_place(self, id: str, *, actor: str = "", reason: str = "") -> Removed:
         """Erase what has stayed of the expired records of a cluster or a unit. Its other records stay."""
-        return self._call(retention.erase_place, id, operator(actor, reason))
+        return self._call(policy.erase_place, id, operator(actor, reason))
 
     def export(self, file: FilePath) -> None:
         """Write the store as JSON Lines, compressed if the name ends in `.gz`."""

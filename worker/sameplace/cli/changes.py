@@ -7,15 +7,15 @@ from typing import Annotated
 
 import typer
 
-from sameplace.cli.input_options import FormatOptions
-from sameplace.cli.options import EngineOptions, setting
+from sameplace.cli.options.common import EngineOptions, setting
+from sameplace.cli.options.inputs import FormatOptions
 from sameplace.cli.printing import print_json, print_json_lines, say
 from sameplace.core.answers import Answer
 from sameplace.core.storage.setup import setup_of
-from sameplace.engine import bulk_decisions, decision_log, operations
-from sameplace.engine.decision_log import account_name
 from sameplace.engine.keys_version import REDACTED
-from sameplace.engine.merge_preview import merge_preview
+from sameplace.engine.operators import bulk_decisions, decision_log, operations
+from sameplace.engine.operators.decision_log import account_name
+from sameplace.engine.questions.merge_preview import merge_preview
 from sameplace.engine.reindex import reindex as rebuild_keys
 from sameplace.files.decision_files import read_orders
 from sameplace.files.exports import write_export

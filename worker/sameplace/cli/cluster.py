@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from sameplace.cli.exit_codes import EXIT_REJECTED
-from sameplace.cli.input_options import IdOptions, InputOptions, InputPath
-from sameplace.cli.options import EngineOptions, ReadingOptions, setting
+from sameplace.cli.options.common import EngineOptions, ReadingOptions, setting
+from sameplace.cli.options.inputs import IdOptions, InputOptions, InputPath
 from sameplace.cli.printing import print_json_lines, say
 from sameplace.cli.progress_bar import progress
 from sameplace.core.answers import Rejected
@@ -138,8 +138,8 @@ def parse(
         return
     if file is None or text is not None:
         raise typer.BadParameter("give a file, or --text with no file, -o or --to")
-    from sameplace.engine.address_reader import AddressReader
-    from sameplace.engine.components import default_country
+    from sameplace.engine.reading.address_reader import AddressReader
+    from sameplace.engine.reading.components import default_country
     from sameplace.files.output.writing import open_output
     from sameplace.files.read_ahead import read_ahead
 

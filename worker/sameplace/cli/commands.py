@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperGroup
 
 from sameplace.cli.exit_codes import quiet_on_closed_pipe
-from sameplace.cli.options import expanded
+from sameplace.cli.options.common import expanded
 
 # The panels of --help, and their commands as MODULE.FUNCTION of this package.
 _PANELS = {

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from sameplace.cli.options import EngineOptions
+from sameplace.cli.options.common import EngineOptions
 from sameplace.cli.printing import say
 from sameplace.core.errors import SameplaceError
 from sameplace.wording import counted

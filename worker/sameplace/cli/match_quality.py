@@ -5,8 +5,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from sameplace.cli.input_options import InputOptions
-from sameplace.cli.options import EngineOptions, MatchingOptions
+from sameplace.cli.options.common import EngineOptions, MatchingOptions
+from sameplace.cli.options.inputs import InputOptions
 from sameplace.cli.printing import print_json, say
 from sameplace.cli.registers import RegisterOptions
 from sameplace.core.errors import SameplaceError

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sameplace.cli import kafka_options as kafka
-from sameplace.cli.input_options import IdOptions, InputOptions, InputPath
-from sameplace.cli.kafka_options import KafkaOptions, RegistryOptions
+from sameplace.cli.options import kafka
+from sameplace.cli.options.inputs import IdOptions, InputOptions, InputPath
+from sameplace.cli.options.kafka import KafkaOptions, RegistryOptions
+from sameplace.cli.options.topics import FieldOptions, InputTopics
 from sameplace.cli.printing import say
-from sameplace.cli.topic_options import FieldOptions, InputTopics
 from sameplace.core.answers import Rejected
 from sameplace.core.errors import SameplaceError
 from sameplace.files.batches import Input

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from sameplace.cli.cluster import OutputOptions
-from sameplace.cli.options import EngineOptions, setting
+from sameplace.cli.options.common import EngineOptions, setting
 
 
 def places(
@@ -31,7 +31,7 @@ def places(
     """
     from dataclasses import replace
 
-    from sameplace.engine.places import places as places_of
+    from sameplace.engine.questions.places import places as places_of
     from sameplace.files.output.places import places_writer
 
     target = replace(OutputOptions(output, keep_formulas=keep_formulas).target(options.state), format=to)

@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 from msgspec.structs import replace
 
-from sameplace.cli.input_options import InputOptions, InputPath
 from sameplace.cli.match_quality import match_trials, tune_matches
-from sameplace.cli.options import EngineOptions, MatchingOptions, setting
+from sameplace.cli.options.common import EngineOptions, MatchingOptions, setting
+from sameplace.cli.options.inputs import InputOptions, InputPath
 from sameplace.cli.printing import print_json, say
 from sameplace.cli.registers import RegisterOptions
 from sameplace.core.errors import SameplaceError

@@ -5,14 +5,14 @@ from typing import Annotated
 
 import typer
 
-from sameplace.cli.options import EngineOptions, MatchingOptions
+from sameplace.cli.options.common import EngineOptions, MatchingOptions
 from sameplace.cli.printing import print_json, print_json_lines, say
 from sameplace.cli.registers import RegisterOptions
 from sameplace.core.errors import NotFound
 from sameplace.core.events import Event, convert_event, decode_event, unless_rejected
-from sameplace.engine import queries, review_list
 from sameplace.engine.engine import Engine
-from sameplace.engine.results import Explanation
+from sameplace.engine.questions import queries, review_list
+from sameplace.engine.questions.results import Explanation
 from sameplace.stores import open_store
 from sameplace.wording import counted
 

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 import typer
 
 from sameplace.cli.cluster import OutputOptions, Processes, collect_seldom, processes_for, write_all
-from sameplace.cli.input_options import InputOptions, InputPath
-from sameplace.cli.options import EngineOptions, setting
+from sameplace.cli.options.common import EngineOptions, setting
+from sameplace.cli.options.inputs import InputOptions, InputPath
 from sameplace.cli.printing import print_json_lines, say
 from sameplace.core.answers import MatchAnswer
 from sameplace.core.errors import NeedsRecovery, SameplaceError

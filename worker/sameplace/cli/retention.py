@@ -5,10 +5,10 @@ from typing import Annotated
 import typer
 
 from sameplace.cli.changes import OperatorOptions
-from sameplace.cli.options import EngineOptions, setting
+from sameplace.cli.options.common import EngineOptions, setting
 from sameplace.cli.printing import print_json_lines, say
 from sameplace.core.storage.setup import retention_of
-from sameplace.engine import retention as store_retention
+from sameplace.engine.retention import policy
 from sameplace.wording import counted, duration
 
 
@@ -22,10 +22,10 @@ def retention(
     ] = False,
 ) -> None:
     """Show or set how long the store keeps a record's text and id. Places and their ids stay."""
-    seconds = None if keep_records is None else store_retention.seconds_in(keep_records)
+    seconds = None if keep_records is None else policy.seconds_in(keep_records)
     with options.open(create=False) as engine:
         if seconds is not None:
-            store_retention.set_retention(engine, seconds, may_shorten=shorten)
+            policy.set_retention(engine, seconds, may_shorten=shorten)
         now = retention_of(engine.store.head())
     typer.echo(
         f"Records expire {duration(now.seconds)} after their last event."
@@ -37,7 +37,7 @@ def retention(
 def expire(options: EngineOptions) -> None:
     """Let the records go that are past the store's retention. Workers do this by themselves."""
     with options.open(create=False) as engine:
-        say(f"Expired {counted(store_retention.expire_now(engine), 'record')}.")
+        say(f"Expired {counted(policy.expire_now(engine), 'record')}.")
 
 
 def erase_place(
@@ -47,4 +47,4 @@ def erase_place(
 ) -> None:
     """Erase the address that has stayed of a place's expired records. Its other records stay."""
     with options.open(create=False) as engine:
-        print_json_lines([store_retention.erase_place(engine, place, by.operator)])
+        print_json_lines([policy.erase_place(engine, place, by.operator)])

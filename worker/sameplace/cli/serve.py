@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 import typer
 
-from sameplace.cli import kafka_options as kafka
-from sameplace.cli.options import EngineOptions, setting
+from sameplace.cli.options import kafka
+from sameplace.cli.options.common import EngineOptions, setting
+from sameplace.cli.options.topics import InputTopics
 from sameplace.cli.printing import print_json
 from sameplace.cli.registers import RegisterOptions
-from sameplace.cli.topic_options import InputTopics
 from sameplace.core.answers import Answer
 from sameplace.core.errors import SameplaceError
 from sameplace.core.events import Event

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from sameplace.cli.options.training import TrainingOptions
 from sameplace.cli.printing import say
-from sameplace.cli.train_options import TrainingOptions
 from sameplace.cli.train_paper import PaperOptions, train_paper
 from sameplace.core.errors import SameplaceError
 

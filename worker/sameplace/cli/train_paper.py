@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from sameplace.cli.options import setting
+from sameplace.cli.options.common import setting
+from sameplace.cli.options.training import TrainingOptions
 from sameplace.cli.printing import say
-from sameplace.cli.train_options import TrainingOptions
 from sameplace.core.errors import SameplaceError
 
 if TYPE_CHECKING:

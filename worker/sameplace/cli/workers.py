@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from sameplace.cli import kafka_options as kafka
 from sameplace.cli.dry_run import print_preview
-from sameplace.cli.kafka_options import KafkaOptions, RegistryOptions
-from sameplace.cli.options import EngineOptions, setting
+from sameplace.cli.options import kafka
+from sameplace.cli.options.common import EngineOptions, setting
+from sameplace.cli.options.kafka import KafkaOptions, RegistryOptions
+from sameplace.cli.options.topics import InputTopics, TopicOptions
 from sameplace.cli.printing import say
 from sameplace.cli.serve import HttpOptions
-from sameplace.cli.topic_options import InputTopics, TopicOptions
 from sameplace.core.errors import SameplaceError, ShardLost
 from sameplace.core.events import check_source_name
 from sameplace.wording import counted

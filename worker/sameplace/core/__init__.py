@@ -1,1 +1,1 @@
-"""Events, normalising, matching and the decision. Nothing here talks to a server or a disk."""
+"""Events, normalising, matching and the decision. Nothing here talks to a server or writes a file."""

@@ -23,16 +23,16 @@ from sameplace.core.storage.journal import Journal
 from sameplace.core.storage.notices import Dispatch, InputEvent, Notice, decode_notices, shift_versions
 from sameplace.core.storage.store import StaleRows, Store
 from sameplace.core.storage.transaction import Transaction, transact
-from sameplace.engine.address_reader import AddressReader
-from sameplace.engine.components import default_country
 from sameplace.engine.contention import Contention
 from sameplace.engine.deciding import Task, decide
-from sameplace.engine.guesses import without_wrong_guesses
 from sameplace.engine.housekeeping import Housekeeping
 from sameplace.engine.keys_version import keys_version
-from sameplace.engine.record_times import add_times
-from sameplace.engine.redaction import redacted
+from sameplace.engine.reading.address_reader import AddressReader
+from sameplace.engine.reading.components import default_country
+from sameplace.engine.reading.guesses import without_wrong_guesses
+from sameplace.engine.reading.redaction import redacted
 from sameplace.engine.register.stored import NO_REGISTER, MatchingDecider, add_register_ids, register_in
+from sameplace.engine.retention.record_times import add_times
 from sameplace.engine.store_checks import StoreChecks
 from sameplace.engine.updates import UpdateTask, prepare_inputs
 

@@ -23,10 +23,10 @@ from sameplace.core.storage.rows import FORMAT, Record
 from sameplace.core.storage.setup import setup_of, with_setup
 from sameplace.core.storage.store import TableName
 from sameplace.core.storage.transaction import Transaction, transact
-from sameplace.engine import review_list
 from sameplace.engine.engine import Engine
 from sameplace.engine.housekeeping import rebuild_figures
-from sameplace.engine.redaction import redacted_records
+from sameplace.engine.questions import review_list
+from sameplace.engine.reading.redaction import redacted_records
 from sameplace.engine.register import loading, refresh
 
 PROGRESS_NOTE = "reindex"

@@ -11,10 +11,10 @@ from sameplace.core.matching.leaders import new_leader
 from sameplace.core.matching.scorer import terms_of
 from sameplace.core.storage.rows import DoubtKind, Leader
 from sameplace.core.storage.transaction import Transaction
-from sameplace.engine import pairs
 from sameplace.engine.engine import Engine
-from sameplace.engine.pairs import PAIRS_A_PAGE, PairPage
-from sameplace.engine.review_list import OpenPair, cursor_at, review_page
+from sameplace.engine.questions import pairs
+from sameplace.engine.questions.pairs import PAIRS_A_PAGE, PairPage
+from sameplace.engine.questions.review_list import OpenPair, cursor_at, review_page
 from sameplace.evaluation.decisions import Decided, decided_by, founders_of
 from sameplace.evaluation.measures import Measures, pair_measures
 from sameplace.evaluation.trials import FEWEST_PAIRS, Pair, PairTrials

@@ -14,8 +14,8 @@ from sameplace.core.events import Event, Source
 from sameplace.core.matching.leaders import new_leader
 from sameplace.core.reading import Reading
 from sameplace.core.settings import Settings
-from sameplace.engine.address_reader import AddressReader
 from sameplace.engine.engine import Engine
+from sameplace.engine.reading.address_reader import AddressReader
 from sameplace.evaluation.fitting import Comparisons
 from sameplace.evaluation.labelled import Labelled
 from sameplace.evaluation.measures import Agreement, Measures, pair_measures

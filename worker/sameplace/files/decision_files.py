@@ -11,7 +11,7 @@ import msgspec
 from sameplace.core.clusters.history import Operator
 from sameplace.core.errors import SameplaceError
 from sameplace.core.field_names import name_key
-from sameplace.engine.bulk_decisions import Order, Verb, raise_faults
+from sameplace.engine.operators.bulk_decisions import Order, Verb, raise_faults
 from sameplace.files.batches import InputSettings, RowBlock, Table, row_word
 from sameplace.files.columns.cells import cell_text, field_texts
 from sameplace.files.formats.byte_source import ByteSource

@@ -8,8 +8,8 @@ from msgspec import UNSET, Raw, Struct, UnsetType
 from sameplace.core.answers import Rejected
 from sameplace.core.events import Event, source_of
 from sameplace.core.settings import Settings
-from sameplace.engine.components import Splitter, default_country
-from sameplace.engine.guesses import without_wrong_guesses
+from sameplace.engine.reading.components import Splitter, default_country
+from sameplace.engine.reading.guesses import without_wrong_guesses
 from sameplace.files.batches import Columns
 from sameplace.files.output.added_columns import Added
 from sameplace_parser import LABELS, Subpart

@@ -17,8 +17,8 @@ from sameplace.core.answers import Rejected
 from sameplace.core.errors import SameplaceError
 from sameplace.core.events import Event
 from sameplace.core.settings import Settings
-from sameplace.engine.address_reader import AddressReader
-from sameplace.engine.reader_process import ProcessFailed, ReaderProcess, can_start
+from sameplace.engine.reading.address_reader import AddressReader
+from sameplace.engine.reading.reader_process import ProcessFailed, ReaderProcess, can_start
 from sameplace.files.batches import Batch
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from sameplace.core.storage.setup import setup_of
 from sameplace.core.storage.store import NodeState, Store
-from sameplace.engine.results import Stats
+from sameplace.engine.questions.results import Stats
 from sameplace.monitoring import history
 from sameplace.monitoring.batch_stats import BatchStats
 from sameplace.monitoring.history import FINEST, RINGS, GroupState, Slot

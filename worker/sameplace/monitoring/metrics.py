@@ -14,7 +14,7 @@ from prometheus_client.utils import floatToGoString
 from sameplace.core.answers import Rejected
 from sameplace.core.storage.store import ErasedText, NodeState
 from sameplace.engine.engine import Engine
-from sameplace.engine.results import Stats
+from sameplace.engine.questions.results import Stats
 from sameplace.monitoring.batch_stats import SCORE_BOUNDS, SECONDS_BOUNDS, Histogram, Outcome
 from sameplace.monitoring.history import WorkerState
 from sameplace.monitoring.reporter import Reporter

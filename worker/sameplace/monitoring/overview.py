@@ -6,9 +6,9 @@ from msgspec import Struct
 
 from sameplace.core.errors import StoreUnavailable
 from sameplace.core.storage.store import NodeState
-from sameplace.engine import queries
 from sameplace.engine.engine import Engine
-from sameplace.engine.results import Stats
+from sameplace.engine.questions import queries
+from sameplace.engine.questions.results import Stats
 from sameplace.monitoring import history
 from sameplace.monitoring.batch_stats import SCORE_BOUNDS, SECONDS_BOUNDS, BatchStats, Outcome
 from sameplace.monitoring.health import Health, judge

@@ -26,14 +26,14 @@ from sameplace.core.storage.rows import FORMAT, Decision, DoubtKind, Record, Reg
 from sameplace.core.storage.setup import Setup, retention_of, setup_of, with_setup
 from sameplace.core.storage.store import KEY_TYPES, Change
 from sameplace.core.storage.transaction import Transaction, transact, unpack_decision, unpack_doubt, unpack_record
-from sameplace.engine.decision_log import LogEntry, entry_of
 from sameplace.engine.engine import BATCH_SIZE, Engine
 from sameplace.engine.housekeeping import rebuild_figures
-from sameplace.engine.redaction import redacted_records
+from sameplace.engine.operators.decision_log import LogEntry, entry_of
+from sameplace.engine.questions.review_list import upgrade_list
+from sameplace.engine.reading.redaction import redacted_records
 from sameplace.engine.register import loading, refresh
 from sameplace.engine.register.stored import doors_in
 from sameplace.engine.reindex import PROGRESS_NOTE
-from sameplace.engine.review_list import upgrade_list
 from sameplace.recovery.checkpoint import renew_instance_id
 from sameplace.stores.register_index import RegisterIndex
 

@@ -10,8 +10,8 @@ from sameplace.core.clusters.parts import parts_of
 from sameplace.core.storage.notices import Notice
 from sameplace.core.storage.setup import retention_of, with_retention
 from sameplace.core.storage.transaction import Transaction
-from sameplace.engine.address_reader import AddressReader
-from sameplace.engine.kept_addresses import with_addresses
+from sameplace.engine.reading.address_reader import AddressReader
+from sameplace.engine.retention.kept_addresses import with_addresses
 
 
 class ExpiredBefore:

@@ -18,7 +18,7 @@ from sameplace.core.storage.setup import with_new_epoch
 from sameplace.core.storage.transaction import Transaction, transact
 from sameplace.engine.engine import Engine
 from sameplace.engine.progress import is_decided, mark_decided_before, progress_of
-from sameplace.engine.redaction import redacted_records
+from sameplace.engine.reading.redaction import redacted_records
 from sameplace.engine.register.refresh import expect_register
 from sameplace.recovery.answer_log import AnswerLog, Lineage
 from sameplace.recovery.checkpoint import CHECKPOINT, Checkpoint, advance_checkpoint, recall_sources

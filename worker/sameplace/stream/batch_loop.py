@@ -14,9 +14,9 @@ from sameplace.core.errors import NeedsRecovery, StoreUnavailable, StreamError
 from sameplace.core.storage.notices import Dispatch
 from sameplace.core.storage.transaction import Transaction
 from sameplace.engine.engine import Engine
-from sameplace.engine.expiry import BackgroundExpiry
 from sameplace.engine.progress import mark_decided_before, next_offsets
 from sameplace.engine.register.stored import register_in
+from sameplace.engine.retention.expiry import BackgroundExpiry
 from sameplace.engine.thread import EngineThread
 from sameplace.kafka.codec import Run, input_events, most_event_bytes, reader_for
 from sameplace.kafka.consumer import Fetched, fetch

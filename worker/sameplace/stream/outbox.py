@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from sameplace.core.storage.notices import Dispatch
 from sameplace.engine.engine import Engine
-from sameplace.engine.operations import finish_merges
+from sameplace.engine.operators.operations import finish_merges
 from sameplace.engine.register.refresh import announce_changes, is_abandoned
 from sameplace.engine.thread import EngineThread
 from sameplace.kafka.codec import messages_of

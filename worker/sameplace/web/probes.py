@@ -7,8 +7,8 @@ from typing import Any
 from aiohttp import web
 
 from sameplace.core.errors import SameplaceError
-from sameplace.engine import queries
 from sameplace.engine.engine import Engine
+from sameplace.engine.questions import queries
 from sameplace.monitoring import metrics
 from sameplace.web.api.backend import Backend
 from sameplace.web.api.replies import Refusal

@@ -10,8 +10,8 @@ from typing import cast
 from aiohttp import web
 
 from sameplace.core.errors import SameplaceError
-from sameplace.engine import search
 from sameplace.engine.engine import Engine
+from sameplace.engine.questions import search
 from sameplace.engine.thread import EngineThread
 from sameplace.monitoring.logs import log
 from sameplace.monitoring.reporter import Reporter, saving_figures

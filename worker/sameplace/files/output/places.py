@@ -16,7 +16,7 @@ from sameplace.core.display.parts import Parts, parts_of
 from sameplace.core.errors import SameplaceError
 from sameplace.core.matching.point_keys import is_of_an_area
 from sameplace.engine.engine import Engine
-from sameplace.engine.places import Members, PlaceRow, place_rows
+from sameplace.engine.questions.places import Members, PlaceRow, place_rows
 from sameplace.engine.updates import Task
 from sameplace.files.batches import Batch, Input
 from sameplace.files.output.atomic import atomic_file

@@ -5,11 +5,12 @@ from typing import cast
 from msgspec.structs import astuple
 
 from sameplace.core.answers import Answer, Removed, Split
-from sameplace.engine import decision_log, operations, queries
-from sameplace.engine.decision_log import LogEntry
-from sameplace.engine.merge_preview import MergePreview, merge_preview
-from sameplace.engine.operations import Operator
-from sameplace.engine.results import Lookup
+from sameplace.engine.operators import decision_log, operations
+from sameplace.engine.operators.decision_log import LogEntry
+from sameplace.engine.operators.operations import Operator
+from sameplace.engine.questions import queries
+from sameplace.engine.questions.merge_preview import MergePreview, merge_preview
+from sameplace.engine.questions.results import Lookup
 from sameplace.web.api import shapes
 from sameplace.web.api.backend import Backend
 from sameplace.web.api.endpoint import Endpoint

@@ -7,12 +7,13 @@ from msgspec import Raw
 
 from sameplace.core.answers import EventAnswer, MatchAnswer, Rejected
 from sameplace.core.events import Event, convert_event
-from sameplace.engine import browsing, operations, pairs, queries, search
-from sameplace.engine.browsing import MemberPage, PlacePage, RegisterEntry
-from sameplace.engine.pairs import Comparison, PairPage
+from sameplace.engine.operators import operations
+from sameplace.engine.questions import browsing, pairs, queries, search
+from sameplace.engine.questions.browsing import MemberPage, PlacePage, RegisterEntry
+from sameplace.engine.questions.pairs import Comparison, PairPage
+from sameplace.engine.questions.results import ClusterInfo, Explanation, Lookup, Match, RecordInfo, ReviewPair, Stats
+from sameplace.engine.questions.search import Found
 from sameplace.engine.register import questions
-from sameplace.engine.results import ClusterInfo, Explanation, Lookup, Match, RecordInfo, ReviewPair, Stats
-from sameplace.engine.search import Found
 from sameplace.evaluation import labelling
 from sameplace.evaluation.labelling import Accuracy
 from sameplace.files.parsing import EventParser, Parsed

@@ -6,7 +6,7 @@ from sameplace.core.addresses.normaliser import Normaliser
 from sameplace.core.events import Source, composed
 from sameplace.core.reading import Reading
 from sameplace.core.settings import Settings
-from sameplace.engine.components import Splitter
+from sameplace.engine.reading.components import Splitter
 from sameplace_parser import Parse
 
 _NO_POINT = "; the coordinates are no usable point, and count as absent"

@@ -5,7 +5,7 @@ from typing import TypeVar, cast
 
 from sameplace.core.addresses.guesses import with_right_guesses, without
 from sameplace.core.events import DoubtfulEvent, source_of
-from sameplace.engine.components import Splitter
+from sameplace.engine.reading.components import Splitter
 
 T = TypeVar("T")
 

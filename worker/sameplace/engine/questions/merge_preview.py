@@ -13,9 +13,9 @@ from sameplace.core.ids import public_id, stored_id
 from sameplace.core.matching.leaders import place_of
 from sameplace.core.storage.transaction import Transaction
 from sameplace.engine.engine import Engine
-from sameplace.engine.evidence import evidence_of, known_by
 from sameplace.engine.housekeeping import cluster_size
-from sameplace.engine.results import Evidence
+from sameplace.engine.questions.evidence import evidence_of, known_by
+from sameplace.engine.questions.results import Evidence
 
 _MOST_LEADERS = 20  # of each side, that are compared
 

@@ -16,9 +16,9 @@ from sameplace.core.clusters.parts import parts_of
 from sameplace.core.errors import SameplaceError, StoreUnavailable
 from sameplace.core.ids import stored_id
 from sameplace.core.storage.transaction import Transaction, pack, unpack_decision
-from sameplace.engine import operations
-from sameplace.engine.decision_log import logged_decision
 from sameplace.engine.engine import Engine
+from sameplace.engine.operators import operations
+from sameplace.engine.operators.decision_log import logged_decision
 
 Verb = Literal["merge", "unmerge", "split", "move", "keep_apart", "erase", "undo"]
 

@@ -16,10 +16,10 @@ from sameplace.core.ids import ID_BYTES
 from sameplace.core.register.rows import line_of
 from sameplace.core.storage.rows import Record
 from sameplace.core.storage.transaction import Transaction
-from sameplace.engine import queries
 from sameplace.engine.engine import Engine
+from sameplace.engine.questions import queries
+from sameplace.engine.questions.results import ClusterSummary, RecordInfo
 from sameplace.engine.register import questions
-from sameplace.engine.results import ClusterSummary, RecordInfo
 
 _ENOUGH_MEMBERS = 100
 _PLACES_A_PAGE = 50

@@ -23,8 +23,8 @@ from sameplace.core.addresses.place import Place
 from sameplace.core.events import Source
 from sameplace.core.reading import Reading
 from sameplace.core.settings import Settings
-from sameplace.engine.address_reader import AddressReader
-from sameplace.engine.components import SplitAddress, Splitter
+from sameplace.engine.reading.address_reader import AddressReader
+from sameplace.engine.reading.components import SplitAddress, Splitter
 from sameplace_parser import Parse, Subpart
 
 _PIPE_BYTES = 2**20  # a thread has to wait for the interpreter's lock after each pipeful

@@ -3,8 +3,8 @@
 import dataclasses
 from typing import TYPE_CHECKING, Annotated
 
-from sameplace.cli.kafka_options import INPUT_TOPIC
-from sameplace.cli.options import setting
+from sameplace.cli.options.common import setting
+from sameplace.cli.options.kafka import INPUT_TOPIC
 from sameplace.core.errors import SameplaceError
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from sameplace.cli.options import setting
+from sameplace.cli.options.common import setting
 from sameplace.core.errors import SameplaceError
 
 

@@ -16,8 +16,8 @@ from sameplace.core.storage.rows import Record
 from sameplace.core.storage.setup import retention_of
 from sameplace.core.storage.transaction import Transaction, unpack_decision, unpack_record
 from sameplace.engine.engine import Engine
-from sameplace.engine.kept_addresses import with_addresses
 from sameplace.engine.portions import Portions
+from sameplace.engine.retention.kept_addresses import with_addresses
 
 EXPIRED_UNTIL = Note("expired-until", int, 0)  # the highest cutoff that a pass has begun with
 

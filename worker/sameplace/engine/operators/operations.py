@@ -25,11 +25,11 @@ from sameplace.core.storage.rows import Decision
 from sameplace.core.storage.setup import setup_of
 from sameplace.core.storage.transaction import Transaction
 from sameplace.engine.deciding import decide
-from sameplace.engine.decision_log import decision_that_pinned, logged_decision
 from sameplace.engine.engine import Engine
+from sameplace.engine.operators.decision_log import decision_that_pinned, logged_decision
+from sameplace.engine.operators.unlogged_merges import unit_ids_before
 from sameplace.engine.portions import Portions
 from sameplace.engine.register.stored import add_register_ids, register_in
-from sameplace.engine.unlogged_merges import unit_ids_before
 
 __all__ = ["Operator", "assign", "erase", "finish_merges", "keep_apart", "merge", "move", "split", "undo", "unmerge"]
 

@@ -23,9 +23,9 @@ from sameplace.core.matching.method import Candidate, Verdict
 from sameplace.core.matching.street_towns import street_towns_key
 from sameplace.core.reading import Reading
 from sameplace.core.storage.transaction import Transaction
-from sameplace.engine import queries
 from sameplace.engine.engine import Engine
-from sameplace.engine.results import ClusterSummary, Match, RecordInfo
+from sameplace.engine.questions import queries
+from sameplace.engine.questions.results import ClusterSummary, Match, RecordInfo
 
 _MOST_FOUND = 50
 _MOST_NEIGHBOURS = 3

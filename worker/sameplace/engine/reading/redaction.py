@@ -13,7 +13,7 @@ from sameplace.core.addresses.roles import PEOPLE
 from sameplace.core.events import Source, composed
 from sameplace.core.reading import Reading
 from sameplace.core.storage.rows import Record
-from sameplace.engine.address_reader import AddressReader
+from sameplace.engine.reading.address_reader import AddressReader
 from sameplace_parser import Parse, Subpart
 
 Span = tuple[int, int]

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from sameplace.cli.options import setting
+from sameplace.cli.options.common import setting
 from sameplace.core.errors import SameplaceError
 from sameplace.secret import read_secret
 

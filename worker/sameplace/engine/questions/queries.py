@@ -23,14 +23,11 @@ from sameplace.core.reading import Reading
 from sameplace.core.storage.rows import Leader, Record
 from sameplace.core.storage.setup import Setup, setup_of
 from sameplace.core.storage.transaction import Transaction
-from sameplace.engine.decision_log import stamps
 from sameplace.engine.engine import Engine
-from sameplace.engine.evidence import Known, evidence_of, known_by, typed_unit
-from sameplace.engine.guesses import without_wrong_guesses
 from sameplace.engine.housekeeping import cluster_size, largest_clusters
-from sameplace.engine.register.questions import match_if_any
-from sameplace.engine.register.refresh import is_refreshing
-from sameplace.engine.results import (
+from sameplace.engine.operators.decision_log import stamps
+from sameplace.engine.questions.evidence import Known, evidence_of, known_by, typed_unit
+from sameplace.engine.questions.results import (
     ClusterInfo,
     ClusterSummary,
     Explanation,
@@ -41,7 +38,10 @@ from sameplace.engine.results import (
     ReviewPair,
     Stats,
 )
-from sameplace.engine.review_list import review_page
+from sameplace.engine.questions.review_list import review_page
+from sameplace.engine.reading.guesses import without_wrong_guesses
+from sameplace.engine.register.questions import match_if_any
+from sameplace.engine.register.refresh import is_refreshing
 from sameplace.stores import open_store
 
 _MOST_CANDIDATES = 10

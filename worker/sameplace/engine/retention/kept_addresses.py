@@ -14,8 +14,8 @@ from sameplace.core.clusters.membership import Clusters
 from sameplace.core.events import Source
 from sameplace.core.reading import Reading
 from sameplace.core.storage.rows import Record
-from sameplace.engine.address_reader import AddressReader
-from sameplace.engine.redaction import redacted, without
+from sameplace.engine.reading.address_reader import AddressReader
+from sameplace.engine.reading.redaction import redacted, without
 
 _MAY_BE_PERSONAL = ("note", "name", "district", "province")
 _LEAST_FIT = 0.5

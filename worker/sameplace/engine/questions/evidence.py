@@ -8,7 +8,7 @@ from sameplace.core.matching.method import Verdict
 from sameplace.core.reading import Read, Reading
 from sameplace.core.storage.rows import Leader
 from sameplace.core.storage.transaction import Transaction
-from sameplace.engine.results import Evidence
+from sameplace.engine.questions.results import Evidence
 
 Known = dict[str, list[str]]
 

@@ -17,12 +17,12 @@ from sameplace.core.matching.method import Finding, Verdict
 from sameplace.core.points import Point
 from sameplace.core.storage.rows import DoubtKind, Leader
 from sameplace.core.storage.transaction import Transaction
-from sameplace.engine import queries
-from sameplace.engine.browsing import word_filter
 from sameplace.engine.engine import Engine
-from sameplace.engine.evidence import Known, known_by
-from sameplace.engine.results import ClusterSummary, RecordInfo
-from sameplace.engine.review_list import OpenPair, review_page
+from sameplace.engine.questions import queries
+from sameplace.engine.questions.browsing import word_filter
+from sameplace.engine.questions.evidence import Known, known_by
+from sameplace.engine.questions.results import ClusterSummary, RecordInfo
+from sameplace.engine.questions.review_list import OpenPair, review_page
 
 PAIRS_A_PAGE = 20
 

@@ -17,8 +17,8 @@ from sameplace.core.storage.retention import Retention, RetentionStamp, is_kept
 from sameplace.core.storage.setup import retention_of, with_retention
 from sameplace.core.storage.transaction import Transaction
 from sameplace.engine.engine import Engine
-from sameplace.engine.expiry import EXPIRED_UNTIL, expire
-from sameplace.engine.operations import finish_merges
+from sameplace.engine.operators.operations import finish_merges
+from sameplace.engine.retention.expiry import EXPIRED_UNTIL, expire
 from sameplace.wording import counted, duration
 
 _UNNAMED = Operator()

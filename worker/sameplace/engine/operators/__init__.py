@@ -1,0 +1,1 @@
+"""Operators' changes to a store, and their log."""

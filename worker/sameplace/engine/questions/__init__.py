@@ -1,0 +1,1 @@
+"""What users and the dashboard ask of a store."""

@@ -1,0 +1,1 @@
+"""From a record's text to a place: parsing, normalising and redaction. None of it needs a store."""

@@ -1,0 +1,1 @@
+"""Records that expire while their places stay."""
