@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import subprocess
@@ -11,8 +12,10 @@ import sameplace as library
 from sameplace.core.errors import SameplaceError
 from sameplace.core.events import Event, Source
 from sameplace.core.settings import Settings
+from sameplace.engine.child_process import ProcessFailed
 from sameplace.engine.engine import Engine
-from sameplace.engine.reading.reader_process import ProcessFailed, ReaderProcess
+from sameplace.engine.reading.reader_process import ReaderProcess
+from sameplace.engine.register.match_process import MatchProcess
 from sameplace.files.batches import Batch
 from sameplace.files.read_ahead import prepared_ahead
 from sameplace.stores import open_store
@@ -28,11 +31,17 @@ ADDRESSES = [f"{n % 11 + 1} {STREETS[n % 4]}{AREAS[n % 7 % 4]}" for n in range(1
 @pytest.fixture
 def asked(monkeypatch):
     """Makes small inputs worth a process, and lists the process of each call that one has answered."""
-    calls, ask = [], ReaderProcess._ask
+    calls = []
+
+    def listed(ask):
+        return lambda one, *args: (ask(one, *args), calls.append(one._process))[0]
+
     monkeypatch.setattr("sameplace.files.read_ahead._EVENTS_WORTH_A_PROCESS", 0)
-    for module in ("engine.engine.BATCH_SIZE", "api.store.BATCH_SIZE", "cli.cluster._PARSE_BATCH_SIZE"):
-        monkeypatch.setattr(f"sameplace.{module}", 20)
-    monkeypatch.setattr(ReaderProcess, "_ask", lambda one, *args: (ask(one, *args), calls.append(one._process))[0])
+    for module in ("engine.engine", "api.store", "api.registers"):
+        monkeypatch.setattr(f"sameplace.{module}.BATCH_SIZE", 20)
+    monkeypatch.setattr("sameplace.cli.cluster._PARSE_BATCH_SIZE", 20)
+    monkeypatch.setattr(ReaderProcess, "_ask", listed(ReaderProcess._ask))
+    monkeypatch.setattr(MatchProcess, "match", listed(MatchProcess.match))
     return calls
 
 
@@ -102,6 +111,51 @@ def test_files_and_frames_come_out_the_same_with_any_number_of_processes(asked, 
     frame = library.cluster(pd.DataFrame({"address": ADDRESSES, "country": "US"}), processes=1)
     assert groups(frame["cluster_id"].fillna("")) == grouped
     assert len(asked) == 7
+
+
+REGISTER = [
+    ["id", "address", "route"],
+    *([f"p{n}", f"{n} Maple Avenue, Dover, DE 19901", f"r{n}"] for n in range(1, 9)),
+]
+
+
+@pytest.mark.parametrize("is_stored", [False, True])
+def test_matches_are_the_same_with_any_number_of_processes(asked, save, is_stored):
+    lines = [json.dumps({"id": n, "address": text, "country": "US", "meta": [n]}) for n, text in enumerate(ADDRESSES)]
+    path = save("a.jsonl", "\n".join([*lines, "{broken"]).encode())
+    register, state = save("points.csv", delimited(REGISTER)), path.with_name("places.db")
+    assert sameplace("register", register, "--state", state, "--keep", "route").code == 0
+    against = ("--state", state) if is_stored else ("--register", register)
+
+    def run(processes):
+        output = path.with_name("out.jsonl")
+        assert sameplace("match", path, *against, "--keep", "route", "-o", output, "--processes", processes).code == 0
+        return [json.loads(line) for line in output.read_text().splitlines()]
+
+    alone = run("0")
+    assert not asked and {answer["type"] for answer in alone} == {"matched", "unmatched", "rejected"}
+    assert run("2") == alone and len(asked) == 7
+
+    frame = pd.DataFrame({"address": ADDRESSES, "country": "US"})
+    with library.open_store(state, processes=2) as places:
+        matched = places.match_frame(frame) if is_stored else library.match(frame, register, processes=2)
+    assert list(matched["register_id"].fillna("")) == [answer["register_id"] or "" for answer in alone[:-1]]
+    assert len(asked) == 14
+
+
+def test_a_process_that_dies_while_it_matches_loses_no_row(asked, save, monkeypatch):
+    frame, register = pd.DataFrame({"address": ADDRESSES, "country": "US"}), save("points.csv", delimited(REGISTER))
+    alone, receive = library.match(frame, register, processes=0), MatchProcess.receive
+
+    def dying(process):
+        message = receive(process)
+        if len(asked) == 2:
+            process.kill()
+        return message
+
+    monkeypatch.setattr(MatchProcess, "receive", dying)
+    assert library.match(frame, register, processes=1).equals(alone)
+    assert len(asked) == 2
 
 
 UNGUARDED = """

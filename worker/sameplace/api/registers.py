@@ -2,8 +2,8 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, suppress
+from collections.abc import Sequence
+from contextlib import closing, suppress
 from typing import cast
 
 from sameplace import stores
@@ -11,18 +11,16 @@ from sameplace.api.arguments import ColumnNames, Frame, RegisterInput, chosen_co
 from sameplace.core.errors import NeedsRecovery
 from sameplace.core.settings import Settings
 from sameplace.core.storage.rows import RegisterStamp
-from sameplace.engine.deciding import Task
 from sameplace.engine.engine import BATCH_SIZE, Engine
 from sameplace.engine.register.building import RegisterReport, build
 from sameplace.engine.register.matching import Register
+from sameplace.engine.register.questions import Consult
 from sameplace.engine.register.refresh import announce_changes
-from sameplace.files.batches import Batch, InputSettings
-from sameplace.files.read_ahead import prepared_ahead
+from sameplace.files.batches import InputSettings
+from sameplace.files.match_ahead import matched_ahead
 from sameplace.files.registers import match_columns, register_rows
 from sameplace.recovery.register_copy import await_copy
 from sameplace.stores.register_index import RegisterIndex
-
-Prepared = AbstractContextManager[Iterator[tuple[Batch, list[Task]]]]
 
 
 def match(
@@ -42,22 +40,22 @@ def match(
         if report.has_faults:
             logging.getLogger("sameplace").warning(" ".join(report.lines()))
         built = Register(index.fetch, keep, engine.settings)
-        return with_matches(
-            frame, columns, keep, lambda batches: closing(prepared_ahead(batches, engine, processes)), built.match
-        )
+        return with_matches(frame, columns, keep, engine, lambda question: question(built), processes)
 
 
 def with_matches(
     frame: Frame,
     columns: ColumnNames | None,
     kept: Sequence[str],
-    prepare: Callable[[Iterable[Batch]], Prepared],
-    answers: Callable[[Sequence[Task]], Sequence[object]],
+    engine: Engine,
+    consult: Consult,
+    processes: int | None,
 ) -> Frame:
     from sameplace.files.frames import frame_batches, with_columns
 
-    with prepare(frame_batches(frame, chosen_columns(columns), BATCH_SIZE)) as prepared:
-        return cast(Frame, with_columns(frame, match_columns(kept), (answers(tasks) for _, tasks in prepared)))
+    batches = frame_batches(frame, chosen_columns(columns), BATCH_SIZE)
+    with closing(matched_ahead(batches, engine, consult, processes)) as matched:
+        return cast(Frame, with_columns(frame, match_columns(kept), (answers for _, answers in matched)))
 
 
 def index_register(

@@ -5,7 +5,7 @@ import os
 import secrets
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from functools import partial
 from itertools import count
 from typing import Self, TypeVar, cast
@@ -28,7 +28,7 @@ from sameplace.api.arguments import (
     user_path,
     valid_event,
 )
-from sameplace.api.registers import Prepared, finish_load, index_register, with_matches
+from sameplace.api.registers import finish_load, index_register, with_matches
 from sameplace.core.answers import (
     Answer,
     Assigned,
@@ -41,6 +41,7 @@ from sameplace.core.answers import (
 from sameplace.core.errors import SameplaceError
 from sameplace.core.events import convert_event, unless_rejected
 from sameplace.core.settings import Settings
+from sameplace.engine.deciding import Task
 from sameplace.engine.engine import BATCH_SIZE, Engine
 from sameplace.engine.operators import bulk_decisions, decision_log, operations
 from sameplace.engine.operators.bulk_decisions import Applied
@@ -140,7 +141,8 @@ class Places:
     def match_frame(self, frame: Frame, columns: ColumnNames | None = None) -> Frame:
         """A copy of a pandas or polars frame with each row's entry added."""
         kept = self._call(questions.kept_columns)
-        return with_matches(frame, columns, kept, self._prepared, partial(self._call, questions.match_prepared))
+        consult = partial(questions.consult, self._engine, self._lock)
+        return with_matches(frame, columns, kept, self._engine, consult, self._processes)
 
     def lookup(self, address: AddressInput) -> Lookup:
         """What `assign` would do, and why. Changes nothing."""
@@ -271,7 +273,7 @@ class Places:
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    def _prepared(self, batches: Iterable[Batch]) -> Prepared:
+    def _prepared(self, batches: Iterable[Batch]) -> AbstractContextManager[Iterator[tuple[Batch, list[Task]]]]:
         return self._call(lambda engine: closing(prepared_ahead(batches, engine, self._processes)))
 
     def _call(self, work: Callable[..., T], *arguments: object) -> T:

@@ -31,7 +31,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 2_000_000  # more than two batches hold: scanning
 
 Processes = Annotated[
     int | None,
-    setting("processes", "The most further processes that parse a large file. By default, one a core.", min=0),
+    setting("processes", "The most further processes that work on a large file. By default, one a core.", min=0),
 ]
 
 

@@ -23,7 +23,7 @@ def match_trials(
         raise SameplaceError("with --register, each row is one address, labelled with its entry's id")
     with against.open(EngineOptions(**dataclasses.asdict(options))) as register:
         say("\n".join(labelled.notes + register.notes))
-        return matches.trials_of(labelled, register.match(register.engine.prepare(labelled.events)))
+        return matches.trials_of(labelled, register.match(labelled.events))
 
 
 def tune_matches(

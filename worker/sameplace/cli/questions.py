@@ -29,7 +29,7 @@ def lookup(address: AddressArgument, options: EngineOptions, against: RegisterOp
     """
     if against.register:
         with against.open(options) as register:
-            print_json(unless_rejected(register.match(register.engine.prepare([_event(address)]))[0]))
+            print_json(unless_rejected(register.match([_event(address)])[0]))
         return
     with options.open(create=False) as engine:
         print_json(queries.lookup_one(engine, _event(address)))

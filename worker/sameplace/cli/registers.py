@@ -2,9 +2,10 @@
 
 import dataclasses
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
+from threading import Lock
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
@@ -13,15 +14,16 @@ from sameplace.cli.cluster import OutputOptions, Processes, collect_seldom, proc
 from sameplace.cli.options.common import EngineOptions, setting
 from sameplace.cli.options.inputs import InputOptions, InputPath
 from sameplace.cli.printing import print_json_lines, say
-from sameplace.core.answers import MatchAnswer
+from sameplace.core.answers import MatchAnswer, Rejected
 from sameplace.core.errors import NeedsRecovery, SameplaceError
+from sameplace.core.events import Event
 from sameplace.files.output.summary import Summary
 from sameplace.wording import counted
 
 if TYPE_CHECKING:
     from sameplace.engine.engine import Engine
     from sameplace.engine.register.building import RegisterReport
-    from sameplace.engine.updates import Task
+    from sameplace.engine.register.questions import Consult
     from sameplace.stores.register_index import RegisterIndex
 
 Keep = Annotated[
@@ -31,9 +33,12 @@ Keep = Annotated[
 
 class OpenRegister(NamedTuple):
     engine: "Engine"
-    match: Callable[[Sequence["Task"]], list[MatchAnswer]]
+    consult: "Consult"
     columns: Sequence[str]
     notes: list[str]
+
+    def match(self, events: Sequence[Event | Rejected]) -> list[MatchAnswer]:
+        return self.consult(lambda register: register.match(self.engine.prepare(events)))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -64,12 +69,13 @@ class RegisterOptions:
                 columns = questions.kept_columns(engine)
                 if lacking := [name for name in keep if name.casefold() not in map(str.casefold, columns)]:
                     raise SameplaceError(f"the store's register lacks {lacking[0]!r}: load it again with --keep")
-                yield OpenRegister(engine, partial(questions.match_prepared, engine), columns, [])
+                yield OpenRegister(engine, partial(questions.consult, engine, Lock()), columns, [])
             return
         with dataclasses.replace(options, state=None).open() as engine:
             index, lines = self._built(engine, self.register, keep)
             with closing(index):
-                yield OpenRegister(engine, Register(index.fetch, keep, engine.settings).match, keep, lines)
+                built = Register(index.fetch, keep, engine.settings)
+                yield OpenRegister(engine, lambda question: question(built), keep, lines)
 
     def load_into(self, engine: "Engine", file: str) -> None:
         from sameplace.engine.register import loading, refresh
@@ -107,21 +113,21 @@ def match(
     sameplace match orders.jsonl --state places.db
     """
     from sameplace.engine.engine import BATCH_SIZE
+    from sameplace.files.match_ahead import matched_ahead
     from sameplace.files.output.writing import open_output
-    from sameplace.files.read_ahead import prepared_ahead
     from sameplace.files.registers import match_columns
 
     if file == against.register == "-":
         raise SameplaceError("only one of the file and the register can come from a pipe")
     target = writing.target(file, options.state, against.register)
     collect_seldom()
-    with reading.open(file, BATCH_SIZE) as source, against.open(options) as (engine, match_all, columns, lines):
+    with reading.open(file, BATCH_SIZE) as source, against.open(options) as (engine, consult, columns, lines):
         summary = Summary(source)
         with (
             open_output(target, source, match_columns(columns)) as write,
-            closing(prepared_ahead(source.batches, engine, processes_for(source, processes))) as prepared,
+            closing(matched_ahead(source.batches, engine, consult, processes_for(source, processes))) as matched,
         ):
-            write_all(source, ((batch, match_all(tasks)) for batch, tasks in prepared), write, summary, writing)
+            write_all(source, matched, write, summary, writing)
     writing.conclude(summary, lines + summary.of_matching())
 
 

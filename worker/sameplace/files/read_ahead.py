@@ -1,4 +1,4 @@
-"""Parsing the next batches in other processes, while this one is decided or written.
+"""Parsing or matching the next batches in other processes, while this one is decided or written.
 
 Batches come out in their order, so the grouping is the same for any number of processes. A small input starts none.
 A further one starts only when a batch had to be waited for, so no more run than the caller can keep up with.
@@ -17,8 +17,9 @@ from sameplace.core.answers import Rejected
 from sameplace.core.errors import SameplaceError
 from sameplace.core.events import Event
 from sameplace.core.settings import Settings
+from sameplace.engine.child_process import ChildProcess, ProcessFailed, can_start
 from sameplace.engine.reading.address_reader import AddressReader
-from sameplace.engine.reading.reader_process import ProcessFailed, ReaderProcess, can_start
+from sameplace.engine.reading.reader_process import ReaderProcess
 from sameplace.files.batches import Batch
 
 if TYPE_CHECKING:
@@ -26,7 +27,8 @@ if TYPE_CHECKING:
     from sameplace.engine.engine import Engine
 
 T = TypeVar("T")
-Work = Callable[[AddressReader, Sequence[Event | Rejected]], list[T]]
+P = TypeVar("P", bound=ChildProcess)
+Events = Sequence[Event | Rejected]
 
 _EVENTS_WORTH_A_PROCESS = 35_000  # starting one costs as much as parsing 12,000
 _MOST_BY_DEFAULT = 8  # a container may see far more cores than it can use, and each process takes 150 MB
@@ -37,7 +39,7 @@ def prepared_ahead(
 ) -> Generator[tuple[Batch, list["Task"]], None, None]:
     """Each batch, with what `engine.prepare` makes of its events."""
 
-    def prepare(read: AddressReader, events: Sequence[Event | Rejected]) -> list["Task"]:
+    def prepare(read: AddressReader, events: Events) -> list["Task"]:
         preparer = copy(engine)
         preparer.read = read
         return preparer.prepare(events)
@@ -46,7 +48,21 @@ def prepared_ahead(
 
 
 def read_ahead(
-    batches: Iterable[Batch], work: Work[T], read: AddressReader, settings: Settings, processes: int | None
+    batches: Iterable[Batch],
+    work: Callable[[AddressReader, Events], list[T]],
+    read: AddressReader,
+    settings: Settings,
+    processes: int | None,
+) -> Generator[tuple[Batch, list[T]], None, None]:
+    return work_ahead(batches, partial(work, read), work, partial(ReaderProcess, settings, read.parser.name), processes)
+
+
+def work_ahead(
+    batches: Iterable[Batch],
+    work_here: Callable[[Events], list[T]],
+    work_there: Callable[[P, Events], list[T]],
+    start: Callable[[], P],
+    processes: int | None,
 ) -> Generator[tuple[Batch, list[T]], None, None]:
     """With 0 processes nothing is read ahead. Where the input fails, the batches before still come."""
     if processes is None:
@@ -55,9 +71,9 @@ def read_ahead(
     if processes < 0:
         raise SameplaceError("the number of processes cannot be negative")
     if not (processes and can_start()):
-        yield from ((batch, work(read, batch.events)) for batch in batches)
+        yield from ((batch, work_here(batch.events)) for batch in batches)
         return
-    with closing(_Pool(work, partial(ReaderProcess, settings, read.parser.name), processes)) as pool:
+    with closing(_Pool(work_there, start, processes)) as pool:
         coming = iter(batches)
         ahead: deque[tuple[Batch, Future[list[T]] | None]] = deque()
         failure: Exception | None = None
@@ -78,25 +94,25 @@ def read_ahead(
             batch, future = ahead.popleft()
             made = pool.result(future) if future else None
             fill(pool.size)
-            yield batch, work(read, batch.events) if made is None else made
+            yield batch, work_here(batch.events) if made is None else made
             del batch, future, made
         if failure:
             raise failure
 
 
-class _Pool(Generic[T]):
+class _Pool(Generic[P, T]):
     """Each process has a thread here that waits for it. Once one has failed, the caller does all further work."""
 
-    def __init__(self, work: Work[T], start: Callable[[], ReaderProcess], most: int) -> None:
+    def __init__(self, work: Callable[[P, Events], list[T]], start: Callable[[], P], most: int) -> None:
         self.size = 1
         self._work, self._start, self._most = work, start, most
         self._threads = ThreadPoolExecutor(most)
-        self._processes: list[ReaderProcess] = []
-        self._busy: dict[Future[list[T]], ReaderProcess] = {}
-        self._started: set[ReaderProcess] = set()
+        self._processes: list[P] = []
+        self._busy: dict[Future[list[T]], P] = {}
+        self._started: set[P] = set()
         self._has_failed = False
 
-    def submit(self, events: Sequence[Event | Rejected]) -> Future[list[T]] | None:
+    def submit(self, events: Events) -> Future[list[T]] | None:
         if self._has_failed:
             return None
         idle = [process for process in self._processes if process not in self._busy.values()]

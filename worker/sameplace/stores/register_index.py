@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby
 from operator import itemgetter
+from threading import Lock
 
 import msgspec
 from msgspec import Raw
@@ -69,6 +70,7 @@ class RegisterIndex:
         self._db = sqlite3.connect("", isolation_level=None, check_same_thread=False)
         self._db.executescript(_SETUP)
         self._db.create_function("is_of_an_area", 3, is_of_an_area)
+        self._fetching = Lock()
         self.entries = self.spellings = 0
         self.checksum = 0  # of the entries, in any order
 
@@ -126,7 +128,8 @@ class RegisterIndex:
 
     def fetch(self, wanted: Collection[int]) -> dict[int, bytes]:
         query = "SELECT rows.key, rows.value FROM json_each(?) AS asked CROSS JOIN rows ON rows.key = asked.value"
-        return dict(self._db.execute(query, [msgspec.json.encode(sorted(wanted)).decode()]))
+        with self._fetching:
+            return dict(self._db.execute(query, [msgspec.json.encode(sorted(wanted)).decode()]))
 
     def chunks(self) -> Iterator[dict[int, bytes]]:
         rows = self._db.execute("SELECT key, value FROM rows")

@@ -1,21 +1,41 @@
 """Questions to a store's register. They change nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+from threading import Lock
 
 from sameplace.core.answers import MatchAnswer, Rejected
 from sameplace.core.events import Event
 from sameplace.core.register.rows import Entry
 from sameplace.engine.engine import Engine
+from sameplace.engine.register.matching import Register
 from sameplace.engine.register.stored import ask, required
 from sameplace.engine.updates import Task
 
+Question = Callable[[Register], list[MatchAnswer]]
+Consult = Callable[[Question], list[MatchAnswer]]  # puts a question to one whole register; threads may share it
+
 
 def match(engine: Engine, events: Sequence[Event | Rejected]) -> list[MatchAnswer]:
-    return match_prepared(engine, engine.prepare(events))
+    return required(match_if_any(engine, engine.prepare(events)))
 
 
-def match_prepared(engine: Engine, tasks: Sequence[Task]) -> list[MatchAnswer]:
-    return required(match_if_any(engine, tasks))
+def consult(engine: Engine, lock: Lock, question: Question) -> list[MatchAnswer]:
+    """The lock guards the store. It is free while the question runs, except for its reads."""
+
+    def unlocked(register: Register) -> list[MatchAnswer]:
+        def fetch(wanted: Collection[int]) -> Mapping[int, bytes]:
+            with lock:
+                return register.fetch(wanted)
+
+        lock.release()
+        try:
+            return question(replace(register, fetch=fetch))
+        finally:
+            lock.acquire()
+
+    with lock:
+        return required(ask(engine.store, engine.checks.for_matching, engine.settings, unlocked))
 
 
 def match_if_any(engine: Engine, tasks: Sequence[Task]) -> list[MatchAnswer] | None:
