@@ -158,6 +158,10 @@ def test_the_same_address_in_two_countries_is_two_places(memory):
         ("US", ["5|Alder St|Dover|19901", "5|Alder St|Dover|19934", "5|Alder St|Camden|19934"], [0, 0, 1]),
         ("US", ["5|Alder St|Camden|19934", "5|Alder St|Dover|19934", "5|Alder St|Dover|19901"], [0, 0, 1]),
         ("US", ["5|Alder St", "5|Alder St|Dover", "5|Alder St|Salem"], [0, 0, 1]),
+        ("US", ["5|Carlton St|Dover|19901", "5|Carhlton St|Dover|19901", "5|Charlton St|Dover|19901"], [0, 0, 1]),
+        ("IT", ["5|Via Verdi|Lodi|26900", "5|Via G. Verdi|Lodi|26900", "5|Via C. Verdi|Lodi|26900"], [0, 0, 1]),
+        ("DE", [f"3|Hauptstraße|{town}|54636" for town in ("Bitburg-Land", "Wolsfeld", "Dockendorf")], [0, 0, 1]),
+        ("DE", [f"3|Hauptstraße|{town}|54636" for town in ("Wolsfeld", "Bitburg-Land", "Dockendorf")], [0, 0, 1]),
     ],
 )
 def test_a_leader_learns_without_drifting(memory, country, addresses, groups):

@@ -41,6 +41,19 @@ GB 3 Tollemache Street, {Ipswich, IP4 5LH|Kesgrave, Ipswich, IP4 6RS}
 CZ Sokolská 12, {75655|75657}
 CZ Školní 24, {14000|19000}
 CZ Školní 24, {14000|19000} Praha
+CO {AC|AK} 68 # 24-39, Bogotá
+CL {Avenida|Pasaje} Carrera 1250, Quilpué
+IE Flat 2, 41 Rathmines Road {Lower|Upper}, Dublin 6
+PH {B5 L12|B12 L5} Camella Homes, Bacoor, Cavite
+US 4410 {NC|US}-54, Graham, NC 27253
+IN 12, {CA|GA} 5, Salt Lake, Kolkata
+DE {Bad |}Homburger Straße 12, Frankfurt
+DE Goethestraße 12, {Bad |}Homburg
+ID Pucang {Lor |}No. 5, Surabaya
+CN 上海市浦东新区{张江镇|川沙镇}新川路88号
+BR Rodovia Anhanguera, km {12,5|12,05}, Osasco SP
+US 100 {Tenth and Fifth|Fifteenth}, Tulsa OK
+DE Mozartstraße 12, {60313|15230} Frankfurt
 """
 DIFFERENT_UNITS = """
 US 100 Commerce Dr, PO Box {12|98}, Tupelo MS 38801
@@ -59,6 +72,9 @@ GB {Coach House|Stable Flat}, 34 Dale Road, Hove BN3 1AA
 DE Bachstr. 19, {linker|rechter} Seitenflügel, Ulm
 NL Hoofdweg 10 {boven|beneden}, Amsterdam
 PL ul. Cicha 3, paw. {4|5}, Radom
+NL Kinkerstraat 12-{hs|1}, Amsterdam
+AR Av. Corrientes 1250, Depto {2A|2E} piso 3, Buenos Aires
+ES Calle Luna 8, puerta {2A|2E} planta baja, Madrid
 """
 SAME = """
 US 45 Fir St, Albany NY 12207{ (back door)|}
@@ -90,6 +106,47 @@ BR Avenida Paulista, {1000, cj 52,|nº 1000, Conjunto 52,} São Paulo
 HK {Room|Flat} 1203, 88 Nathan Road, Kowloon
 US 4120 {N |}Alder St, Dover, DE 19901
 US 12 Alder St, {Harbor Dental, |Acme Insurance, }Dover, DE 19901
+CO Calle 100 # 19-54, {Bogotá D.C.|Bogotá}
+CO {AK|Kra} 15 # 93-60, Bogotá
+CO {Avenida Calle|Calle} 26 # 59-51, Bogotá
+IE 41 {Rathmines Road Lower|Lower Rathmines Road}, Dublin 6
+IE 18 {Lr|Lower} Leeson Street, Dublin 2
+PH {B5 L12|Block 5 Lot 12} Camella Homes, Bacoor, Cavite
+PH 12 Rizal St, Brgy {Sta.|Santa} Cruz, {Sto.|Santo} Tomas, Batangas
+IN Flat 4, Gokul {CHS|Society}, Baner Road, Pune 411045
+AE Office 4, Al Noor {Bldg|Building}, Al Wahda Street, Sharjah
+US 4410 {NC-54|State Highway 54}, Graham, NC 27253
+US 4410 {County Highway|County Road} 12, Ada, MN 56510
+US 4410 {County Hwy|County Road} K, Eagle River, WI 54521
+US 12 {Indl|Industrial} Park Rd, Dover, NH 03820
+DE Goethestraße 12, 61348 {Bad |}Homburg
+ES {Rbla.|Rambla} Catalunya 40, Barcelona
+IT {S.S.|Statale} 16 Adriatica 40, Fano
+IT {S.P.|SP} 12 n. 40, Fano
+ID {Komp.|Komplek} Bumi Asri, Jl. Melati 4, Bandung
+MY 12 Jalan {Kg|Kampung} Pandan, Kuala Lumpur
+JP 2-8-1 Nishishinjuku, {Shinjuku-ku|Shinjuku}, Tokyo
+JP {8-1 Nishi-Shinjuku 2-chome|2-8-1 Nishi-Shinjuku}, Shinjuku-ku, Tokyo
+JP 東京都港区芝浦3-1-1 {サンハイツ|}201号室
+JP 東京都港区六本木6-10-1 {六本木ヒルズ森タワー|}
+VN 72 {Đường Nguyễn Huệ|Nguyen Hue St}, Quận 1, Ho Chi Minh
+NL Kinkerstraat {12-2|12 2 hoog}, Amsterdam
+NL Kinkerstraat 12-{hs|H}, Amsterdam
+FR 12 rue Oberkampf, {2e|2ème} étage, 75011 Paris
+ES Calle Luna 8, piso {tercero izquierda|3º izq}, 28004 Madrid
+PT Rua do Sol 8, {r/c|0} esq, Porto
+US 40 Pine Rd {Trlr|Trailer} 4, Ada OK
+CN 北京市朝阳区{望京街道|}阜通东大街6号
+CN 北京市朝阳区阜通东大街6号{三号楼二单元|3号楼2单元}501室
+TW 台北市大安區復興南路一段390號{五樓之2|5F-2}
+BR Rodovia Anhanguera, km {12,5|12+500}, Osasco SP
+BR Avenida Paulista, {1.250|1250}, São Paulo
+AU {U4 18 MARINE PDE SOUTHPORT QLD 4215|4/18 Marine Parade, Southport QLD}
+NL {Kerkstraat 12 |}Kerkstraat 12, Utrecht
+US {12 Oak Street |}12 Oak Street, Dover DE
+BR Rua {Vinte e Cinco|25} de Março 900, São Paulo
+PL ul. Polna {3 m 12|3/12}, Radom
+ES {Talleres Ruiz, Calle Real s/n|Calle Real s/n, Talleres Ruiz}, 27001 Lugo
 """
 CASES = [
     (line, shared)

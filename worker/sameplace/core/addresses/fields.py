@@ -1,5 +1,6 @@
 """Each field's canonical form. Streets, towns and numbers recur, so each is read once and kept in a bounded cache."""
 
+import re
 from functools import cache, lru_cache
 
 from msgspec.structs import replace
@@ -15,6 +16,8 @@ from sameplace.core.addresses.text import characters
 from sameplace.core.addresses.units import read_unit
 from sameplace.core.addresses.vocabulary import Vocabulary, standard_vocabulary
 from sameplace.core.settings import Settings
+
+_AFTER_DIVISION = re.compile("(?<=..[区區县縣镇])|(?<=街道)")  # a smaller one may follow, or be left out
 
 
 class Fields:
@@ -56,6 +59,7 @@ class Fields:
     def _district(self, text: str, country: str) -> str:
         if rules_of(country).compare_characters and characters(text):
             text = with_arabic_digits(text)
-            return " ".join(filter(None, (*map(characters, text.split()), areas.district_number(text))))
+            names = map(characters, _AFTER_DIVISION.sub(" ", text).split())
+            return " ".join(filter(None, (*names, areas.district_number(text))))
         name = areas.read_district(text, self.vocabulary(country))
         return self._aliases(country).get(name, name)

@@ -12,7 +12,13 @@ from sameplace.core.addresses.place import CROSSING, PO_BOX, Place
 from sameplace.core.addresses.provinces import UNLISTED
 from sameplace.core.addresses.repairs import repaired
 from sameplace.core.addresses.roles import Subpart, with_roles
-from sameplace.core.addresses.strays import box_as_unit, is_unit_word, with_district_as_unit, with_strays
+from sameplace.core.addresses.strays import (
+    box_as_unit,
+    is_unit_word,
+    with_district_as_unit,
+    with_qualifier_in_street,
+    with_strays,
+)
 from sameplace.core.addresses.streets import Street, with_arabic_digits
 from sameplace.core.addresses.text import characters, fold, to_ascii
 from sameplace.core.addresses.villages import as_district, village_label
@@ -51,6 +57,8 @@ class Normaliser:
             possible_people = (*possible_people, "district")
         if "district" in components and is_unit_word(components["district"]):
             components = with_district_as_unit(components, rules)
+        if rules.qualifiers_follow and "unit" in components:
+            components = with_qualifier_in_street(components, fields.vocabulary(country))
         if "note" in components or ("unit" in components and not components.get("number", "").isdigit()):
             components = with_strays(components, fields.vocabulary(country))
         if subparts:
@@ -114,6 +122,7 @@ class Normaliser:
         typed = place.components.get
         if rules.block_numbers:
             _move_block_number(place, rules)
+            place.district = self._fields.district(typed("site", "").lower(), place.country)
         elif place.town in rules.lettered_towns and (number := _LONE_STRUCTURE(place.number)):
             _set_number(place, read_number(f"{number[1]} k {number[2]}", rules))
         elif place.number and _is_in(place, rules.hyphenated_numbers):
@@ -190,7 +199,6 @@ def _move_block_number(place: Place, rules: Rules) -> None:
     _set_number(place, read_number(block[0], rules) if block else _NO_NUMBER)
     name = fold(line[: block.start()] if block else line).replace(" ", "")
     _set_street(place, Street(name, characters(_BLOCK_DIGITS.sub("", written))))
-    place.district = ""
 
 
 def _as_po_box(place: Place, code: str) -> Place:

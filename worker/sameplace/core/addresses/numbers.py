@@ -29,6 +29,9 @@ _LISTED = re.compile(r"(\d{1,6})([a-z]?)").findall
 _ONLY_NUMBERS = re.compile(r"\d+[a-z]?(?:[,; -]+\d+[a-z]?)+").fullmatch
 _HALF = re.compile(r"(?<=\d) 1/2\b|(?<=\d)\s*½")
 _AND = re.compile(r"(?<=\d)\s*(?:&|\+|\b(?:and|to|und|et)\b)\s*(?=\d)")
+_KILOMETRES = re.compile(r"\b((?:km|[kq]u?ilomet\w+|p\.? ?k)\W*\d+)[.,](\d{1,3})\b")
+_THOUSANDS = re.compile(r"(\D*[1-9]\d?)\.(\d{3})").fullmatch
+_LAST_CHOME = re.compile(r"(.*\d) (\d+)[ -]?chome").fullmatch
 _BEFORE_SUFFIX = re.compile(r"(?<=\d)[ /-]+(?=[a-z]+\b)")
 _AROUND_SIGN = re.compile(r" ?([/-])[ /-]*")
 _LONE_LETTER = re.compile(r"(?<=\d)(?:[a-z]|k1)$")
@@ -62,14 +65,16 @@ def read_number(text: str, rules: Rules, hyphenated: bool = False) -> Number:
     """`hyphenated` says that the address is where 40-46 is one number."""
     if _PLAIN_NUMBER(text):
         return Number(text, (text,))
-    plain = _AND.sub("-", to_ascii(_HALF.sub(" half", text)))
+    plain = _AND.sub("-", _in_plain_digits(to_ascii(_HALF.sub(" half", text))))
     tokens = [token.lstrip("0") or "0" for token in _TOKENS.findall(plain)[:_MOST_TOKENS]]
     vocabulary = standard_vocabulary(rules.languages)
     if not rules.block_numbers and (plot := _plot(tokens, vocabulary)):
         return _number(plot.removeprefix("block") if rules.blocks_are_numbers else plot)
     if len(tokens) == 2 and tokens[0] in vocabulary.number_signs and _IS_HOUSE_LETTER(tokens[1]):  # Villa B
         return _number(tokens[1])
-    while tokens and (_is_sign(tokens, vocabulary) or (rules.unit_before_slash and tokens[0] == "u")):
+    if rules.unit_before_slash and tokens[:1] == ["u"]:  # U4 18 is 4/18
+        tokens = [tokens[1], "/", tokens[2]] if len(tokens) == 3 else tokens[1:]
+    while tokens and _is_sign(tokens, vocabulary):
         del tokens[0]
     if len(tokens) == 1:  # One Commerce Plaza
         tokens = [vocabulary.numerals.get(tokens[0], tokens[0])]
@@ -120,6 +125,16 @@ def stems_of(form: str) -> tuple[str, ...]:
 
 def _number(form: str, unit: str = "") -> Number:
     return Number(form, stems_of(form), unit)
+
+
+def _in_plain_digits(plain: str) -> str:
+    """Km 12,5 is km 12+500, 1.250 is 1250, and 8-1 2-chome is 2-8-1."""
+    if found := _KILOMETRES.search(plain):
+        metres = found[2].ljust(3, "0")
+        return plain.replace(found[0], f"{found[1]} {metres}" if int(metres) else found[1])
+    if found := _THOUSANDS(plain):
+        return found[1] + found[2]
+    return f"{found[2]}-{found[1]}" if (found := _LAST_CHOME(plain)) else plain
 
 
 def _list(plain: str) -> str:

@@ -14,11 +14,14 @@ Components = Mapping[str, str]
 
 # One street in two languages: Rue Centrale / Zentralstrasse.
 _TWO_NAMES = re.compile(r"(\D{6,}) [/-] (\D{6,})").fullmatch
+# A line that was pasted twice: the street, the number again, and the street again.
+_TWICE = re.compile(r"(\D.{4,60}),? (\d\w*),? \1", re.IGNORECASE).fullmatch
 
 
 def street_needs_repair(text: str, rules: Rules, vocabulary: Vocabulary) -> bool:
     return bool(
         (("/" in text or "-" in text) and _TWO_NAMES(text))
+        or _TWICE(text)
         or _plot_word(text, vocabulary)
         or (rules.named_houses and _house_then_street().fullmatch(text))
         or (vocabulary.motorways and _motorway(vocabulary).search(f"{text} 1"))
@@ -28,6 +31,8 @@ def street_needs_repair(text: str, rules: Rules, vocabulary: Vocabulary) -> bool
 def repaired(typed: Components, country: str, vocabulary: Vocabulary, number_leads: bool) -> tuple[Components, bool]:
     """The components to compare by, and whether the number now stands right before the name."""
     rules, street, name = rules_of(country), typed.get("street", ""), typed.get("name", "")
+    if (twice := _TWICE(street)) and twice[2] == typed.get("number"):
+        return {**typed, "street": twice[1]}, number_leads
     if name and vocabulary.fold(street) in vocabulary.kinds:  # a type alone is the start or end of a name
         return {**typed, "street": f"{name} {street}", "name": ""}, False
     if typed.get("number", "")[:1].isdigit() and (word := _plot_word(street, vocabulary)):

@@ -1,8 +1,8 @@
 """What the parser's sublabels change in the components that a place is made from.
 
 Beside the parser's labels, the result can hold `building` (the `name` is one), `locker`, `person` (it may be one),
-`lot`, `landmark`, `cross_street` and `second_street`. People are otherwise left out: they would show in other
-records' answers.
+`lot`, `landmark`, `cross_street`, `second_street` and `site` (a building, where the district is part of the street).
+People are otherwise left out: they would show in other records' answers.
 """
 
 from collections.abc import Mapping, Sequence
@@ -109,7 +109,7 @@ def _place_names(parts: dict[str, str], names: list[tuple[str, str]], rules: Rul
     elif firms:
         parts["name"] = firms[-1]
     for text in around:
-        _add(parts, "district", text)
+        _add(parts, "site" if rules.block_numbers and "street" in parts else "district", text)
 
 
 def _is_on_site(names: list[tuple[str, str]], rules: Rules) -> bool:

@@ -50,6 +50,14 @@ def with_district_as_unit(components: Mapping[str, str], rules: Rules) -> Mappin
     return parts | {"unit": f"{word} {code}".strip()}
 
 
+def with_qualifier_in_street(components: Mapping[str, str], vocabulary: Vocabulary) -> Mapping[str, str]:
+    """For the Lower of "Rathmines Road Lower", which was read as a unit, or as the end of one."""
+    rest, _, word = components["unit"].rpartition(" ")
+    if "street" not in components or vocabulary.synonyms.get(fold(word), fold(word)) not in ("upper", "lower"):
+        return components
+    return {**components, "street": f"{components['street']} {word}", "unit": rest}
+
+
 def box_as_unit(components: Mapping[str, str]) -> str:
     """Beside a house number, a box, or a locker with no code, is one of several at that house."""
     text = components["po_box"]

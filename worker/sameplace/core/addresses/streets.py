@@ -19,7 +19,9 @@ ROMAN = {
     if len("x" * tens + units) > 1
 }
 _CHINESE_DIGITS = {digit: value for value, digit in enumerate("〇一二三四五六七八九")}
-_CHINESE_NUMBER = re.compile("(?:([二三四五六七八九]?)(十))?([一二三四五六七八九]?)(?=丁目|路|街|段|巷|弄|条|號|号|番)")
+_CHINESE_NUMBER = re.compile(
+    "(?:([二三四五六七八九]?)(十))?([一二三四五六七八九]?)(?=丁目|单元|[路街段巷弄条號号番栋棟幢楼樓层階])"
+)
 
 
 class Street(Struct, frozen=True, gc=False):
@@ -114,6 +116,9 @@ def _take_kind(words: list[str], vocabulary: Vocabulary) -> str:
         # At the other end, "St" is a saint and a lone letter is an initial.
         if words[other] in vocabulary.kinds and words[other] not in vocabulary.synonyms and len(words[other]) > 1:
             return vocabulary.kinds[words.pop(other)]
+        if words[-1] == "st":  # in any country's address written in English; no name ends in Saint
+            del words[-1]
+            return "street"
     return _take_ending(words, vocabulary.endings) or _take_mistyped_kind(words, usual, vocabulary)
 
 
@@ -146,7 +151,10 @@ def _name_words(words: list[str], vocabulary: Vocabulary) -> list[str]:
                 word = str(int(name.pop()) + int(word))
             tens_in_words = word.endswith("0")
         else:
-            tens_in_words = False
+            # Vinte e Cinco is 25, but Tenth and Fifth is a corner.
+            tens_in_words = tens_in_words and word in ("e", "y", "et") and word in vocabulary.fillers
+            if tens_in_words:
+                continue
             if word.isdigit():
                 word = word.lstrip("0") or "0"
             elif word in vocabulary.synonyms:

@@ -3,15 +3,21 @@
 import re
 from functools import cache, partial
 
+from sameplace.core.addresses.streets import with_arabic_digits
 from sameplace.core.addresses.tables import table
 from sameplace.core.addresses.text import Fold, fold, groups, replacer, to_ascii, word_set
 
 _PARTS = ("building", "stair", "floor", "door", "room")
 _ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th|ere?|i?eme|ste)\b")
+# "2e étage" is the second floor, but "2E piso 3" is door 2E.
+_FLOOR_ORDINAL = re.compile(
+    r"(?<=\d)(?:d?e|[oa])(?= (?:et|etage|verdieping|piso|planta|andar|piano)\b(?! \d| baj| terr))"
+)
 _TO_THE_RIGHT = re.compile(r"^(\d+)th$")  # Danish, and no ordinal
 _FLOOR_LETTER = re.compile(r"^(b?\d+)f\b")
 _FLOOR_SLASH = re.compile(r"(\d+) ?/ ?[Ff]\b")
 _COMPOUND = re.compile(r"(\d{1,3})-(?:(\d)-)?(\d{3,4})").fullmatch  # building, staircase and door: 3-2-501
+_POLISH_FLAT = re.compile(r" ?m \d+").fullmatch  # with no full stop; a capital M is a name
 _TOKENS = re.compile(r"\d+|[a-z]+")
 
 
@@ -26,8 +32,10 @@ def read_unit(text: str, signs_follow: bool = False, rooms_are_flats: bool = Fal
     if signs_follow and (parts := _COMPOUND(text.strip())):
         folded = f"building {parts[1]} stair {parts[2] or ''} door {parts[3]}"
     elif signs_follow:
+        text = with_arabic_digits(text).replace("之", " door ")  # 5樓之2
         folded = _FLOOR_LETTER.sub(r"floor \1", fold(with_signs_first(_FLOOR_SLASH.sub(r" floor \1 door ", text))))
-    tokens = _TOKENS.findall(canonical(_ORDINAL.sub("", _TO_THE_RIGHT.sub(r"\1 th", folded))))
+    folded = _FLOOR_ORDINAL.sub("", _ORDINAL.sub("", _TO_THE_RIGHT.sub(r"\1 th", folded)))
+    tokens = _TOKENS.findall(canonical(folded))
     # A lone letter is a name (Apt M) unless a number follows it (m. 27).
     marks = [
         part_of.get(token)
@@ -36,6 +44,8 @@ def read_unit(text: str, signs_follow: bool = False, rooms_are_flats: bool = Fal
         else None
         for i, token in enumerate(tokens)
     ]
+    if _POLISH_FLAT(text):
+        marks[0] = "door"
     if "top" in tokens and not any(map(str.isdigit, tokens)):  # Top 4 is an Austrian door, but Top Flat is a name
         marks[tokens.index("top")] = None
     runs: list[tuple[str, list[str]]] = [("door", [])]

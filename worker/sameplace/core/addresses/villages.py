@@ -19,11 +19,8 @@ def village_label(
 
     A unit's word goes the same way, and then on from the district to the unit.
     """
-    if (
-        "district" in components
-        or rules_of(country).block_numbers
-        or not ("number" in components or "po_box" in components)
-    ):
+    has_number = "number" in components and all(subpart.sublabel != "no_number" for subpart in subparts)
+    if "district" in components or rules_of(country).block_numbers or not (has_number or "po_box" in components):
         return ""
     for label in ("name", "note"):
         text = components.get(label, "").lower()

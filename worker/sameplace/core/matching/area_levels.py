@@ -119,11 +119,9 @@ def _other_postcode(place: Place, leader: Leader, rules: Rules) -> Level:
         return Level.WRONG_POSTCODE if in_town and has_one_town else Level.MISTYPED_POSTCODE
     # Towns of one name lie far apart, so it takes the province, or a postcode of no such town, to show that it is one.
     has_one_province = place.province and place.province == leader.province
-    if (
-        has_one_town
-        and in_town == 1
-        and (has_one_province or street_rarity(place.street, place.country) is not Level.COMMON_STREET)
-    ):
+    street = street_rarity(place.street, place.country)
+    is_rare = street is _SILENT or (street is Level.USUAL_STREET and number_rarity(place.stems) is not Level.LOW_NUMBER)
+    if has_one_town and in_town == 1 and (has_one_province or is_rare):
         return Level.WRONG_POSTCODE
     return Level.FAR_POSTCODE if has_one_town and has_one_province else Level.OTHER_POSTCODE
 
@@ -186,6 +184,10 @@ def _compare_town(place: Place, leader: Leader, postcode: Level, rules: Rules) -
         return level
     if len(leader.postcodes) > 1 or not (has_same_postcode or len(leader.towns) == 1):
         return Level.OTHER_TOWN  # one of the leader's two is wrong, so neither can vouch for another town
+    # A post town that fits both of two villages must not link them.
+    for town in leader.towns if len(leader.towns) > 1 else ():
+        if _other_town(place, town, compare_towns(place.town, town, place.country), postcode, rules).effect == "veto":
+            return Level.OTHER_TOWN
     return _other_town(place, leader.towns[0], level, postcode, rules)
 
 

@@ -11,7 +11,7 @@ from sameplace.core.matching.left_overs import without_moved
 from sameplace.core.matching.levels import Level
 from sameplace.core.matching.number_levels import number_rarity
 from sameplace.core.matching.rarity import commonness, country_key, street_key, word_key
-from sameplace.core.matching.spelling import Alignment, Spelling, align, edit_between, is_first_name
+from sameplace.core.matching.spelling import Alignment, Spelling, align, edit_between, is_first_name, is_known
 from sameplace.core.storage.rows import Leader
 
 StreetLevels = tuple[Level, Level, Level, Level]  # of the name, its left-over words, the type and the direction
@@ -182,7 +182,10 @@ def _spelt_out(kind: str, direction: str, vocabulary: Vocabulary) -> tuple[str, 
 
 
 def _is_lost(level: Level, ours: str, theirs: str) -> bool:
-    """Two typos of one name can be further apart than either is from the name."""
+    """Two typos of one name can be further apart than either is from the name. Two known names are no typos."""
+    words = set(ours.split()) ^ set(theirs.split())
+    if level in (Level.STREET_LOOKALIKE, Level.OTHER_STREET) and all(len(w) == 1 or is_known(w) for w in words):
+        return True
     are_near = len(set(ours) ^ set(theirs)) <= 2 and abs(len(ours) - len(theirs)) <= 3
     return level.effect == "veto" and not (level is Level.OTHER_STREET and are_near)
 

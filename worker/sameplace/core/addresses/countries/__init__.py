@@ -45,6 +45,7 @@ class Rules(Struct, frozen=True, forbid_unknown_fields=True):
     exact_names: bool = False  # each character is a word, so a name that differs at all is another name
     compare_characters: bool = False  # different names are romanised alike: 山西, 陕西
     optional_directions: bool = False  # the N of N Main St is often left out
+    qualifiers_follow: bool = False  # Mount Street Lower is a street, and not its lower flat
     types_required: bool = False  # a street's type is seldom left out
     unique_streets: bool = False  # a town seldom has two streets of one name
 
