@@ -54,6 +54,32 @@ CN 上海市浦东新区{张江镇|川沙镇}新川路88号
 BR Rodovia Anhanguera, km {12,5|12,05}, Osasco SP
 US 100 {Tenth and Fifth|Fifteenth}, Tulsa OK
 DE Mozartstraße 12, {60313|15230} Frankfurt
+US 2150 {Peachtree Rd NE|Peachtree St NE}, Atlanta GA
+MY 8 Jalan {SS2/24|SS24/2}, Petaling Jaya
+MY 8 Jalan {USJ 1/1|USJ 1}, Subang Jaya
+IN 45, {2nd Cross 6th Main|6th Cross 2nd Main}, Jayanagar, Bangalore
+VN 12 {ngách 5 ngõ 45|ngách 45 ngõ 5} Kim Mã, Hà Nội
+US {5th Ave & 42nd St|42nd Ave & 5th St}, Moline IL
+US {Oak St & Elm Ave|Oak Ave & Elm St}, Dover DE
+US 12 {Oak Glen|Glen Oak} Dr, Dallas TX 75232
+AE Villa 12, Street 4, Al Barsha {South |}1, Dubai
+ZA 14 7th Avenue, Parktown{ North|}, Johannesburg
+PK House 5, Street 9, Phase 5{ Ext|}, DHA, Karachi
+GB 3 The Green, {Upper |}Poppleton, York
+GB 4 Station Road, Ash{ Vale|}, Aldershot
+MX Calle Hidalgo 12, Col. {Ampliación |}San Pedro, Iztapalapa, CDMX
+TR {Yeni |}Bağlar Mah. Gül Sok. No 5, Eskişehir
+MY 8 Jalan Mawar 2, Taman Mawar{ Indah|}, Kajang
+BR Rua das Flores 45, {Jardim|Vila} Paulista, Bauru SP
+DE Torstr. 19, {Bernau bei |}Berlin
+DE {Friedrich-|}Wilhelm-Straße 3, Berlin
+MX {Privada |}Hidalgo 12, Toluca
+IT {Vicolo |}Garibaldi 4, Lodi
+CR {100|200} metros norte de la iglesia, San Pedro, San José
+NZ 145 Main Road, RD {1|2}, Katikati
+US {Harbor Dental|Bay Optical}, Route 6, Wellfleet MA
+CA {Mill|Oak} Rd, RR 2, Olds AB
+CA {John Smith|Mary Olsen}, RR 2, Olds AB T4H 1P3
 """
 DIFFERENT_UNITS = """
 US 100 Commerce Dr, PO Box {12|98}, Tupelo MS 38801
@@ -75,6 +101,9 @@ PL ul. Cicha 3, paw. {4|5}, Radom
 NL Kinkerstraat 12-{hs|1}, Amsterdam
 AR Av. Corrientes 1250, Depto {2A|2E} piso 3, Buenos Aires
 ES Calle Luna 8, puerta {2A|2E} planta baja, Madrid
+US 15 Union St, Bangor ME 04401{ (guest house)|}
+US 15 Union St Apt {AP|AS}, Bangor ME
+DE Torstr. 19, 10119 Berlin, bitte im {2|3}. Stock klingeln
 """
 SAME = """
 US 45 Fir St, Albany NY 12207{ (back door)|}
@@ -147,6 +176,29 @@ US {12 Oak Street |}12 Oak Street, Dover DE
 BR Rua {Vinte e Cinco|25} de Março 900, São Paulo
 PL ul. Polna {3 m 12|3/12}, Radom
 ES {Talleres Ruiz, Calle Real s/n|Calle Real s/n, Talleres Ruiz}, 27001 Lugo
+IN 45, {2nd Cross 6th Main|6th Main 2nd Cross}, Jayanagar, Bangalore
+IN 14 Station Road, Malad{ West|}, Mumbai 400064
+GB 3 The Green, {Upper |}Poppleton, York YO26 6DF
+BR Rua das Flores 45, {Jd. |}Paulista, Bauru SP
+NZ 145 Tetley Road, {RD 2, |}Katikati 3178
+CA {R.R. #2|Rural Route 2}, Olds AB
+CA 4120 Mill Rd, {RR 2, |}Olds AB
+US {Broadway at W 42nd St|W 42nd St / Broadway}, New York NY
+US 77 {McArthur|MacArthur} Blvd, Oakland CA 94610
+AU {Level 4|L4}, 60 Collins St, Melbourne VIC 3000
+AU {Unit 4,|U4} 18 Marine Parade, Southport QLD
+FR 12 rue Oberkampf, {deuxième|2ème} étage, 75011 Paris
+ES Calle Luna 8, {tercero izquierda|3º izq}, 28004 Madrid
+ES Calle Luna 8, {1r 2a|1º 2ª}, 08001 Barcelona
+ES Calle Luna 8, {3ºB|3o B}, 28004 Madrid
+ES Pol. Ind. Malpica, {C/ E, parc.|Calle E, Parcela} 12, Zaragoza
+RO Str. Fabricii nr. 4, {bl. C2, sc. A, et. 2, ap. 9|Bloc C2, Scara A, Etaj 2, Ap 9}, Cluj-Napoca
+FI Hämeentie 15 A {as |}4, 00500 Helsinki
+IN {A-402|Flat 402, A Wing}, Tulsi Heights, Ghodbunder Road, Thane 400607
+JP 3-1-1 Umeda, Kita-ku, Osaka{-shi|}
+JP Sunny Heights {#|}201, 2-8-1 Nishi-Shinjuku, Shinjuku-ku, Tokyo
+JP 6-10-1 Roppongi, Minato{-ku| City}, Tokyo
+BR {Av. Brig.|Avenida Brigadeiro} Faria Lima, 2232, São Paulo
 """
 CASES = [
     (line, shared)

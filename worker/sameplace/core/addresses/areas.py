@@ -62,9 +62,9 @@ def town_aliases(country: str, vocabulary: Vocabulary, own: Mapping[str, str]) -
 def read_district(text: str, vocabulary: Vocabulary) -> str:
     """Its words, with each number or letter joined to those beside it and to its sector's word: `f.8.1`, `phase.2`."""
     folded = vocabulary.without_area_words(text)
-    if vocabulary.fold(text) in PLACEHOLDERS:  # but XX. kerület is the twentieth district
+    if (typed := vocabulary.fold(text)) in PLACEHOLDERS:  # but XX. kerület is the twentieth district
         return ""
-    words: list[str] = []
+    words = [kind] if typed != folded and (kind := vocabulary.area_kinds.get(typed.partition(" ")[0])) else []
     takes_code = False
     for word in _DIGITS_AFTER_WORD.sub(" ", vocabulary.ordinal_endings.sub("", folded)).split():
         word = (takes_code and {"i": "1", "v": "5"}.get(word)) or ROMAN.get(word, word).lstrip("0") or "0"
@@ -76,7 +76,8 @@ def read_district(text: str, vocabulary: Vocabulary) -> str:
         elif word not in vocabulary.fillers:
             words.append(word if len(word) == 1 else vocabulary.synonyms.get(word, word))
             takes_code = is_code(word)
-    return _BEFORE_GRID_SQUARE.sub("", " ".join(word for word in words if word not in vocabulary.sectors.values()))
+    kept = (word for word in words if word not in vocabulary.sectors.values() or word in vocabulary.contrasts)
+    return _BEFORE_GRID_SQUARE.sub("", " ".join(kept))
 
 
 def is_code(word: str) -> bool:

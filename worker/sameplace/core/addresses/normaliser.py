@@ -17,7 +17,9 @@ from sameplace.core.addresses.strays import (
     is_unit_word,
     with_district_as_unit,
     with_qualifier_in_street,
+    with_route_as_area,
     with_strays,
+    with_ward_as_town,
 )
 from sameplace.core.addresses.streets import Street, with_arabic_digits
 from sameplace.core.addresses.text import characters, fold, to_ascii
@@ -27,6 +29,8 @@ from sameplace.core.settings import Settings
 _NO_NUMBER, _NO_STREET = Number(), Street()
 # Where buildings have letters, a строение is the first of its kind or another word for the корпус.
 _LONE_STRUCTURE = re.compile(r"(\d+)s(\d+)").fullmatch
+_STAIR_AND_DOOR = re.compile(r"([a-z])\d+").fullmatch
+_SHORT_UNIT = re.compile(r"([lu])(\d+)").fullmatch  # L4 is level 4, and U4 is unit 4
 _BLOCK_DIGITS = re.compile(r"\d.*", re.DOTALL)
 
 
@@ -57,6 +61,10 @@ class Normaliser:
             possible_people = (*possible_people, "district")
         if "district" in components and is_unit_word(components["district"]):
             components = with_district_as_unit(components, rules)
+        if rules.block_numbers and "district" in components:
+            components = with_ward_as_town(components, country)
+        if rules.number_first and ("unit" in components or "po_box" in components):
+            components = with_route_as_area(components)
         if rules.qualifiers_follow and "unit" in components:
             components = with_qualifier_in_street(components, fields.vocabulary(country))
         if "note" in components or ("unit" in components and not components.get("number", "").isdigit()):
@@ -129,6 +137,11 @@ class Normaliser:
             _set_number(place, read_number(typed("number", ""), rules, hyphenated=True))
         elif rules.flat_letters and place.number.isdigit() and len(place.unit) == 1 and place.unit.isalpha():
             _set_number(place, with_flat_letter(place.number, place.unit))
+        elif rules.stair_letters and place.number.isdigit() and (stair := _STAIR_AND_DOOR(place.unit)):
+            _set_number(place, with_flat_letter(place.number, stair[1]))
+            place.unit = f"stair{place.unit}"
+        elif rules.unit_before_slash and (short := _SHORT_UNIT(place.unit)):
+            place.unit = ("floor" if short[1] == "l" else "") + short[2]
         if "locker" in place.components and (code := read_locker(typed("po_box", ""))):
             return _as_po_box(place, code)
         if (box := typed("po_box")) and not (place.street and place.number):

@@ -52,9 +52,10 @@ def repaired(typed: Components, country: str, vocabulary: Vocabulary, number_lea
 
 
 def _plot_word(street: str, vocabulary: Vocabulary) -> str:
-    """The last word of "Ruta 5, Kilómetro" belongs to the number after it."""
+    """The last word of "Ruta 5, Kilómetro" or "Calle E, parc." belongs to the number after it."""
     rest, _, word = street.rpartition(" ")
-    return word if rest and not vocabulary.kind_comes_last and vocabulary.plots.get(fold(word)) == "km" else ""
+    plot = vocabulary.plots.get(fold(word)) if rest and not vocabulary.kind_comes_last else None
+    return word if plot == "km" or (plot == "lot" and rest.endswith(",")) else ""
 
 
 def _is_street_then_number(typed: Components, country: str, vocabulary: Vocabulary, number_leads: bool) -> bool:

@@ -59,6 +59,8 @@ def with_roles(
 
 def _part_street(parts: dict[str, str], sublabel: str, text: str) -> None:
     before, found, after = parts.get("street", "").rpartition(text)
+    if sublabel == "cross_street" and text[-1].isdigit() and after[:1].isalpha():  # cut short inside W 42nd St
+        text, after = text + after, ""
     rest = f"{before} {after}".strip(" ,-/&;@")
     if not (found and rest) or (text.isdigit() and after[:1].isascii() and after[:1].isalpha()):  # the 2 of 2nd Cross
         return

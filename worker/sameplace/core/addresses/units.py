@@ -13,6 +13,9 @@ _ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th|ere?|i?eme|ste)\b")
 _FLOOR_ORDINAL = re.compile(
     r"(?<=\d)(?:d?e|[oa])(?= (?:et|etage|verdieping|piso|planta|andar|piano)\b(?! \d| baj| terr))"
 )
+# Spanish and Catalan ordinals typed without º and ª: 3o B, 1r 2a.
+_PLAIN_ORDINALS = re.compile(r"^(\d\d?)(?:[rnto] (\d)a$|(?:o|ro|do|to) (?=\w))")
+_WING = re.compile(r"^(.*?)\b(?:([a-z]) wing|wing ([a-z]))\b")  # flat 402 of A Wing is A-402
 _TO_THE_RIGHT = re.compile(r"^(\d+)th$")  # Danish, and no ordinal
 _FLOOR_LETTER = re.compile(r"^(b?\d+)f\b")
 _FLOOR_SLASH = re.compile(r"(\d+) ?/ ?[Ff]\b")
@@ -35,7 +38,7 @@ def read_unit(text: str, signs_follow: bool = False, rooms_are_flats: bool = Fal
         text = with_arabic_digits(text).replace("之", " door ")  # 5樓之2
         folded = _FLOOR_LETTER.sub(r"floor \1", fold(with_signs_first(_FLOOR_SLASH.sub(r" floor \1 door ", text))))
     folded = _FLOOR_ORDINAL.sub("", _ORDINAL.sub("", _TO_THE_RIGHT.sub(r"\1 th", folded)))
-    tokens = _TOKENS.findall(canonical(folded))
+    tokens = _TOKENS.findall(canonical(_WING.sub(r"\2\3 \1", _PLAIN_ORDINALS.sub(r"\1 \2", folded))))
     # A lone letter is a name (Apt M) unless a number follows it (m. 27).
     marks = [
         part_of.get(token)
@@ -44,6 +47,8 @@ def read_unit(text: str, signs_follow: bool = False, rooms_are_flats: bool = Fal
         else None
         for i, token in enumerate(tokens)
     ]
+    if len(tokens) == 2 and marks[0] == "door" and len(tokens[1]) == 2 and tokens[1] not in ("no", "nr"):  # Apt AS
+        marks[1] = None
     if _POLISH_FLAT(text):
         marks[0] = "door"
     if "top" in tokens and not any(map(str.isdigit, tokens)):  # Top 4 is an Austrian door, but Top Flat is a name

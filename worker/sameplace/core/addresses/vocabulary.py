@@ -34,6 +34,7 @@ class Vocabulary:
         self.numerals = self._groups("numerals")
         self.fillers, plain = self._words("fillers"), self._words("plain")
         self.telling_kinds = frozenset(self.kinds.values()) - plain if plain else frozenset()
+        self.side_kinds = self._words("side_kinds")
         self.titles, self.contrasts = self._words("titles"), self._words("contrasts")
         # After a space, "st" and "rd" are street types, and "e" is a direction.
         ordinals = self._words("ordinals")
@@ -48,6 +49,8 @@ class Vocabulary:
             self._groups("plots"),
             self._groups("sectors"),
         )
+        self.area_kinds = self._groups("area_kinds")
+        self.offshoots, self.near = self._words("offshoots"), self._words("near")
         self.regions = self._words("regions")
         self.common_streets = self._words("common")
         self.town_endings = tuple(sorted(self._words("town_endings"), key=len, reverse=True))

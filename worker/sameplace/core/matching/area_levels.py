@@ -69,6 +69,8 @@ def compare_towns(ours: str, theirs: str, country: str) -> Level:
     words = found.ours + found.theirs
     if not words and found.spelling <= Spelling.ABBREVIATED:
         return Level.TOWN_TYPO
+    if words and words[-1] in vocabulary.near and long.endswith(words[-1] + short):
+        return Level.NEIGHBOUR_TOWN
     if words and found.paired and not (found.ours and found.theirs) and found.spelling <= Spelling.TYPO:
         is_qualified = any(
             word in vocabulary.directions or word in vocabulary.contrasts or len(word) == 1 for word in words
@@ -265,7 +267,24 @@ def _compare_district(place: Place, leader: Leader, postcode: Level, rules: Rule
             )
             is_settled = rules.districts_vary and (is_rare or postcode in SAME_POSTCODES)
             return Level.DISTRICT_RENAMED if is_next_door or is_settled else Level.OTHER_DISTRICT
+        if found.paired and _only_qualify(left.ours + left.theirs, place, postcode, rules):
+            return Level.OTHER_DISTRICT
     return Level.SAME_DISTRICT if found.paired else Level.DISTRICT_MISSING
+
+
+def _only_qualify(words: tuple[str, ...], place: Place, postcode: Level, rules: Rules) -> bool:
+    """Parktown North is not Parktown, nor Ash Vale Ash. Under one postcode, such a word may have been left out."""
+    if (
+        not words
+        or rules.districts_vary
+        or (postcode is Level.SAME_POSTCODE and _covers_one_street(place.postcode, rules))
+    ):
+        return False
+    vocabulary = standard_vocabulary(rules.languages)
+    others = set(words) - vocabulary.contrasts
+    if postcode in SAME_POSTCODES:
+        return not others
+    return all(word in vocabulary.directions or word in vocabulary.offshoots for word in others)
 
 
 def _sorts_of(words: tuple[str, ...]) -> set[bool]:

@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from msgspec import Struct
 from rapidfuzz.distance import OSA, LCSseq
@@ -30,7 +30,7 @@ class Spelling(int, Constants):
     SLIP = 4  # letters swapped or doubled
     TYPO = 5  # one edit makes an unknown word a known one: Pensylvania
     UNKNOWN_TYPO = 6  # one edit, and neither word is known
-    VARIANT = 7  # both are known, and only a doubled or swapped letter or a last s parts them: Philips, Phillips
+    VARIANT = 7  # both are known, and only a doubled or swapped letter, a last s or Mac for Mc parts them
     LOOSE_TYPO = 8  # two edits, or one that seldom happens by accident
     LOOKALIKE = 9  # both are known (Carlton, Charlton), or neither is and the edit is a loose one
     DIFFERENT = 10
@@ -57,6 +57,8 @@ def align(ours: str, theirs: str, vocabulary: Vocabulary, exact: bool = False) -
     words, others = ours.split(), theirs.split()
     left, right = [w for w in words if w not in others], [w for w in others if w not in words]
     anchored = len(left) < len(words)
+    if not ours.replace(" ", "").isalpha() and _has_moved_numbers(words, others, not (left or right)):
+        return Alignment(Spelling.DIFFERENT, tuple(words), tuple(others), False)
     if not (left or right):
         return Alignment(Spelling.REORDERED)
     if exact or not (left and right):
@@ -77,6 +79,18 @@ def align(ours: str, theirs: str, vocabulary: Vocabulary, exact: bool = False) -
     return Alignment(worst, tuple(left), tuple(right), len(left) < len(words))
 
 
+def _has_moved_numbers(words: list[str], others: list[str], is_reordered: bool) -> bool:
+    """SS 2/24 is not SS 24/2, but 2nd Main 6th Cross is 6th Cross 2nd Main: each number keeps the word beside it."""
+    ours, theirs = ([word for word in side if word[0].isdigit()] for side in (words, others))
+    if len(ours + theirs) < 3 or set(ours) != set(theirs) or (ours == theirs and not is_reordered):
+        return False
+    return all(_beside_numbers(words[::step]) != _beside_numbers(others[::step]) for step in (1, -1))
+
+
+def _beside_numbers(words: list[str]) -> list[tuple[str, str]]:
+    return sorted(pair for pair in pairwise([*words, ""]) if pair[0][0].isdigit())
+
+
 @lru_cache(maxsize=64)  # `align` asks twice
 def typo(a: str, b: str) -> Spelling:
     """How two different words compare, by their letters and by whether each is known."""
@@ -85,14 +99,14 @@ def typo(a: str, b: str) -> Spelling:
         return edit
     known = is_known(a) + is_known(b)
     if known == 2:
-        return (
-            Spelling.VARIANT
-            if edit is Spelling.SLIP or a.removesuffix("s") == b.removesuffix("s")
-            else Spelling.LOOKALIKE
-        )
+        return Spelling.VARIANT if edit is Spelling.SLIP or _plain_name(a) == _plain_name(b) else Spelling.LOOKALIKE
     if known or edit is Spelling.SLIP:
         return edit
     return Spelling.UNKNOWN_TYPO if edit is Spelling.TYPO else Spelling.LOOKALIKE
+
+
+def _plain_name(word: str) -> str:
+    return ("mc" + word[3:] if word.startswith("mac") else word).removesuffix("s")
 
 
 def _is_near(a: str, b: str) -> bool:

@@ -89,15 +89,18 @@ def _compare_kinds(place: Place, leader: Leader, rules: Rules, vocabulary: Vocab
         return Level.OTHER_STREET if rules.compare_characters else Level.OTHER_TYPE
     if not (kind := place.kind or leader.kind):
         return _SILENT
-    if rules.types_required:
+    if rules.types_required or kind in vocabulary.side_kinds:
         return Level.REQUIRED_TYPE_MISSING
     return Level.TELLING_TYPE_MISSING if kind in vocabulary.telling_kinds else Level.TYPE_MISSING
 
 
 def _is_on_grid(place: Place, leader: Leader, rules: Rules) -> bool:
-    """A direction and a high number fix a point of a town's grid, where an uncommon name is not used twice."""
+    """A direction and a high number fix a point of a town's grid, where an uncommon name is not used twice.
+
+    NE is a quarter of the town, and no side of a grid.
+    """
     is_uncommon = place.street[0].isalpha() and street_rarity(place.street, place.country) is not Level.COMMON_STREET
-    has_direction = rules.optional_directions and place.direction == leader.direction != ""
+    has_direction = rules.optional_directions and place.direction == leader.direction and len(place.direction) == 1
     return is_uncommon and has_direction and number_rarity(place.stems) is _SILENT
 
 
@@ -123,6 +126,8 @@ def _compare_names(
     place: Place, leader: Leader, street: str, rules: Rules, vocabulary: Vocabulary
 ) -> tuple[Level, Level]:
     found = align(place.street, street, vocabulary, rules.exact_names)
+    if found.spelling is Spelling.REORDERED and _order_counts(place, leader, vocabulary):
+        return Level.OTHER_STREET, _SILENT
     if not (found.ours or found.theirs):
         return _OF_SPELLING[found.spelling], _SILENT
     if not found.paired:  # London Road in Brighton is not Brighton Road in London
@@ -140,6 +145,12 @@ def _compare_names(
     return _OF_SPELLING[found.spelling], _left_over(words, longer, vocabulary)
 
 
+def _order_counts(place: Place, leader: Leader, vocabulary: Vocabulary) -> bool:
+    """Oak Glen Dr is not Glen Oak Dr, nor Oak St & Elm Ave the corner of Oak Ave & Elm St."""
+    is_named = vocabulary.short_names and place.street.replace(" ", "").isalpha()
+    return place.kind == CROSSING or (is_named and place.kind == leader.kind != "")
+
+
 def _left_over(words: tuple[str, ...], longer: list[str], vocabulary: Vocabulary) -> Level:
     names = [word for word in words if len(word) > 1 and word not in vocabulary.titles]
     if not names:
@@ -148,7 +159,7 @@ def _left_over(words: tuple[str, ...], longer: list[str], vocabulary: Vocabulary
         return Level.WITHOUT_FIRST_NAME
     # Via Oberdan is Via Guglielmo Oberdan, but Park Road is not Victoria Park Road.
     if not vocabulary.short_names:
-        if all(is_first_name(word, vocabulary) for word in names):
+        if all(is_first_name(word, vocabulary) for word in names) and longer[-1] not in vocabulary.first_names:
             return Level.WITHOUT_FIRST_NAME
         if longer[-1] not in words and not is_first_name(longer[-1], vocabulary):
             return Level.ONLY_SURNAME
