@@ -80,6 +80,7 @@ NZ 145 Main Road, RD {1|2}, Katikati
 US {Harbor Dental|Bay Optical}, Route 6, Wellfleet MA
 CA {Mill|Oak} Rd, RR 2, Olds AB
 CA {John Smith|Mary Olsen}, RR 2, Olds AB T4H 1P3
+NL Hoofdvaart {Westzijde |}33, Dedemsvaart
 """
 DIFFERENT_UNITS = """
 US 100 Commerce Dr, PO Box {12|98}, Tupelo MS 38801
@@ -199,6 +200,11 @@ JP 3-1-1 Umeda, Kita-ku, Osaka{-shi|}
 JP Sunny Heights {#|}201, 2-8-1 Nishi-Shinjuku, Shinjuku-ku, Tokyo
 JP 6-10-1 Roppongi, Minato{-ku| City}, Tokyo
 BR {Av. Brig.|Avenida Brigadeiro} Faria Lima, 2232, São Paulo
+HU Batthyány {Lajos |}utca 25, 8600 Siófok
+BE {Grand'Rue|Grand Rue} 12, 7000 Mons
+US 1200 {United States Highway |US-}41, Calhoun GA 30701
+US 300 Ocean {Prom|Promenade}, Rockaway Park NY 11694
+NL Hoofdvaart {O.Z.|Oostzijde} 33, Dedemsvaart
 """
 CASES = [
     (line, shared)

@@ -11,7 +11,7 @@ Fold = Callable[[str], str]
 
 _WORDS = re.compile(r"[a-z0-9]+")
 # An apostrophe parts the words of l'Église, but not those of Mary's, nor a romanised soft sign from its word.
-_INNER_APOSTROPHE = re.compile(r"(?<![^a-z][dl])(?<!^[dl])(?<!dell)(?<!sant)['`]")
+_INNER_APOSTROPHE = re.compile(r"(?<![^a-z][dl])(?<!^[dl])(?<!dell)(?<!sant)(?<!grand)['`]")
 _CHARACTERS = re.compile("[\u3041-\u30fa\u4e00-\u9fff]").findall
 # Alef is romanised as nothing, but on its own it is the first letter: 4א is 4a.
 _LONE_ALEF = re.compile(r"[\u05d0\u0623\u0627](?<![^\W\d].)(?![^\W\d])")

@@ -159,7 +159,8 @@ def _left_over(words: tuple[str, ...], longer: list[str], vocabulary: Vocabulary
         return Level.WITHOUT_FIRST_NAME
     # Via Oberdan is Via Guglielmo Oberdan, but Park Road is not Victoria Park Road.
     if not vocabulary.short_names:
-        if all(is_first_name(word, vocabulary) for word in names) and longer[-1] not in vocabulary.first_names:
+        is_one_name = longer[-1] not in words and longer[-1] in vocabulary.first_names  # Friedrich Wilhelm
+        if not is_one_name and all(is_first_name(word, vocabulary) for word in names):
             return Level.WITHOUT_FIRST_NAME
         if longer[-1] not in words and not is_first_name(longer[-1], vocabulary):
             return Level.ONLY_SURNAME
