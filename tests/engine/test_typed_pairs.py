@@ -81,6 +81,7 @@ US {Harbor Dental|Bay Optical}, Route 6, Wellfleet MA
 CA {Mill|Oak} Rd, RR 2, Olds AB
 CA {John Smith|Mary Olsen}, RR 2, Olds AB T4H 1P3
 NL Hoofdvaart {Westzijde |}33, Dedemsvaart
+IN H. No. 1432, Sector 22-{B|C}, Chandigarh 160022
 """
 DIFFERENT_UNITS = """
 US 100 Commerce Dr, PO Box {12|98}, Tupelo MS 38801
@@ -205,6 +206,10 @@ BE {Grand'Rue|Grand Rue} 12, 7000 Mons
 US 1200 {United States Highway |US-}41, Calhoun GA 30701
 US 300 Ocean {Prom|Promenade}, Rockaway Park NY 11694
 NL Hoofdvaart {O.Z.|Oostzijde} 33, Dedemsvaart
+US 40 Cedar {Loop|Lp}, Ocala FL
+ES Av. Diagonal 440, {6è 1a|6º 1ª}, 08037 Barcelona
+IN {H. No. 1432, Sector 22-B|#1432 Sec 22B}, Chandigarh 160022
+ID Jl. Sudirman {Kav.|Kavling} 52, Jakarta Selatan
 """
 CASES = [
     (line, shared)

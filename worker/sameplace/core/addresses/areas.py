@@ -72,7 +72,7 @@ def read_district(text: str, vocabulary: Vocabulary) -> str:
             words.append(vocabulary.sectors[word])
             takes_code = True
         elif takes_code and is_code(word):
-            words[-1] += f".{word}"
+            words[-1] += word if word.isalpha() and words[-1][-1].isdigit() else f".{word}"  # 22-B is 22B
         elif word not in vocabulary.fillers:
             words.append(word if len(word) == 1 else vocabulary.synonyms.get(word, word))
             takes_code = is_code(word)

@@ -45,7 +45,7 @@ def read_street(text: str, vocabulary: Vocabulary) -> Street:
     words = _first_street(words, vocabulary)
     if words[-1].isdigit() and words[1:-1] in ([], ["no"]) and len(words[0]) > 1 and words[0] in vocabulary.kinds:
         return Street(words[-1].lstrip("0") or "0", vocabulary.kinds[words[0]])  # no saint in St 5, no north in No. 5
-    if len(words) == 2 and words[1].isdigit() and len(words[0]) > 2:
+    if len(words) > 1 and words[1][0].isdigit() and len(words[0]) > 2:
         words[0] = vocabulary.sectors.get(words[0], words[0])
     is_qualified = len(words) > 2 and vocabulary.synonyms.get(words[-1], words[-1]) in vocabulary.contrasts
     if is_qualified and words[-2] in vocabulary.kinds:  # Mount Street Lower

@@ -14,7 +14,7 @@ _FLOOR_ORDINAL = re.compile(
     r"(?<=\d)(?:d?e|[oa])(?= (?:et|etage|verdieping|piso|planta|andar|piano)\b(?! \d| baj| terr))"
 )
 # Spanish and Catalan ordinals typed without º and ª: 3o B, 1r 2a.
-_PLAIN_ORDINALS = re.compile(r"^(\d\d?)(?:[rnto] (\d)a$|(?:o|ro|do|to) (?=\w))")
+_PLAIN_ORDINALS = re.compile(r"^(\d\d?)(?:[rnteo] (\d)a$|(?:o|ro|do|to) (?=\w))")
 _WING = re.compile(r"^(.*?)\b(?:([a-z]) wing|wing ([a-z]))\b")  # flat 402 of A Wing is A-402
 _TO_THE_RIGHT = re.compile(r"^(\d+)th$")  # Danish, and no ordinal
 _FLOOR_LETTER = re.compile(r"^(b?\d+)f\b")
