@@ -57,7 +57,7 @@ def test_a_backup_of_each_node_keeps_the_epoch(store, cluster, tmp_path):
 
 
 def test_moved_slots_keep_the_epoch(store, cluster):
-    target = owner_of(cluster, SHARDS[23])
+    target = owner_of(cluster, SHARDS[-1])
     for prefix in (HEAD, SHARDS[0]):
         cluster_faults.move_slot(cluster, prefix, target)
     assert_unharmed(store, cluster)
