@@ -24,6 +24,7 @@ from sameplace.core.events import Source
 from sameplace.core.matching.levels import Level
 from sameplace.core.matching.scorer import Weights
 from sameplace.core.matching.street_levels import street_rarity
+from sameplace.core.register.by_words import place_of
 from sameplace.core.register.clues import Clue
 from sameplace.core.register.comparison import Address
 from sameplace.core.register.matcher import Outcome, Search
@@ -76,8 +77,10 @@ class LabelledSet:
 def read_set(register_file: Path, read: AddressReader) -> LabelledSet:
     def rows_of(path: Path) -> list[tuple[dict[str, str], Place | None]]:
         rows = list(map(json.loads, gzip.decompress(path.read_bytes()).splitlines()))
-        readings = read([Source(row["address"], row["country"]) for row in rows])
-        return [(row, reading.place) for row, reading in zip(rows, readings, strict=True)]
+        sources = [Source(row["address"], row["country"]) for row in rows]
+        readings = read(sources)
+        places = map(place_of, sources, readings) if ".queries." in path.name else (one.place for one in readings)
+        return list(zip(rows, places, strict=True))
 
     entries = [(row, place) for row, place in rows_of(register_file) if place]
     queries = rows_of(register_file.with_name(register_file.name.replace(".register.", ".queries.")))

@@ -21,6 +21,7 @@ ENTRIES = {
         "north": "5 North Main Street, Dover, DE 19901",
         "main-dover": "7 Main Street, Dover, DE 19901",
         "main-salem": "7 Main Street, Salem, OR 97301",
+        "west": "9 Elm Street, West Hartford, CT 06107",
         "tower": "900 Pennsylvania Avenue, Dover, DE 19901",
         "tower-4": "900 Pennsylvania Avenue Apt 4, Dover, DE 19901",
     },
@@ -68,6 +69,8 @@ def match(engine, address, country="US"):
         ("US", "12 Alder Street, Salem, OR 97301", None),
         ("US", "12 Alder Street, Boston", None),
         ("US", "12 Alder Street, Eastwick", None),
+        ("US", "9 Elm Street, Hartford, CT", None),
+        ("US", "12 Alder Street, East Dover, DE", None),
         ("US", "Alder Street, Dover, DE 19901", None),
         ("US", "21 Alder Street, Dover, DE 19901", "21-23"),
         ("US", "23 Alder Street, Dover, DE 19901", "21-23"),
@@ -186,7 +189,7 @@ def test_crowded_keys_still_find_each_entry_and_read_few_rows(memory):
 
 
 @settings(derandomize=True, deadline=None, max_examples=15)
-@given(st.permutations(list(ENTRIES["US"].items())), st.integers(1, 11))
+@given(st.permutations(list(ENTRIES["US"].items())), st.integers(1, 12))
 def test_an_entry_finds_itself_in_any_order_and_never_another(entries, kept):
     engine = engine_on(open_store(None))
     switch_to(engine, entries[:kept])

@@ -12,6 +12,7 @@ class Clue(Constants):
 
     NUMBER_LISTED = "number", "doubt", "a number inside a range or a list"
     NUMBERS_MOVED = "number", "doubt", "the same numbers, parted differently"
+    NUMBER_ELSEWHERE = "number", "veto", "the same number in another block or street"
     LETTER_MISSING = "number", "doubt", "the building's letter left out"
     LETTER_NOT_LISTED = "number", "doubt", "a building's letter that the entry lacks"
     PART_MISSING = "number", "doubt", "the building's part left out"
@@ -19,6 +20,8 @@ class Clue(Constants):
     PART_RENAMED = "number", "doubt", "the building's part written differently"
 
     NAME_IN_LINE = "name", "doubt", "the house's name among the other's words"
+    NAME_OF_BUSINESS = "name", "doubt", "the same name but for the trade or the town"
+    OTHER_HOUSE = "name", "veto", "different house names"
     NAME_DIFFERS = "name", "doubt", "another name at the same number"
 
     STREET_IN_LINE = "street", "doubt", "the entry's street among the address's words"
@@ -38,6 +41,7 @@ class Clue(Constants):
     DISTRICT_DIFFERS = "district", "doubt", "another district"
     PROVINCE_DIFFERS = "province", "doubt", "another province with the same postcode"
     POSTCODE_DIFFERS = "postcode", "doubt", "another postcode"
+    ELSEWHERE = "postcode", "veto", "neither street nor postcode is the same"
     NAMESAKE = "postcode", "veto", "another street of that name"
 
     SAME_UNIT = "unit", "agrees", "same unit"
@@ -49,6 +53,8 @@ class Clue(Constants):
     UNIT_MISSING = "unit", "veto", "the entry is a unit, and the address names none"
     OTHER_UNIT = "unit", "veto", "different units"
 
+    SAME_WORDS = "line", "agrees", "same numbers, and same words around them"
+    WORDS_FIT = "line", "doubt", "same numbers, and the words around them fit"
     MORE_NUMBERS = "line", "doubt", "a further number in the address"
     FEWER_NUMBERS = "line", "doubt", "a further number in the entry"
     OTHER_NUMBERS = "line", "doubt", "further numbers that differ"

@@ -17,7 +17,9 @@ from sameplace.core.matching.comparison import compare
 from sameplace.core.matching.levels import Level
 from sameplace.core.matching.rarity import commonness, town_key, word_key
 from sameplace.core.register.clues import Clue, Evidence
+from sameplace.core.register.names import is_other_house, is_same_business, numbers_other_place
 from sameplace.core.register.numbers import compare_building_parts, compare_units, listed_numbers
+from sameplace.core.register.phrases import Phrase, read_phrase
 from sameplace.core.register.rows import Door, Site, line_of
 from sameplace.core.register.words import Line, read_line
 from sameplace.core.storage.rows import Leader
@@ -28,8 +30,23 @@ _CLOSE_POSTCODES = (Level.NEXT_POSTCODE, Level.MISTYPED_POSTCODE, Level.NEAR_POS
 _HARMLESS_POSTCODES = (*SAME_POSTCODES, *MISSING_POSTCODES)
 _KINDS_OF_ROUTES = ("", "highway", "route")
 _STREETS_FOUND_OTHERWISE = (Clue.STREET_IN_LINE, Clue.STREET_OF_NAME, Clue.ROUTE_NAMED)
-_MISSPELT = (Level.STREET_LOOKALIKE, Level.STREET_LOOSE_TYPO, Level.STREET_TYPO, Level.STREET_UNKNOWN_TYPO)
+_MISSPELT = (
+    Level.STREET_ABBREVIATED,
+    Level.STREET_LOOKALIKE,
+    Level.STREET_LOOSE_TYPO,
+    Level.STREET_TYPO,
+    Level.STREET_UNKNOWN_TYPO,
+)
 _UNIT_VETOES = (Clue.UNIT_MISSING, Clue.OTHER_UNIT)
+_UNSURE_STREETS = (Level.NO_STREET, Level.STREET_MISSING, Clue.STREET_IN_LINE, Clue.STREET_ALIKE, Clue.TYPE_DIFFERS)
+# They show that the parser cut the two lines differently.
+_RECUT = (
+    Clue.NUMBERS_MOVED,
+    Clue.UNIT_MOVED,
+    Clue.STREET_IN_LINE,
+    Level.WITHOUT_RARE_WORDS,
+    Level.WITHOUT_COMMON_WORDS,
+)
 _SAME_NAMES = (Level.SAME_STREET, Level.STREET_SPACED, Level.STREET_REORDERED, Level.BOTH_BOXES, Level.NO_STREET)
 
 
@@ -48,6 +65,10 @@ class Address(Struct, gc=False):
     @property
     def line(self) -> Line:
         return read_line(self.text, self.place.components.get("postcode", ""), self.place.country)
+
+    @property
+    def phrase(self) -> Phrase:
+        return read_phrase(self.text, self.place.components.get("postcode", ""), self.place.country)
 
 
 def compare_site(address: Address, site: Site) -> list[tuple[Door, Evidence]]:
@@ -122,7 +143,28 @@ class _Pair:
             found.append(Clue.NAMESAKE)
         if unit is not Clue.SILENT:
             found.append(self._unit(unit))
+        if veto := self._other_house(found):
+            found.append(veto)
         return (*found, *self._left_over(found))
+
+    def _other_house(self, found: list[Level | Clue]) -> Clue | None:
+        """Where houses have names, the parser may have cut off the words that tell two of them apart."""
+        rules, leader = rules_of(self._place.country), self._leader
+        if not rules.named_houses:
+            return None
+        has_other_postcode = any(one.part == "postcode" and one not in _HARMLESS_POSTCODES for one in found)
+        lacks_street = Clue.STREET_LEFT_OUT in found and Level.SAME_POSTCODE not in found
+        if lacks_street or (has_other_postcode and any(one in found for one in _UNSURE_STREETS)):
+            return Clue.ELSEWHERE
+        is_recut = any(one in found for one in _RECUT)
+        if leader.numbers and not is_recut:
+            return None
+        ours, vocabulary = self._address.phrase, standard_vocabulary(rules.languages)
+        theirs = read_phrase(line_of(self._door.entry.source), self._door.postcode, leader.country)
+        if is_recut and numbers_other_place(ours, theirs, vocabulary):
+            return Clue.NUMBER_ELSEWHERE
+        is_other = Clue.NAME_OF_BUSINESS not in found and is_other_house(ours, theirs, vocabulary)
+        return Clue.OTHER_HOUSE if is_other else None
 
     def _is_namesake(self, found: list[Level | Clue]) -> bool:
         """Whether the entry is on another street of that name. A postcode alone is too often wrong to show it."""
@@ -180,6 +222,10 @@ class _Pair:
             our_list, their_list = listed_numbers(place.number, ours.text), listed_numbers(number, self._theirs.text)
             if {*our_list, *offered_numbers(place.number)} & {*their_list, number} and (our_list or their_list):
                 return Clue.NUMBER_LISTED
+        if level is Level.OTHER_NAME and self._is_pinned():
+            area = " ".join((place.town, place.district, *leader.towns, *leader.districts)).split()
+            if is_same_business(place.house, house, area):
+                return Clue.NAME_OF_BUSINESS
         if self._has_same_numbers(1 if level is Level.NUMBER_UNCONFIRMED else 2):
             return Clue.NUMBERS_MOVED if level is not Level.OTHER_NAME else None
         if not (place.house and house) and (ours.has(house) or self._theirs.has(place.house)):
@@ -224,6 +270,10 @@ class _Pair:
     def _town(self) -> Clue | None:
         place, town = self._place, "".join(self._leader.towns[:1])
         if self._address.line.has(town) or self._theirs.has(place.town):
+            vocabulary = standard_vocabulary(rules_of(place.country).languages)
+            added = set(town.split()) ^ set(place.town.split())
+            if added and all(word in vocabulary.contrasts or word in vocabulary.directions for word in added):
+                return None  # East Windsor is not Windsor
             return Clue.TOWN_IN_LINE
         if any(level in self._levels for level in _CLOSE_POSTCODES):
             return Clue.TOWN_NEARBY
@@ -241,13 +291,16 @@ class _Pair:
 
     def _has_same_numbers(self, least: int) -> bool:
         ours, theirs = self._address.line, self._theirs
-        is_same = ours.numbers == theirs.numbers and ours.letters == theirs.letters
+        is_same = bool(ours.numbers) and ours.numbers == theirs.numbers and ours.letters == theirs.letters
         in_street = sum(map(str.isdigit, self._place.street.split()))
         return is_same and len(ours.numbers) + len(ours.letters) - in_street >= least
 
+    def _is_pinned(self) -> bool:
+        return Level.SAME_POSTCODE in self._levels and rules_of(self._place.country).postcode_covers == "street"
+
     def _starts_with_same_name(self) -> bool:
         """A house with no number, in a postcode of one street."""
-        if Level.SAME_POSTCODE not in self._levels or rules_of(self._place.country).postcode_covers != "street":
+        if not self._is_pinned():
             return False
         ours, theirs = self._address.line, self._theirs
         if ours.numbers or theirs.numbers or not ours.words:

@@ -17,6 +17,7 @@ from typing import Literal
 
 from xxhash import xxh3_64_intdigest
 
+from sameplace.core.addresses.countries import rules_of
 from sameplace.core.addresses.houses import HIDDEN
 from sameplace.core.addresses.place import Place
 from sameplace.core.points import Point
@@ -87,7 +88,8 @@ def probes_of(place: Place, line: str) -> list[Probe]:
 
 def wider_probes(place: Place, line: Line) -> list[Probe]:
     """For an address that the parser may have cut wrongly: any of its numbers with any of its words."""
-    stems = [*line.numbers[:3], ""] if place.house or not place.number else line.numbers[:3]
+    may_be_named = place.house or not place.number or rules_of(place.country).number_first
+    stems = [*line.numbers[:3], ""] if may_be_named else line.numbers[:3]
     words = [_letters(word) for word in line.words[:_MOST_WORDS] if len(word) > 2]
     probes = [(key_of(f"{stem}/{word}"), place.town) for stem in stems for word in words]
     return probes + [(key_of(f"{stem}|{place.postcode}"), place.street) for stem in stems if place.postcode]

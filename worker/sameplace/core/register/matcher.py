@@ -8,16 +8,19 @@ from typing import Generic, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
+from sameplace.core.addresses.countries import rules_of
 from sameplace.core.addresses.place import Probe as BlockProbe
 from sameplace.core.matching.blocks import entries_near
 from sameplace.core.matching.levels import Level
 from sameplace.core.points import Point
 from sameplace.core.register import keys
+from sameplace.core.register.by_words import compare_words, words_held
 from sameplace.core.register.clues import Clue, Evidence
 from sameplace.core.register.comparison import Address, compare_site
 from sameplace.core.register.distances import with_distances
 from sameplace.core.register.keys import Item, Probe
-from sameplace.core.register.rows import Entry, Fetch, unpack_site
+from sameplace.core.register.phrases import read_phrase
+from sameplace.core.register.rows import Entry, Fetch, line_of, unpack_site
 from sameplace.core.register.scoring import VETOED, Scorer, is_exact, reason_of, shares
 
 T = TypeVar("T")
@@ -29,6 +32,7 @@ _IN_RANGE: frozenset[Level | Clue] = frozenset(
     (Level.START_OF_RANGE, Level.END_OF_RANGE, Level.OVERLAPPING_RANGE, Level.ONE_OF_LIST, Clue.NUMBER_LISTED)
 )
 _UNIT_LEAD = 3  # the log-odds by which a building must outdo its own unit
+_PLAUSIBLE = 2  # the log-odds from which an entry can outrank another by its words
 _OMISSIONS = (
     Level.OPTIONAL_LETTER,
     Level.DISTRICT_MISSING,
@@ -45,6 +49,7 @@ class Candidate(Struct, gc=False):
     evidence: Evidence
     log_odds: float
     country: str
+    postcode: str  # as the entry has it typed
     score: float = 0.0
     is_rival: bool = False  # it has a share in the score
 
@@ -86,7 +91,7 @@ class Search:
         again = [addresses[index] for index in doubtful]
         streets = self._streets(again)
         wider = [probes[i] + keys.wider_probes(one.place, one.line) for i, one in zip(doubtful, again, strict=True)]
-        more = self._candidates(again, wider)
+        more = self._candidates(again, wider, by_words=True)
         if wants_misses:
             self._add_neighbours(again, streets, more)
         for index, own in zip(doubtful, more, strict=True):
@@ -113,10 +118,12 @@ class Search:
                 found[id] = replace(found[id], source=found[id].source.without_point())
         return found
 
-    def _candidates(self, addresses: Sequence[Address], probes: Sequence[list[Probe]]) -> list[list[Candidate]]:
+    def _candidates(
+        self, addresses: Sequence[Address], probes: Sequence[list[Probe]], *, by_words: bool = False
+    ) -> list[list[Candidate]]:
         site_keys = self._near(probes)
         self._fetch_sites(addresses, site_keys)
-        return list(map(self._compare, addresses, site_keys))
+        return [self._compare(one, own, by_words=by_words) for one, own in zip(addresses, site_keys, strict=True)]
 
     def _fetch_sites(self, addresses: Sequence[Address], site_keys: Sequence[list[int]]) -> None:
         self._sites.fetch(chain.from_iterable(site_keys))
@@ -146,17 +153,19 @@ class Search:
             asked = crowded
         return [list(own)[:_MOST_SITES] for own in found]
 
-    def _compare(self, address: Address, site_keys: Iterable[int]) -> list[Candidate]:
-        compared, countries = [], []
+    def _compare(self, address: Address, site_keys: Iterable[int], *, by_words: bool = False) -> list[Candidate]:
+        compared, areas = [], []
+        by_words &= rules_of(address.place.country).number_first
         for site in filter(None, map(self._sites.__getitem__, site_keys)):
-            for door, evidence in compare_site(address, site):
+            doors = compare_site(address, site)
+            for door, evidence in doors + compare_words(address, site, doors) if by_words else doors:
                 compared.append((door.entry, evidence))
-                countries.append(site.leader.country)
+                areas.append((site.leader.country, door.postcode))
         if address.place.point:
             compared = with_distances(address.place.point, compared, self._is_stand_in)
         found = [
-            Candidate(entry, evidence, self._scorer.log_odds(evidence), country)
-            for (entry, evidence), country in zip(compared, countries, strict=True)
+            Candidate(entry, evidence, self._scorer.log_odds(evidence), *area)
+            for (entry, evidence), area in zip(compared, areas, strict=True)
         ]
         if len(found) > 1:
             self._level_ranges(found)
@@ -164,6 +173,8 @@ class Search:
             best = {one.entry.id: one for one in reversed(found)}
             found = [one for one in found if best[one.entry.id] is one]
         rivals = _rivals([one for one in found if one.log_odds != VETOED])
+        if len(rivals) > 1 and by_words:
+            rivals = _with_most_words(address, rivals)
         for one, score in zip(rivals, shares([one.log_odds for one in rivals]), strict=True):
             one.score, one.is_rival = round(score, 3), True
         return sorted(found, key=lambda one: not one.is_rival)
@@ -241,6 +252,22 @@ def _rivals(fits: list[Candidate]) -> list[Candidate]:
     units = [one.log_odds for one in fits if any(unit in one.evidence for unit in _UNITS)]
     least = max(units) + _UNIT_LEAD if units else VETOED
     return [one for one in fits if Clue.UNIT_NOT_LISTED not in one.evidence or one.log_odds > least]
+
+
+def _with_most_words(address: Address, rivals: list[Candidate]) -> list[Candidate]:
+    """An entry that has all of the address's words that another has, and more, outranks it."""
+    phrases = [read_phrase(line_of(one.entry.source), one.postcode, one.country) for one in rivals]
+    held = [words_held(address, phrase, one.evidence) for one, phrase in zip(rivals, phrases, strict=True)]
+    strong = {
+        (words, phrase.marks)
+        for one, words, phrase in zip(rivals, held, phrases, strict=True)
+        if one.log_odds > _PLAUSIBLE and Clue.NOT_NEAREST not in one.evidence
+    }
+    return [
+        one
+        for one, words, phrase in zip(rivals, held, phrases, strict=True)
+        if not any(words < more and marks in (address.phrase.marks, phrase.marks) for more, marks in strong)
+    ]
 
 
 def _fits(ours: str, theirs: str) -> bool:

@@ -9,6 +9,7 @@ _RANGE = re.compile(r"(\d+)-(\d+)").fullmatch
 _LIST = re.compile(r"\d+[a-z]?(?: ?; ?\d+[a-z]?)+").search
 _LISTED = re.compile(r"\d+[a-z]?").findall
 _LONGEST_LIST = 30
+_DOOR_SIGNS = ("u", "n", "m")  # U3 is unit 3, and m3 is mieszkanie 3
 _BUILDING = re.compile(r"(\d+)(?:~\.\d+)?(?P<parts>(?:~?[a-z]?[.kso]\d+)*)(?P<letter>~?[a-z]*)").fullmatch
 _UNIT_PARTS = re.compile(r"building|stair|floor|room|basement|shop|\d+|[a-z]+").findall
 
@@ -45,6 +46,8 @@ def compare_units(ours: str, theirs: str, our_letter: str, their_letter: str) ->
     """The letters are those of the house numbers, where 24B may be flat B at 24."""
     if ours == theirs:
         return Clue.SAME_UNIT if ours else Clue.SILENT
+    if our_letter == their_letter:  # it is the building's
+        our_letter = their_letter = ""
     one, other = _unit_parts(ours, our_letter), _unit_parts(theirs, their_letter)
     if one == other:
         return Clue.SAME_UNIT
@@ -58,7 +61,9 @@ def compare_units(ours: str, theirs: str, our_letter: str, their_letter: str) ->
     if short[0] == "floor":
         return Clue.SAME_FLOOR if len(short) == 2 and long[0] == short[1] and len(long) == 2 else Clue.OTHER_UNIT
     if long[-len(short) :] == short and long[-len(short) - 1] != "floor":
-        return Clue.SAME_DOOR
+        # G01 and LG1 are not flat 1.
+        is_prefixed = len(long) == 2 and len(long[0]) <= 2 and long[0].isalpha() and long[0] not in _DOOR_SIGNS
+        return Clue.OTHER_UNIT if is_prefixed else Clue.SAME_DOOR
     return Clue.UNIT_MISSING if not ours else Clue.OTHER_UNIT
 
 

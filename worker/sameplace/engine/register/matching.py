@@ -9,6 +9,7 @@ from sameplace.core.answers import MatchAnswer, Rejected
 from sameplace.core.events import DoubtfulEvent, Source
 from sameplace.core.reading import Reading
 from sameplace.core.register.answers import answer_of
+from sameplace.core.register.by_words import place_of
 from sameplace.core.register.comparison import Address
 from sameplace.core.register.matcher import Outcome, Search
 from sameplace.core.register.rows import Entry, Fetch, line_of
@@ -41,7 +42,7 @@ class Register:
 
     def outcomes(self, asked: Sequence[tuple[Source, Reading]], *, wants_misses: bool = True) -> list[Outcome]:
         """A text that recurs is matched once."""
-        places = [(source, place) for source, reading in dict(asked).items() if (place := reading.place)]
+        places = [(source, place) for source, reading in dict(asked).items() if (place := place_of(source, reading))]
         found: dict[Source, Outcome] = {}
         for start in range(0, len(places), _ADDRESSES_A_SEARCH):
             some = places[start : start + _ADDRESSES_A_SEARCH]
