@@ -60,6 +60,7 @@ def read_street(text: str, vocabulary: Vocabulary) -> Street:
         del words[-1]  # Rue Queen Street
     if not kind:  # then the "St" of "Birch St Camp" is no saint
         words[1:] = [vocabulary.kinds.get(word, word) if len(word) > 1 else word for word in words[1:]]
+        words[:-1] = [_with_full_ending(word, vocabulary.endings) for word in words[:-1]]
     name = " ".join(_name_words(words, vocabulary))
     return Street(
         _YEAR_OF_DATE.sub(r"\1", name) if name[-1].isdigit() else name,
@@ -139,6 +140,12 @@ def _take_ending(words: list[str], endings: Endings) -> str:
         return ""
     words[-1] = last.removesuffix(ending)
     return endings.kinds[ending]
+
+
+def _with_full_ending(word: str, endings: Endings) -> str:
+    """Of a word that is not the street's last: Industriestr. A is Industriestraße A."""
+    kind = _take_ending(stem := [word], endings)
+    return stem[0] + kind
 
 
 def _name_words(words: list[str], vocabulary: Vocabulary) -> list[str]:

@@ -31,8 +31,9 @@ class Vocabulary:
         self.kinds, self.endings = self._groups("kinds"), Endings(self._groups("endings"))
         self.cut_endings = self._groups("cut_endings")
         self.directions, self.synonyms = self._groups("directions"), self._groups("synonyms")
-        self.numerals = self._groups("numerals")
         self.fillers, plain = self._words("fillers"), self._words("plain")
+        # Beside German spellings, Italian "due" folds to French "du".
+        self.numerals = {word: digits for word, digits in self._groups("numerals").items() if word not in self.fillers}
         self.telling_kinds = frozenset(self.kinds.values()) - plain if plain else frozenset()
         self.side_kinds = self._words("side_kinds")
         self.titles, self.contrasts = self._words("titles"), self._words("contrasts")

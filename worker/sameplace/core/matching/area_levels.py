@@ -103,7 +103,7 @@ def _other_postcode(place: Place, leader: Leader, rules: Rules) -> Level:
     # A town's post offices each number their boxes from 1, and a street's postcodes are different stretches of it.
     if place.street == PO_BOX or not (place.number or place.house):
         return Level.OTHER_POSTCODE
-    if not (place.town or leader.towns or rules.postcode_covers == "street" or _is_unlikely_twice(place, leader)):
+    if not (place.town or leader.towns or _is_unlikely_twice(place, leader, rules)):
         return Level.OTHER_POSTCODE  # nothing else says where they are
     first, last_characters = leader.postcodes[0], -2 if rules.postcode_covers == "street" else -1
     if len(ours) > 4 and ours[:last_characters] == first[:last_characters]:
@@ -116,6 +116,9 @@ def _other_postcode(place: Place, leader: Leader, rules: Rules) -> Level:
         is_twin = (in_town == 2 or not town) and _is_in_most_towns(place)
         if in_town and not is_mistyped and _may_be_named_twice(place):
             return Level.OTHER_POSTCODE
+        is_unconfirmed = not (is_mistyped or in_town == 2 or (place.town and leader.towns))
+        if is_unconfirmed and not _is_unlikely_twice(place, leader, rules):
+            return Level.OTHER_POSTCODE  # the one with no town may well be in another
         return Level.MISTYPED_POSTCODE if is_mistyped and not is_twin else Level.NEAR_POSTCODE
     if is_mistyped and in_town < 2 and place.town and leader.towns:
         return Level.WRONG_POSTCODE if in_town and has_one_town else Level.MISTYPED_POSTCODE
@@ -147,8 +150,10 @@ def _is_rural(postcode: str, rules: Rules) -> bool:
     return bool(rules.rural_postcodes and re.match(rules.rural_postcodes, postcode))
 
 
-def _is_unlikely_twice(place: Place, leader: Leader) -> bool:
-    """Under two postcodes: they are one city's, or the number is one that few streets reach."""
+def _is_unlikely_twice(place: Place, leader: Leader, rules: Rules) -> bool:
+    """Under two postcodes: they are one street's or one city's, or the number is one that few streets reach."""
+    if rules.postcode_covers == "street":
+        return True
     ours, theirs = place.postcode, leader.postcodes[0]
     starts = (ours[:length] for length in range(1, len(ours)) if theirs.startswith(ours[:length]))
     if any(are_present(city_postcodes_keys(place.country, start)) for start in starts):
@@ -190,6 +195,8 @@ def _compare_town(place: Place, leader: Leader, postcode: Level, rules: Rules) -
     for town in leader.towns if len(leader.towns) > 1 else ():
         if _other_town(place, town, compare_towns(place.town, town, place.country), postcode, rules).effect == "veto":
             return Level.OTHER_TOWN
+    if postcode is Level.NEAR_POSTCODE and level is not Level.TOWN_EXTENDED and _lie_apart(place, leader):
+        return Level.OTHER_TOWN
     return _other_town(place, leader.towns[0], level, postcode, rules)
 
 
@@ -213,6 +220,13 @@ def _other_town(place: Place, theirs: str, level: Level, postcode: Level, rules:
     else:
         fits = False
     return level if fits else Level.OTHER_TOWN
+
+
+def _lie_apart(place: Place, leader: Leader) -> bool:
+    """Town and postcode both say elsewhere, unless the table has either postcode in the other's town."""
+    crossed = (place.postcode, leader.towns[0]), (leader.postcodes[0], place.town)
+    is_shared = any(lies_in(postcode, town, place.country) for postcode, town in crossed)
+    return not is_shared and number_rarity(place.stems) is not _SILENT
 
 
 def _are_both_of_postcode(place: Place, theirs: str, rules: Rules) -> bool:

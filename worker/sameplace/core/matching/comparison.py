@@ -2,7 +2,7 @@
 
 from sameplace.core.addresses.countries import rules_of
 from sameplace.core.addresses.place import Place
-from sameplace.core.matching.area_levels import MISSING_POSTCODES, compare_areas, compare_postcodes
+from sameplace.core.matching.area_levels import MISSING_POSTCODES, SAME_POSTCODES, compare_areas, compare_postcodes
 from sameplace.core.matching.levels import Level
 from sameplace.core.matching.number_levels import compare_numbers, number_rarity, share_town_number
 from sameplace.core.matching.street_levels import compare_streets, street_rarity
@@ -44,7 +44,7 @@ def compare(place: Place, leader: Leader, stop_at_veto: bool = False) -> Levels:
         elif is_named and is_pinned and street is not Level.STREET_MISSING and direction is not Level.OTHER_DIRECTION:
             if street.effect == "veto" and place.street not in _LONE_DIRECTIONS:
                 street, words, kind, direction = Level.STREET_OF_HOUSE, _SILENT, _SILENT, _SILENT
-        elif street in _OTHER_STREETS and town is Level.SAME_TOWN and share_town_number(place, leader):
+        elif street in _OTHER_STREETS and town is Level.SAME_TOWN and _is_one_building(place, leader, postcode):
             street, kind, shorter_street = Level.STREET_OF_NUMBER, _SILENT, ""
         if direction is Level.ADDED_DIRECTION and is_pinned:
             direction = Level.DIRECTION_MISSING
@@ -73,3 +73,8 @@ def _may_be_on_both(place: Place, leader: Leader) -> bool:
         not (place.kind or leader.kind) or street_rarity(place.street, place.country) is Level.COMMON_STREET
     )
     return is_likely_twice and number_rarity(place.stems) is not _SILENT
+
+
+def _is_one_building(place: Place, leader: Leader, postcode: Level) -> bool:
+    """Another postcode is another part of the town, which numbers its buildings from 1 too."""
+    return (postcode in SAME_POSTCODES or postcode in MISSING_POSTCODES) and share_town_number(place, leader)
