@@ -13,7 +13,8 @@ from sameplace_parser.tokens import Indexes, Tokens
 _WHOLE = ("street", "city", "postcode", "country")
 _WHOLE_BITS = [1 << index if label in _WHOLE else 0 for index, label in enumerate(LABELS)]
 _WHOLE_BIT_ARRAY = np.array(_WHOLE_BITS)
-_NOTE = LABELS.index("note")
+_NOTE, _NUMBER, _STREET = map(LABELS.index, ("note", "number", "street"))
+_HOUSE_LETTER = re.compile(r"(?<=\d)[^\W\d_nsewo] ", re.IGNORECASE).match  # 123N Main St has a direction
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
 _BORDER_WEIGHT = 0.5  # the labels' own scores already know much of it
 _BEAM = 6
@@ -53,6 +54,14 @@ def mark_emails(tokens: Tokens, scores: Scores) -> None:
         scores.labels[own, _NOTE] = 0
         if scores.sublabels is not None:
             scores.sublabels[own] = np.eye(len(SUBLABELS))[SUBLABELS.index("contact")]
+
+
+def keep_house_letters(tokens: Tokens, tags: Indexes) -> None:
+    """A letter that is glued to the house number is not the street's initial: 2439A Main St is not at 2439."""
+    for token in ((tokens.starts[1:] == tokens.ends[:-1]).nonzero()[0] + 1).tolist():
+        is_cut = tags[token] == _STREET and tags[token - 1] == _NUMBER
+        if is_cut and _HOUSE_LETTER(tokens.joined, tokens.starts[token]):
+            tags[token] = _NUMBER
 
 
 def span_openings(tokens: Tokens, tags: Indexes) -> NDArray[np.bool_]:

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from sameplace_parser.decoding import decode, mark_emails
+from sameplace_parser.decoding import decode, keep_house_letters, mark_emails
 from sameplace_parser.loaders import LOADERS
 from sameplace_parser.manifest import FILE_NAME, SHIPPED_MODEL, ModelError, read_model
 from sameplace_parser.spans import LABEL_NAMES, find_spans
@@ -83,6 +83,7 @@ class Parser:
         scores = self._tagger.score(tokens, numbers)
         mark_emails(tokens, scores)
         tags = decode(tokens, scores.labels, scores.borders)
+        keep_house_letters(tokens, tags)
         components, spans = _components_and_spans(tokens, tags, spans_if)
         confidences = self._confidences(tokens, scores.labels[np.arange(len(tags)), tags])
         guesses = scores.countries.tolist()

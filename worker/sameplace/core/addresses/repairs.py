@@ -16,6 +16,8 @@ Components = Mapping[str, str]
 _TWO_NAMES = re.compile(r"(\D{6,}) [/-] (\D{6,})").fullmatch
 # A line that was pasted twice: the street, the number again, and the street again.
 _TWICE = re.compile(r"(\D.{4,60}),? (\d\w*),? \1", re.IGNORECASE).fullmatch
+# "An der Autobahn 9" is a street with its house number.
+_LEADS_TO_MOTORWAY = re.compile(r"\b(?:der|zur) (?:autobahn|bab|a ?\d*)\b", re.IGNORECASE).search
 
 
 def street_needs_repair(text: str, rules: Rules, vocabulary: Vocabulary) -> bool:
@@ -73,6 +75,8 @@ def _without_motorway(typed: Components, vocabulary: Vocabulary) -> Components:
     number, motorway = typed.get("number", ""), _motorway(vocabulary)
     for label, other in (("street", "name"), ("name", "street")):
         text = typed.get(label, "")
+        if _LEADS_TO_MOTORWAY(text):
+            continue
         takes_number = not motorway.search(text)
         rest, found = motorway.subn("", f"{text} {number}" if takes_number else text)
         area = " ".join(filter(None, (rest.strip(), typed.get(other), typed.get("district"))))
