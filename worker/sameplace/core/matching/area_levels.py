@@ -114,12 +114,12 @@ def _other_postcode(place: Place, leader: Leader, rules: Rules) -> Level:
     if postcode_area(ours, rules) == postcode_area(first, rules):
         # Two real postcodes of a city can each have a School Street, however alike they look.
         is_twin = (in_town == 2 or not town) and _is_in_most_towns(place)
-        if in_town and not is_mistyped and _may_be_named_twice(place):
+        if is_twin or (in_town and not is_mistyped and _may_be_named_twice(place)):
             return Level.OTHER_POSTCODE
         is_unconfirmed = not (is_mistyped or in_town == 2 or (place.town and leader.towns))
         if is_unconfirmed and not _is_unlikely_twice(place, leader, rules):
             return Level.OTHER_POSTCODE  # the one with no town may well be in another
-        return Level.MISTYPED_POSTCODE if is_mistyped and not is_twin else Level.NEAR_POSTCODE
+        return Level.MISTYPED_POSTCODE if is_mistyped else Level.NEAR_POSTCODE
     if is_mistyped and in_town < 2 and place.town and leader.towns:
         return Level.WRONG_POSTCODE if in_town and has_one_town else Level.MISTYPED_POSTCODE
     # Towns of one name lie far apart, so it takes the province, or a postcode of no such town, to show that it is one.
