@@ -1,5 +1,6 @@
 """A conflict repeats only the events that it touched, and the result is that of some serial order."""
 
+import gc
 import random
 from collections import defaultdict
 from itertools import count, groupby
@@ -224,3 +225,23 @@ def test_the_journal_knows_all_that_a_transaction_holds():
     store = open_store(None)
     others = vars(Transaction(store, store.head())).keys() - CLUSTER_TABLES
     assert others == {"_store", "head", "announces", "new_head", "outbox_key", "counts", "erases", "notices"}
+
+
+def test_a_race_leaves_no_transaction_to_the_garbage_collector(state):
+    """A worker seldom collects, so its memory would grow with each conflict."""
+
+    def transactions():
+        return sum(type(one) is Transaction for one in gc.get_objects())
+
+    with new_worker(state, has_register=False).engine as engine:
+        gc.collect()
+        gc.disable()
+        try:
+            before = transactions()
+            run_race(engine, random.Random(2))
+            left = transactions() - before
+        finally:
+            gc.enable()
+        engine.store.delivered(engine.store.outbox_keys())
+        assert engine.contention.conflicts > 0
+        assert left == 0

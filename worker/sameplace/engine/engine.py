@@ -221,7 +221,8 @@ class Engine:
                 tx.commit()
                 break
             except Conflict as conflict:
-                stale = conflict if isinstance(conflict, StaleRows) else None
+                # Its traceback holds this frame, which would hold it in turn.
+                stale = conflict.with_traceback(None) if isinstance(conflict, StaleRows) else None
             if journal:
                 tx = Transaction(self.store, stale.head if stale else self.checks.for_writing(epoch_id))
                 journal = journal.next_try(tx, stale) if tries < _MOST_TRIES else None

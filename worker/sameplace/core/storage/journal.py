@@ -4,6 +4,7 @@ The untouched events keep their answers and go first. The touched ones are decid
 the same as if the batch had come in that order.
 """
 
+import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from operator import attrgetter
@@ -38,12 +39,13 @@ class Journal:
 
     def start(self) -> None:
         """The tables change class only now, so that no other transaction pays for a journal."""
-        self.tx.counts = _Additions(self, "counts", self.tx.counts)
+        journal = weakref.proxy(self)  # a cycle would keep the whole batch until the next full collection
+        self.tx.counts = _Additions(journal, "counts", self.tx.counts)
         for table in CLUSTER_TABLES:
             rows = getattr(self.tx, table)
-            rows.__class__, rows.journal = _JOURNALED[type(rows)], self
+            rows.__class__, rows.journal = _JOURNALED[type(rows)], journal
             if name := rows.ADDITIONS:
-                setattr(rows, name, _Additions(self, table, getattr(rows, name)))
+                setattr(rows, name, _Additions(journal, table, getattr(rows, name)))
 
     def each(self, events: Iterable[T], ids_of: Callable[[T], Iterable[str]]) -> Iterator[T]:
         """Events keep their order where they read one record, or where `ids_of` names one for both."""
