@@ -2,14 +2,16 @@
 
     python -m benchmarks.formats EVENTS.jsonl [--rounds 3]
 
-Each figure is the least of its rounds, and leaves out the worker's start. For Debezium, the events take the place of
+Each figure is the median of its rounds, and leaves out the worker's start. For Debezium, the events take the place of
 the row in an insert that it really wrote, under the schema of its eight columns.
 """
 
 import json
 import tempfile
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
+from statistics import mean, median
 
 from confluent_kafka.schema_registry import SchemaRegistryClient
 from confluent_kafka.schema_registry.avro import AvroSerializer
@@ -106,14 +108,21 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, RegistryServer(Path(folder)) as registry, backlog.broker() as kafka:
         runs = {"plain JSON": (_key, _json, []), **registry_runs(registry.url), **debezium_runs()}
         messages = {name: [(key(one), value(one)) for one in events] for name, (key, value, _) in runs.items()}
-        rounds = [
-            {name: cpu_seconds(kafka.brokers, messages[name], flags) for name, (*_, flags) in runs.items()}
-            for _ in range(options.rounds)
-        ]
-    least = {name: min(costs[name] for costs in rounds) for name in runs}
-    print_header("events in", "a worker's CPU µs an event", "beside plain JSON")
-    for name, seconds in least.items():
-        print_row(name, f"{1e6 * seconds / len(events):.0f}", f"{seconds / least['plain JSON']:.2f}")
+        print_header("events in", "a worker's CPU µs an event", "beside plain JSON")
+
+        def cost(name: str) -> float:
+            return 1e6 * cpu_seconds(kafka.brokers, messages[name], runs[name][2]) / len(events)
+
+        # A shared machine changes speed within minutes, so each run is set against the plain ones on either side.
+        plain, *others = runs
+        plains = [cost(plain)]
+        for name in others:
+            plains, costs = plains[-1:], []
+            for _ in range(options.rounds):
+                costs.append(cost(name))
+                plains.append(cost(plain))
+            ratios = [one / mean(around) for one, around in zip(costs, pairwise(plains), strict=True)]
+            print_row(name, f"{median(costs):.0f}", f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})")
 
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ def test_stages(table, events):
 
 def test_formats(table, events):
     rows = table("formats", events, "--rounds", 1)
-    assert all(float(rows[name][0]) > 0 for name in ("plain JSON", "Avro", "Protobuf", "Debezium"))
+    assert all(float(rows[name][0]) > 0 for name in ("Avro", "Protobuf", "Debezium"))
 
 
 def test_debezium_events_are_read_as_the_plain_ones(events):
