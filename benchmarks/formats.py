@@ -1,6 +1,6 @@
 """What an event costs a worker in a schema registry's formats and as Debezium's change event, beside plain JSON.
 
-    python -m benchmarks.formats EVENTS.jsonl [--rounds 3] [--only Avro Debezium]
+    python -m benchmarks.formats EVENTS.jsonl [--rounds 3]
 
 Each figure is the median of its rounds, and leaves out the worker's start. For Debezium, the events take the place of
 the row in an insert that it really wrote, under the schema of its eight columns.
@@ -102,7 +102,6 @@ def cpu_seconds(brokers: str, messages: list[tuple[bytes, bytes]], options: list
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--only", nargs="+", help="the rows to run, by their names in the table")
     options = parser.parse_args()
     events = [json.loads(line) for line in options.file.read_bytes().splitlines()]
     events = [{name: str(event[name]) for name in FIELDS if event.get(name)} for event in events]
@@ -117,7 +116,7 @@ def main() -> None:
         # A shared machine changes speed within minutes, so each run is set against the plain ones on either side.
         plain, *others = runs
         plains = [cost(plain)]
-        for name in options.only or others:
+        for name in others:
             plains, costs = plains[-1:], []
             for _ in range(options.rounds):
                 costs.append(cost(name))

@@ -45,8 +45,8 @@ def test_stages(table, events):
 
 
 def test_formats(table, events):
-    rows = table("formats", events, "--rounds", 1, "--only", "Avro", "Debezium")
-    assert all(float(rows[name][0]) > 0 for name in ("Avro", "Debezium"))
+    rows = table("formats", events, "--rounds", 1)
+    assert all(float(rows[name][0]) > 0 for name in ("Avro", "Protobuf", "Debezium"))
 
 
 def test_debezium_events_are_read_as_the_plain_ones(events):
