@@ -87,7 +87,7 @@ def test_house_numbers_follow_their_countrys_rules(country, typed, form, unit):
         ("en", ["St Paul St W", "Saint Paul Street West"], Street("saint paul", "street", "w")),
         ("en", ["N Street NW"], Street("n", "street", "nw")),
         ("en", ["Avenue N", "AVE N"], Street("n", "avenue")),
-        ("en", ["North Street", "North Stret"], Street("n", "street")),
+        ("en", ["North Street", "North Stret"], Street("north", "street")),
         (
             "de",
             ["Jülicher Straße", "Juelicherstr.", "JULICHER STRASSE", "Jülicherstrsase"],

@@ -8,6 +8,18 @@ from sameplace.core.events import Event, Source
 from sameplace.engine.reading.redaction import redacted
 
 DIFFERENT_PLACES = """
+FR 12 rue {du|Jean} Moulin, 69001 Lyon
+IT Via {della|Giuseppe} Rosa 4, 10100 Torino
+ES Calle {del|Antonio} Prado 4, Madrid
+US 400 {E|East} St, Davis, CA 95616
+BR Rua Sete 12, Vila Nova{| Esperança}, Campinas SP
+BR Rua das Flores 12, Jardim São Paulo{| II}, Sumaré SP, 13170-000
+CZ Polní 3, {Horní|Dolní} Lhota, 678 01 Blansko
+HU Petőfi utca 3, {Felső|Alsó} Tanya, 6000 Kecskemét
+LT Liepų g. 5, {Didžiosios|Mažosios} Kabiškės, Vilniaus r.
+TR Moda Cad. No: {42/1|42/2} D:5, Kadıköy/İstanbul
+DE c/o {Kiosk Yilmaz|Lotto Meier}, Marktplatz, 36088 Hünfeld
+GB {Mr Smith|Mrs Jones}, Fen Lane, Ely CB7 4AA
 ZA Postnet Suite {114|411}, Private Bag X9, Benmore 2010
 CA PO Box 55 Stn {A|Main}, Sudbury ON
 US PO Box {A|B}, Hanover NH 03755
@@ -84,6 +96,18 @@ NL Hoofdvaart {Westzijde |}33, Dedemsvaart
 IN H. No. 1432, Sector 22-{B|C}, Chandigarh 160022
 """
 DIFFERENT_UNITS = """
+US 45 Fir St, Albany NY 12207 ({second|third} floor)
+US 45 Fir St, Albany NY 12207 ({front|back} house)
+DE Sonnenallee 112 (zweiter Stock {li.|re.}) 12045 Berlin
+DE Sonnenallee 112, 12045 Berlin{, DG|}
+FR 12 rue Oberkampf, 75011 Paris ({deuxième|troisième} étage gauche)
+NL Herengracht 12, 1015 BK Amsterdam ({tweede|derde} verdieping)
+CZ Korunní 12, 120 00 Praha ({druhé|třetí} patro)
+SE Storgatan 4, 114 51 Stockholm ({andra|tredje} våningen)
+RU Тверь, ул. Ленина, д. 10 ({второй|третий} этаж)
+RU Тверь, ул. Ленина, 10-2-{45|46}
+TR Moda Cad. No: 42/{5|7}, Kadıköy/İstanbul
+AT Lindengasse {12/3|12/4} Top 5, 1070 Wien
 US 100 Commerce Dr, PO Box {12|98}, Tupelo MS 38801
 US 61 Vine St, Trenton NJ 08638 - {upstairs|downstairs}
 US 45 Fir St, Albany NY 12207 ({basement|attic})
@@ -108,6 +132,14 @@ US 15 Union St Apt {AP|AS}, Bangor ME
 DE Torstr. 19, 10119 Berlin, bitte im {2|3}. Stock klingeln
 """
 SAME = """
+FR 12 rue {Jean |}de la Fontaine, 37000 Tours
+DE Sonnenallee 112, {2. OG links,|(zweiter Stock li.)} 12045 Berlin
+TR Moda Cad. No: {42/5|42 D:5}, Kadıköy/İstanbul
+AT Lindengasse {12/3/5|12/3 Top 5}, 1070 Wien
+RU Тверь, ул. Ленина, {100-45|д. 100, кв. 45}
+RU СПб, пр-т Просвещения {33к1-210|д. 33, корп. 1, кв. 210}
+LV Barona iela {64, dzīvoklis 9|64-9}, Rīga LV-1011
+AR Scalabrini Ortiz 1560, {piso 6, departamento C|6to C}, CABA
 US 45 Fir St, Albany NY 12207{ (back door)|}
 US 45 Fir St, Albany NY 12207{, buzzer 4471|}
 ES Calle Luna 8, 28004 Madrid{ (llamar al 612 345 678)|}

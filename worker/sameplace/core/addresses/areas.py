@@ -14,6 +14,7 @@ _NUMBER_IN_NAME = re.compile(r"(?<!\d)0?([1-9]\d?)(?!\d)")
 _LAST_PART = re.compile(r"(?:[(/]| - )([^(/]+)$")
 _DIGITS_AFTER_WORD = re.compile(r"(?<=[a-z]{2})(?=\d)")
 _BEFORE_GRID_SQUARE = re.compile(r"\bsector\.(?=[a-z]\.\d)")  # F-8 is a sector without saying so
+_NUMBERS = {"i": "1", "v": "5", "one": "1", "two": "2", "three": "3", "four": "4", "five": "5"}  # Phase One
 _NOT_ALPHANUMERIC = re.compile(r"[^a-z0-9]+")
 _NOT_DIGIT = re.compile(r"\D+")
 
@@ -67,7 +68,7 @@ def read_district(text: str, vocabulary: Vocabulary) -> str:
     words = [kind] if typed != folded and (kind := vocabulary.area_kinds.get(typed.partition(" ")[0])) else []
     takes_code = False
     for word in _DIGITS_AFTER_WORD.sub(" ", vocabulary.ordinal_endings.sub("", folded)).split():
-        word = (takes_code and {"i": "1", "v": "5"}.get(word)) or ROMAN.get(word, word).lstrip("0") or "0"
+        word = (takes_code and _NUMBERS.get(word)) or ROMAN.get(word, word).lstrip("0") or "0"
         if word in vocabulary.sectors and not (takes_code and len(word) == 1 and "." not in words[-1]):
             words.append(vocabulary.sectors[word])
             takes_code = True

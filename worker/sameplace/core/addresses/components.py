@@ -11,6 +11,7 @@ from sameplace.core.addresses.countries import rules_of
 from sameplace.core.addresses.country_names import country_code
 from sameplace.core.addresses.provinces import is_province
 from sameplace.core.addresses.roles import PEOPLE, Subpart
+from sameplace.core.addresses.strays import is_position
 from sameplace.core.addresses.text import fold
 from sameplace.core.events import Source
 from sameplace.core.placeholders import is_placeholder
@@ -85,6 +86,8 @@ def _relabel_country(components: dict[str, str], country: str, is_stated: bool) 
     if country_code(name) != country:
         if "province" not in components and is_province(name, country):
             components["province"] = components.pop("country")
+        elif "unit" not in components and not country_code(name) and is_position(fold(name)):
+            components["unit"] = components.pop("country")
         elif components.keys().isdisjoint(("city", "postcode", "province")) and country_code(name) and is_stated:
             components["city"] = name  # Guernsey, in an address that is said to be British
     elif components.keys().isdisjoint(("city", "postcode", "province")) and _is_a_town(name, country):

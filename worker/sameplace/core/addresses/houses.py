@@ -31,6 +31,11 @@ def read_house(text: str, vocabulary: Vocabulary) -> House:
     return House(" ".join(words), "firm" if has_form else sort or ("single" if folded.startswith("the ") else "other"))
 
 
+def without_salutation(text: str) -> str:
+    """Folded, and without a word such as c/o or Mrs."""
+    return _any_of("people").sub("", fold(text)).strip()
+
+
 def is_firm(text: str) -> bool:
     return bool(_any_of("legal_forms").search(fold(text)))
 

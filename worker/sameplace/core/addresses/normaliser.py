@@ -7,7 +7,7 @@ from sameplace.core.addresses.boxes import read_box, read_locker, read_station
 from sameplace.core.addresses.countries import Rules, rules_of
 from sameplace.core.addresses.fields import Fields
 from sameplace.core.addresses.houses import House, hidden, is_no_person, read_house
-from sameplace.core.addresses.numbers import Number, read_number, stems_of, with_flat_letter
+from sameplace.core.addresses.numbers import Number, beside_door, read_number, stems_of, with_flat_letter
 from sameplace.core.addresses.place import CROSSING, PO_BOX, Place
 from sameplace.core.addresses.provinces import UNLISTED
 from sameplace.core.addresses.repairs import repaired
@@ -84,11 +84,13 @@ class Normaliser:
             street, named = fields.street(components.get("street", "").lower(), country), True
         typed = components.get
         number = fields.number[country][text] if (text := typed("number")) else _NO_NUMBER
+        if number.unit and rules.unit_after_slash and fields.unit(typed("unit", "")).isdigit():
+            number = beside_door(number, typed("number", ""), rules)
         town, district = fields.town[country][text.lower()] if (text := typed("city")) else ("", "")
         if not (town or rules.provinces_required) and (text := typed("province")) and not typed("postcode"):
             town = fields.town(text.lower(), country)[0]  # Berlin and Barcelona are both
         if text := typed("district"):
-            district = f"{fields.district(text.lower(), country)} {district}".strip()
+            district = f"{district} {fields.district(text.lower(), country)}".strip()
         postcode = typed("postcode", "")
         if town and not district and len(postcode) < 3 and postcode.isdigit():  # Colombo 03 is a postal district
             district, postcode = postcode.lstrip("0"), ""

@@ -9,6 +9,7 @@ import re
 from itertools import pairwise, product
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sameplace.core.addresses.countries import Rules
 from sameplace.core.addresses.text import to_ascii
@@ -50,6 +51,9 @@ _OPTIONAL_PARTS = (
 )
 # 20/24 stands on a corner and 50-52 on two plots; the first number is enough. 20/1 is more often a корпус.
 _FURTHER_NUMBERS = re.compile(r"(\d+)(/(?:\d\d+|[5-9])|(?:-\d+)+)?(.*)").fullmatch
+_WITH_FLAT = re.compile(r"(\d+(?: ?[a-z])?)(?:(?:-| k )(\d))?-(\d+)").fullmatch
+_DIGITS = re.compile(r"\d+").findall
+_LONGEST_PLOT_STEP = 10
 _FLOORS = {"i": "1", "ii": "2", "iii": "3", "iv": "4"}
 _LATIN_SUFFIXES = {"b": "bis", "t": "ter", "q": "quater"}
 _SHORT_SUFFIXES = {"rosso": "r"}  # the red numbers of Italian shops
@@ -93,12 +97,20 @@ def read_number(text: str, rules: Rules, hyphenated: bool = False) -> Number:
     written = _AROUND_SIGN.sub(r"\1", " ".join(tokens)).strip("/-")
     written, unit = _without_unit(written, rules)
     if rules.building_parts:
-        return _number(_with_building_parts(written))
+        written, unit = _without_flat(written)
+        return _number(_with_building_parts(written), unit)
     if rules.stair_letters and (stair := _STAIR(text.strip())):
         return _number(f"{stair[1]}~{stair[2].lower()}", f"stair {stair[2]} door {stair[3]}")
     if rules.flat_letters and _SPACED_LETTER(written) and " " in plain.strip():
         return with_flat_letter(*written.split())
     return _number(_form(_BEFORE_SUFFIX.sub("", written), rules), unit)
+
+
+def beside_door(number: Number, text: str, rules: Rules) -> Number:
+    """In 12/14 m. 5 the flat is named, so the 14 is none."""
+    if rules.stair_after_slash:
+        return replace(number, unit=f"stair {number.unit} door")
+    return read_number(text, replace(rules, unit_after_slash=False))
 
 
 def offered_numbers(form: str) -> tuple[str, ...]:
@@ -168,6 +180,17 @@ def _plot(tokens: list[str], vocabulary: Vocabulary) -> str:
         elif word not in vocabulary.number_signs or len(word) == 1:
             parts[-1].append(word)
     return ".".join(sorted(part[0] + ".".join(part[1:]) for part in parts if part[1:])) if len(parts) > 1 else ""
+
+
+def _without_flat(written: str) -> tuple[str, str]:
+    """100-45 is flat 45, and 10-2-45 is flat 45 of корпус 2, but 8-10-12 is one building on three plots."""
+    if not (found := _WITH_FLAT(written)):
+        return written, ""
+    steps = [int(after) - int(before) for before, after in pairwise(_DIGITS(written))]
+    if "k" not in written and all(0 < step <= _LONGEST_PLOT_STEP and step % 2 == 0 for step in steps):
+        return written, ""
+    house, building, flat = found.groups()
+    return f"{house} k {building}" if building else house, flat
 
 
 def _with_building_parts(written: str) -> str:

@@ -12,7 +12,7 @@ from sameplace.core.display.layout import street_line
 from sameplace.core.points import Point
 
 # Raise this whenever a change here or in matching gives a stored address other keys: stores then ask for a reindex.
-RULES_VERSION = 8
+RULES_VERSION = 9
 
 PO_BOX = "#"  # stands where the street would be
 CROSSING = "&"  # stands where the street's type would be

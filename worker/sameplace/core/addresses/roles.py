@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from sameplace.core.addresses.countries import Rules
-from sameplace.core.addresses.houses import is_firm
+from sameplace.core.addresses.houses import is_firm, without_salutation
 
 PEOPLE = ("person", "care_of")
 
@@ -49,7 +49,8 @@ def with_roles(
         _place_names(parts, [name for name in whole if name[0] not in PEOPLE], rules, number_leads)
         # Holly Mount can be a house or a shop as well as a person, and two houses must not become their street.
         if "street" in parts and not ("name" in parts or "number" in parts):
-            parts |= {key: text for kind, text in whole if kind == "person" for key in ("name", "person")}
+            people = (without_salutation(text) for kind, text in whole if kind in PEOPLE)
+            parts |= {key: text for text in people if text for key in ("name", "person")}
     if not ("name" in parts or "number" in parts):
         estates = (part.text for part in subparts if (part.label, part.sublabel) == ("district", "estate"))
         if estate := next(estates, ""):

@@ -23,6 +23,8 @@ def with_strays(components: Mapping[str, str], vocabulary: Vocabulary) -> Mappin
     parts = dict(components)
     if "note" in parts and "unit" not in parts and (unit := _unit_in(parts["note"])):
         parts["unit"] = unit
+    elif "note" in parts and _is_whole_unit(fold(whole := f"{parts['note']} {parts.get('unit', '')}")):
+        parts["unit"] = whole  # the parser cut it in two
     if "number" not in parts and _DISTANCE(parts.get("note", "")):  # 100 metros norte de la iglesia
         parts["landmark"] = parts["note"]
     if "unit" in parts and _is_an_area(parts["unit"], parts.get("number", ""), vocabulary):
@@ -36,7 +38,7 @@ def with_strays(components: Mapping[str, str], vocabulary: Vocabulary) -> Mappin
 def is_unit_word(text: str) -> bool:
     """Whether it is a unit's word or position and no more: "Apartment", "boven", "Stable Flat"."""
     word = fold(text)
-    return len(word) > 2 and (word in _unit_words()[1] or word in _uses() or _is_position(word) or _is_whole_unit(word))
+    return len(word) > 2 and (word in _unit_words()[1] or word in _uses() or is_position(word) or _is_whole_unit(word))
 
 
 def _is_whole_unit(folded: str) -> bool:
@@ -52,7 +54,7 @@ def with_district_as_unit(components: Mapping[str, str], rules: Rules) -> Mappin
     parts = dict(components)
     word, postcode = parts.pop("district"), parts.get("postcode", "")
     number, _, last = parts.get("number", "").rpartition(" ")
-    if "unit" in parts or _is_position(fold(word)) or _is_whole_unit(fold(word)):
+    if "unit" in parts or is_position(fold(word)) or _is_whole_unit(fold(word)):
         code = parts.get("unit", "")
     elif postcode.isdigit() and len(postcode) < (rules.postcode_digits or 4):
         code = parts.pop("postcode")
@@ -113,6 +115,8 @@ def _unit_in(note: str) -> str:
         is_short = len("".join(others)) <= _LONGEST_CODE and all(map(_IS_CODE, others))
         if (is_short and (has_code or not positions.isdisjoint(words))) or " ".join(words) in positions:
             return part
+        if _is_whole_unit(" ".join(word for word in words if word not in ("flat", "apartment"))):
+            return part
     return ""
 
 
@@ -137,7 +141,7 @@ def _take_number_from_unit(parts: dict[str, str], vocabulary: Vocabulary) -> Non
             return
 
 
-def _is_position(folded: str) -> bool:
+def is_position(folded: str) -> bool:
     return folded in _positions() or folded.endswith(" flat")
 
 
@@ -149,7 +153,7 @@ def _positions() -> frozenset[str]:
 @cache
 def _parts_of_house() -> tuple[frozenset[str], frozenset[str]]:
     words = table("words")["units"]
-    return word_set(words["stair"]), word_set(words["floor"]).union(groups(words["sides"]))
+    return word_set(words["stair"]), word_set(words["floor"]).union(groups(words["sides"]), groups(words["ordinals"]))
 
 
 @cache

@@ -9,6 +9,7 @@ from sameplace.core.addresses.vocabulary import Endings, Vocabulary
 from sameplace.core.matching.rarity import commonness, word_key
 
 _MOST_WORDS = 12
+_COMPASS, _LETTERED_KINDS = ("north", "south", "east", "west"), ("street", "avenue")
 _LETTER_DIGIT_BORDER = re.compile(r"(?<=\d)(?=[a-z]{2})|(?<=[a-z])(?=\d)")  # 104A Street keeps its letter
 _YEAR_OF_DATE = re.compile(r"^(\d\d? [a-z]+) 1\d{3}$")  # often left out: rue du 8 Mai 1945
 _HAS_DIGIT = re.compile(r"\d").search
@@ -61,7 +62,9 @@ def read_street(text: str, vocabulary: Vocabulary) -> Street:
     if not kind:  # then the "St" of "Birch St Camp" is no saint
         words[1:] = [vocabulary.kinds.get(word, word) if len(word) > 1 else word for word in words[1:]]
         words[:-1] = [_with_full_ending(word, vocabulary.endings) for word in words[:-1]]
-    name = " ".join(_name_words(words, vocabulary))
+    # East St is not the E St that comes after D St. In W South St, either word may be the name.
+    is_compass_point = kind in _LETTERED_KINDS and not (before or after) and words[0] in _COMPASS and not words[1:]
+    name = words[0] if is_compass_point else " ".join(_name_words(words, vocabulary))
     return Street(
         _YEAR_OF_DATE.sub(r"\1", name) if name[-1].isdigit() else name,
         kind,

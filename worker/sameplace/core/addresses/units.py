@@ -87,4 +87,4 @@ def _tables() -> tuple[dict[str, str], Fold, Fold]:
     signs = {sign: part for part in _PARTS for sign in words.get(f"{part}_signs", "").split()}
     signed = re.compile(rf"([\dA-Za-z-]+) ?({'|'.join(sorted(signs, key=len, reverse=True))})")
     with_signs_first = partial(signed.sub, lambda found: f" {signs[found[2]]} {found[1]} ")
-    return part_of, replacer(sides | numerals | groups(words["uses"])), with_signs_first
+    return part_of, replacer(sides | numerals | groups(words["ordinals"]) | groups(words["uses"])), with_signs_first

@@ -36,7 +36,7 @@ def village_label(
                 return label
         elif "po_box" in components:
             return label if text.endswith((" station", " stn")) else ""  # the box's post office
-        elif is_unit_word(text) or (sublabels == ["firm"] and _may_be_area(text, country, fields, name_trails)):
+        elif is_unit_word(text) or _may_be_area(text, sublabels, country, fields, name_trails):
             return label
     return ""
 
@@ -45,12 +45,14 @@ def as_district(components: Mapping[str, str], label: str) -> dict[str, str]:
     return {"district" if own == label else own: text for own, text in components.items()}
 
 
-def _may_be_area(text: str, country: str, fields: Fields, name_trails: bool) -> bool:
+def _may_be_area(text: str, sublabels: list[str], country: str, fields: Fields, name_trails: bool) -> bool:
     """By its place in the line, or its first word: Hay Riad. English lines often have a firm after the street."""
-    if is_firm(text):
+    if sublabels not in (["firm"], ["person"]) or is_firm(text):
         return False
     vocabulary = fields.vocabulary(country)
     first, _, rest = vocabulary.fold(text).partition(" ")
+    if sublabels == ["person"]:  # nobody's first name is Upper
+        return name_trails and first in vocabulary.contrasts
     if name_trails and not (rest and vocabulary.short_names):
         return True
     return first not in vocabulary.fillers and vocabulary.without_area_words(f"{first} x") == "x"

@@ -35,7 +35,7 @@ class Vocabulary:
         # Beside German spellings, Italian "due" folds to French "du".
         self.numerals = {word: digits for word, digits in self._groups("numerals").items() if word not in self.fillers}
         self.telling_kinds = frozenset(self.kinds.values()) - plain if plain else frozenset()
-        self.side_kinds = self._words("side_kinds")
+        self.side_kinds, self.articles = self._words("side_kinds"), self._words("articles")
         self.titles, self.contrasts = self._words("titles"), self._words("contrasts")
         # After a space, "st" and "rd" are street types, and "e" is a direction.
         ordinals = self._words("ordinals")

@@ -279,14 +279,17 @@ def _compare_district(place: Place, leader: Leader, postcode: Level, rules: Rule
                 postcode in MISSING_POSTCODES
                 and number_rarity((*place.stems, *stems_of("".join(leader.numbers[:1])))) is not Level.LOW_NUMBER
             )
-            is_settled = rules.districts_vary and (is_rare or postcode in SAME_POSTCODES)
+            are_opposed = not (
+                vocabulary.contrasts.isdisjoint(left.ours) or vocabulary.contrasts.isdisjoint(left.theirs)
+            )
+            is_settled = rules.districts_vary and (is_rare or postcode in SAME_POSTCODES) and not are_opposed
             return Level.DISTRICT_RENAMED if is_next_door or is_settled else Level.OTHER_DISTRICT
-        if found.paired and _only_qualify(left.ours + left.theirs, place, postcode, rules):
+        if found.paired and _only_qualify(left.ours + left.theirs, district, place, postcode, rules):
             return Level.OTHER_DISTRICT
     return Level.SAME_DISTRICT if found.paired else Level.DISTRICT_MISSING
 
 
-def _only_qualify(words: tuple[str, ...], place: Place, postcode: Level, rules: Rules) -> bool:
+def _only_qualify(words: tuple[str, ...], theirs: str, place: Place, postcode: Level, rules: Rules) -> bool:
     """Parktown North is not Parktown, nor Ash Vale Ash. Under one postcode, such a word may have been left out."""
     if (
         not words
@@ -296,8 +299,13 @@ def _only_qualify(words: tuple[str, ...], place: Place, postcode: Level, rules: 
         return False
     vocabulary = standard_vocabulary(rules.languages)
     others = set(words) - vocabulary.contrasts
+    short, long = sorted((place.district, theirs), key=len)
+    # Vila Nova Esperança and Vila Nova II are not Vila Nova. After Sector 21, a word says where the sector is.
+    continues = long == f"{short} {words[0]}" and not is_code(short.rpartition(" ")[2])
     if postcode in SAME_POSTCODES:
-        return not others
+        return not others or (continues and words[0].isdigit())
+    if continues and not (rules.unique_streets or rules.compare_characters):  # there a division may be left out
+        return True
     return all(word in vocabulary.directions or word in vocabulary.offshoots for word in others)
 
 

@@ -1,6 +1,7 @@
 """Comparing streets."""
 
 from functools import lru_cache
+from itertools import pairwise
 
 from sameplace.core.addresses.countries import Rules, rules_of
 from sameplace.core.addresses.memo import Memo
@@ -142,7 +143,16 @@ def _compare_names(
     words, longer = left.ours or left.theirs, (place.street if left.ours else street).split()
     if not vocabulary.contrasts.isdisjoint(words) or (len(words[-1]) == 1 and words[-1] == longer[-1]):
         return Level.STREET_QUALIFIED, _SILENT
+    if vocabulary.articles and words[0] == longer[0] and is_first_name(words[0], vocabulary):
+        typed = place.components.get("street", ""), leader.label
+        shorter, whole = reversed(typed) if left.ours else typed
+        if _has_article(shorter, longer[-1], vocabulary) and not _has_article(whole, longer[-1], vocabulary):
+            return Level.OTHER_STREET, _SILENT  # rue du Moulin is not rue Jean Moulin
     return _OF_SPELLING[found.spelling], _left_over(words, longer, vocabulary)
+
+
+def _has_article(typed: str, word: str, vocabulary: Vocabulary) -> bool:
+    return any(after == word and one in vocabulary.articles for one, after in pairwise(vocabulary.fold(typed).split()))
 
 
 def _order_counts(place: Place, leader: Leader, vocabulary: Vocabulary) -> bool:

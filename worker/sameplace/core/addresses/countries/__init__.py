@@ -36,6 +36,7 @@ class Rules(Struct, frozen=True, forbid_unknown_fields=True):
     unit_before_slash: bool = False  # 5/12 is flat 5 at number 12
     unit_before_hyphen: bool = False  # 3-305 is flat 3 at number 305
     unit_after_slash: bool = False  # 9/27 is flat 27 at number 9
+    stair_after_slash: bool = False  # beside a door's number, the 3 of 12/3 is a staircase, and not part of the number
     unit_after_hyphen: bool = False  # 12-2 and 12-III are flats at number 12
     stair_letters: bool = False  # 5 A is staircase A at number 5, and 5a another house
     flat_letters: bool = False  # 24B may be flat B at 24
