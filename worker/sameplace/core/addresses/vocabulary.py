@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from itertools import permutations
 
 from sameplace.core.addresses.tables import table
-from sameplace.core.addresses.text import fold, groups, replacer, word_set
+from sameplace.core.addresses.text import Fold, fold, groups, replacer, word_set
 
 _LONG_WORD = 6  # letters from which a type or direction is still recognised with a typo
 
@@ -45,11 +45,8 @@ class Vocabulary:
         self.ordinal_endings = re.compile(rf"(?<=\d)(?:{'|'.join(ordinals)}| (?:{'|'.join(spaced)}))\b")
         self.name_route = replacer(self._groups("routes"), before=r" ?\d")
         self.motorways = self._words("motorways")
-        self.number_signs, self.plots, self.sectors = (
-            self._words("signs"),
-            self._groups("plots"),
-            self._groups("sectors"),
-        )
+        self.number_signs = self._words("signs") | self._words("signs", fold)  # a number is not respelt
+        self.plots, self.sectors = self._groups("plots"), self._groups("sectors")
         self.area_kinds = self._groups("area_kinds")
         self.offshoots, self.near = self._words("offshoots"), self._words("near")
         self.regions = self._words("regions")
@@ -105,8 +102,8 @@ class Vocabulary:
             merged |= groups(language.get(name, ""), self.fold)
         return merged
 
-    def _words(self, name: str) -> frozenset[str]:
-        return word_set(" ".join(language.get(name, "") for language in self._tables), self.fold)
+    def _words(self, name: str, fold: Fold | None = None) -> frozenset[str]:
+        return word_set(" ".join(language.get(name, "") for language in self._tables), fold or self.fold)
 
 
 def _mistyped(words: Mapping[str, str]) -> dict[str, str]:
