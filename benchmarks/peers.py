@@ -13,7 +13,7 @@ from benchmarks.compare import environment_of
 from benchmarks.timing import SAMEPLACE, Timing, argument_parser, count_lines, print_header, print_row, timed
 from benchmarks.truth import ACCURACY_COLUMNS, accuracy_cells, read_answers
 
-PEERS = {"Splink 4": "benchmarks.peer_splink", "the article's method": "benchmarks.peer_article"}
+PEERS = {"Splink 4": "benchmarks.peer_splink", "plain leader clustering": "benchmarks.peer_article"}
 
 
 def main() -> None:

@@ -95,6 +95,11 @@ def test_explain_shows_each_field_and_the_veto():
     assert table[-1].startswith("different places")
 
 
+def test_explain_says_why_one_address_joins_under_the_threshold():
+    verdict = run("explain", "8 Mill Ln, Bath", "8 Mill Lane, Bath", "--threshold", "1").splitlines()[-1]
+    assert verdict.startswith("same place") and "at any threshold" in verdict
+
+
 def test_a_flag_outranks_a_variable_which_outranks_the_config_file(tmp_path):
     config = tmp_path / "settings.toml"
     config.write_text('threshold = 0.5\nbrokers = "for another command"\n[town-alias]\n"Wheel Works" = "Detroit"\n')

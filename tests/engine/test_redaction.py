@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from sameplace.cli import app
-from sameplace.core.errors import StoreRefused
+from sameplace.core.errors import SameplaceError, StoreRefused
 from sameplace.core.events import Source, text_of
 from sameplace.core.settings import Settings
 from sameplace.core.updates import UNAVAILABLE
@@ -137,6 +137,14 @@ def test_earlier_answers_and_exports_are_cut_as_they_are_put_back():
     backup.restore(copy := redacting(open_store(None)), b"".join(backup.export(earlier.engine)).splitlines())
     assert copy.view().records["a"].source == Source(HIGH)
     assert ReadingWorker(log=earlier.log, settings=REDACT).stored() == {"a": {"address": HIGH}}
+
+
+def test_the_export_of_a_redacted_store_is_restored_only_with_the_setting():
+    put(source := redacting(open_store(None)), "a", TYPED, "GB")
+    lines = b"".join(backup.export(source)).splitlines()
+    with pytest.raises(SameplaceError, match="restore it with --redact"):
+        backup.restore(engine_on(open_store(None)), lines)
+    assert backup.restore(redacting(open_store(None)), lines) == 1
 
 
 def test_a_worker_publishes_nothing_personal_and_recovers_from_that():

@@ -8,6 +8,8 @@ from sameplace.core.events import Event, Source
 from sameplace.engine.reading.redaction import redacted
 
 DIFFERENT_PLACES = """
+CH {Chemin|Route} de Lausanne 8, 1040 Echallens
+CZ {Horní|Prostřední} Bečva 312, okres Vsetín
 FR 12 rue {du|Jean} Moulin, 69001 Lyon
 IT Via {della|Giuseppe} Rosa 4, 10100 Torino
 ES Calle {del|Antonio} Prado 4, Madrid
@@ -132,6 +134,7 @@ US 15 Union St Apt {AP|AS}, Bangor ME
 DE Torstr. 19, 10119 Berlin, bitte im {2|3}. Stock klingeln
 """
 SAME = """
+PT Rua Augusta 8, {1º Esquerdo|1esq}, 1100-053 Lisboa
 FR 12 rue {Jean |}de la Fontaine, 37000 Tours
 DE Sonnenallee 112, {2. OG links,|(zweiter Stock li.)} 12045 Berlin
 TR Moda Cad. No: {42/5|42 D:5}, Kadıköy/İstanbul

@@ -46,6 +46,11 @@ def test_other_addresses_and_numbers_are_left_alone():
     assert used(header) == {"address": "Address", "postcode": "Zip"}
 
 
+def test_our_own_output_keeps_its_id_column(read):
+    [event] = read("out.csv", "id,address,cluster_id,record_id\n7,1 Elm St,c,web:7\n")
+    assert event.id == "7"
+
+
 def test_a_usual_name_outranks_a_vague_one():
     assert used("address,Region,State,Country code,Country") == {
         "address": "address",

@@ -169,7 +169,7 @@ def test_a_backfill_goes_from_sqlite_to_redis_and_is_never_forgotten_in_silence(
     sqlite = ["--state", tmp_path / "backfill.db"]
     old = json.loads(pipeline.run("cluster", "-", *sqlite, stdin=json.dumps(event_at("old", 1))))
     export = pipeline.run("export", *sqlite)
-    pipeline.run("restore", "-", stdin=export, SAMEPLACE_BROKERS="")
+    pipeline.run("restore", "-", "--output-topic", f"{pipeline.output}-not-made-yet", stdin=export)
     before_any_answer = pipeline.start_worker()
     before_any_answer.wait_for("running")
     redis_faults.wipe(private_redis)

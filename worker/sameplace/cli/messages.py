@@ -132,6 +132,6 @@ def _messages(source: Input, fields: "AddressMap | None", ids: IdOptions) -> Ite
         source.notes.append(f"{counted(invalid, 'invalid event')}: `sameplace tail --dead-letters` will say why.")
     if are_rows and not ids.corrections:
         source.notes.append(
-            "A row whose id the store holds with other text replaces nothing, and becomes a dead letter (id_taken): "
-            "see `sameplace tail --dead-letters`, and publish again with --corrections or --source NAME."
+            "If the store holds a row's id with other text, that row will be a dead letter (id_taken): "
+            "`sameplace tail --dead-letters` shows any, and --corrections or --source NAME lets them in."
         )

@@ -120,6 +120,7 @@ def restore(
 
     Example: sameplace restore backup.jsonl --state redis://127.0.0.1:16379 --brokers 127.0.0.1:19092
     """
+    from sameplace.core.storage.setup import setup_of
     from sameplace.files.formats.byte_source import lines_in
     from sameplace.recovery import backup
 
@@ -135,8 +136,12 @@ def restore(
         from sameplace.engine.housekeeping import rebuild_figures
         from sameplace.engine.thread import EngineThread
         from sameplace.kafka.clients import run_command
-        from sameplace.stream.restore import pass_over_expired, replay_output
+        from sameplace.stream.restore import lacks_topic, pass_over_expired, replay_output
 
+        is_backfill = file is not None and (setup := setup_of(engine.store.head())) and not setup.announces
+        if is_backfill and not accept_loss and run_command(lacks_topic(access, output_topic)):
+            say(f"No worker had used that store, and there is no topic {output_topic} to replay.")
+            return
         with EngineThread(engine) as thread:
             replayed = run_command(replay_output(thread, access, output_topic, partitions, accept_loss, serialization))
         rebuild_figures(engine.store)

@@ -32,6 +32,11 @@ async def replay_output(
     return recovery.replayed
 
 
+async def lacks_topic(access: KafkaAccess, name: str) -> bool:
+    async with open_admin(access) as admin:
+        return bool(await admin.missing([name]))
+
+
 async def pass_over_expired(engine: Engine, access: KafkaAccess, input_topic: str) -> int:
     """Return how many offsets expired before they were decided."""
     topic = await find_topic(access, input_topic)

@@ -21,6 +21,7 @@ _FLOOR_LETTER = re.compile(r"^(b?\d+)f\b")
 _FLOOR_SLASH = re.compile(r"(\d+) ?/ ?[Ff]\b")
 _COMPOUND = re.compile(r"(\d{1,3})-(?:(\d)-)?(\d{3,4})").fullmatch  # building, staircase and door: 3-2-501
 _POLISH_FLAT = re.compile(r" ?m \d+").fullmatch  # with no full stop; a capital M is a name
+_BEFORE_GLUED_WORD = re.compile(r"(?<=\d)(?=[a-z]{3})")  # 1esq
 _TOKENS = re.compile(r"\d+|[a-z]+")
 
 
@@ -38,7 +39,8 @@ def read_unit(text: str, signs_follow: bool = False, rooms_are_flats: bool = Fal
         text = with_arabic_digits(text).replace("之", " door ")  # 5樓之2
         folded = _FLOOR_LETTER.sub(r"floor \1", fold(with_signs_first(_FLOOR_SLASH.sub(r" floor \1 door ", text))))
     folded = _FLOOR_ORDINAL.sub("", _ORDINAL.sub("", _TO_THE_RIGHT.sub(r"\1 th", folded)))
-    tokens = _TOKENS.findall(canonical(_WING.sub(r"\2\3 \1", _PLAIN_ORDINALS.sub(r"\1 \2", folded))))
+    folded = _WING.sub(r"\2\3 \1", _PLAIN_ORDINALS.sub(r"\1 \2", folded))
+    tokens = _TOKENS.findall(canonical(_BEFORE_GLUED_WORD.sub(" ", folded)))
     # A lone letter is a name (Apt M) unless a number follows it (m. 27).
     marks = [
         part_of.get(token)

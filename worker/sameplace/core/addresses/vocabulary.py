@@ -76,8 +76,10 @@ class Vocabulary:
 
     @cached_property
     def alike_kinds(self) -> set[tuple[str, ...]]:
-        own, words = set(self._kinds_of(self._tables[0]).values()), table("words")
-        translated = (pair for pair in self._pairs(words["translated_kinds"]) if not own.issuperset(pair))
+        """Two types of one language are no translations: chemin, route."""
+        owns, words = [set(self._kinds_of(language).values()) for language in self._tables], table("words")
+        pairs = self._pairs(words["translated_kinds"])
+        translated = (pair for pair in pairs if not any(own.issuperset(pair) for own in owns))
         return {*self._pairs(words["alike_kinds"]), *translated}
 
     def fold(self, text: str) -> str:

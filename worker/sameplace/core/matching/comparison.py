@@ -77,4 +77,6 @@ def _may_be_on_both(place: Place, leader: Leader) -> bool:
 
 def _is_one_building(place: Place, leader: Leader, postcode: Level) -> bool:
     """Another postcode is another part of the town, which numbers its buildings from 1 too."""
+    if postcode is Level.NO_POSTCODE:  # the town may be the district of two villages
+        return False
     return (postcode in SAME_POSTCODES or postcode in MISSING_POSTCODES) and share_town_number(place, leader)

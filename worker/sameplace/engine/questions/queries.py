@@ -115,7 +115,9 @@ def explain(engine: Engine, first: Event, second: Event) -> Explanation:
         return Explanation(False, False, 0, threshold, "one of the two names no place", [], components)
     verdict, same_place = engine.method.compare(other.place, leader), found.cluster_id is not None
     reason = verdict.reason
-    if not same_place and verdict.score:
+    if same_place and verdict.score < threshold:
+        reason += "; the two are one address once normalised, so they join at any threshold"
+    elif not same_place and verdict.score:
         reason += "; under the threshold" if verdict.score < threshold else f"; but {found.reason} by its keys"
     same_unit = same_place and found.unit_id == getattr(answer, "unit_id", None)
     return Explanation(

@@ -109,6 +109,8 @@ def _columns_of(field: str, header: Sequence[str], meanings: Mapping[int, Meanin
     for part in sorted({meaning.part for meaning in fitting.values()}):
         ranks = {i: (owners.index(m.owner), m.is_fallback) for i, m in fitting.items() if m.part == part}
         best = [index for index, rank in ranks.items() if rank == min(ranks.values())]
+        if len(best) > 1 and "cluster_id" in header and "sameplace_record_id" not in header:  # we added `record_id`
+            best = [index for index in best if header[index] != "record_id"] or best
         if len(best) > 1 and field != "country":  # a country's code and its name say the same
             raise _ambiguous(field, header, best)
         columns.append(best[0])
