@@ -47,7 +47,7 @@ def test_other_addresses_and_numbers_are_left_alone():
 
 
 def test_our_own_output_keeps_its_id_column(read):
-    [event] = read("out.csv", "id,address,cluster_id,record_id\n7,1 Elm St,c,web:7\n")
+    [event] = read("out.csv", "id,address,cluster_id,record_id\n7,1 Elm St,c,web:7\n", ids=True)
     assert event["id"] == "7"
 
 
