@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
 from sameplace.core.answers import Assigned
-from sameplace.core.clusters.membership import resolve
 from sameplace.core.clusters.replay import apply_notices
+from sameplace.core.clusters.unit_ids import resolve
 from sameplace.core.events import Event
 from sameplace.core.ids import public_id, stored_id
 from sameplace.core.settings import Settings

@@ -134,6 +134,11 @@ US 15 Union St Apt {AP|AS}, Bangor ME
 DE Torstr. 19, 10119 Berlin, bitte im {2|3}. Stock klingeln
 """
 SAME = """
+RS Bulevar kralja Aleksandra {146, stan 11|146/11}, Beograd
+IL ארלוזורוב {63 דירה 8|63/8}, תל אביב
+KR {성남시|성남} 분당구 정자일로 121
+PK House 114, Street 22, {Sector |}I-8/2, {Islamabad|Isb}
+ES Los Olivos {parcela|parc.} 18, 28906 Getafe
 PT Rua Augusta 8, {1º Esquerdo|1esq}, 1100-053 Lisboa
 FR 12 rue {Jean |}de la Fontaine, 37000 Tours
 DE Sonnenallee 112, {2. OG links,|(zweiter Stock li.)} 12045 Berlin

@@ -15,7 +15,8 @@ from msgspec.structs import replace
 from sameplace.core.addresses.place import Place
 from sameplace.core.clusters import review
 from sameplace.core.clusters.address_index import keys_of
-from sameplace.core.clusters.membership import Clusters, unit_id_of, unit_key
+from sameplace.core.clusters.membership import Clusters
+from sameplace.core.clusters.unit_ids import unit_id_of, unit_key
 from sameplace.core.clusters.units import unit_in
 from sameplace.core.errors import StoreRefused
 from sameplace.core.storage.notes import Note

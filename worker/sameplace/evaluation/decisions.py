@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import chain
 
-from sameplace.core.clusters.membership import resolve
 from sameplace.core.clusters.review import kept_apart_among
+from sameplace.core.clusters.unit_ids import resolve
 from sameplace.core.ids import ID_BYTES
 from sameplace.core.storage.store import Store
 from sameplace.core.storage.transaction import Transaction

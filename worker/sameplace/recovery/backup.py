@@ -8,9 +8,9 @@ import msgspec
 from msgspec.structs import replace
 
 from sameplace.core.clusters import history, review
-from sameplace.core.clusters.membership import unit_id_of, unit_key
 from sameplace.core.clusters.merges import restore_link
 from sameplace.core.clusters.replay import prefetch, put_back
+from sameplace.core.clusters.unit_ids import unit_id_of, unit_key
 from sameplace.core.clusters.unmerging import reserve_again
 from sameplace.core.errors import SameplaceError, StoreRefused, StoreUnavailable
 from sameplace.core.events import Source, text_of

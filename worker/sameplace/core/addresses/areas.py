@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 
 from sameplace.core.addresses.countries import Rules, rules_of
 from sameplace.core.addresses.streets import ROMAN
@@ -35,9 +36,14 @@ def read_town(text: str, vocabulary: Vocabulary) -> str:
         folded = _DISTRICT_NUMBER.sub("", _ROMAN_DISTRICT.sub("", folded))
     words = vocabulary.drop_town_noise(folded).split() or folded.split()
     town = " ".join([vocabulary.synonyms.get(word, word) for word in words])
-    if not text.isascii() and town.endswith(vocabulary.town_endings):
-        return town.removesuffix(next(filter(town.endswith, vocabulary.town_endings))).strip() or town
-    return town
+    if text.isascii() or not vocabulary.town_endings:
+        return town
+    first, _, ward = town.partition(" ")  # 성남시 분당구
+    return f"{_without_ending(first, vocabulary)} {_without_ending(ward, vocabulary)}".strip() or town
+
+
+def _without_ending(name: str, vocabulary: Vocabulary) -> str:
+    return name.removesuffix(next(filter(name.endswith, vocabulary.town_endings), "")).strip()
 
 
 def district_number(text: str) -> str:
@@ -67,8 +73,10 @@ def read_district(text: str, vocabulary: Vocabulary) -> str:
         return ""
     words = [kind] if typed != folded and (kind := vocabulary.area_kinds.get(typed.partition(" ")[0])) else []
     takes_code = False
-    for word in _DIGITS_AFTER_WORD.sub(" ", vocabulary.ordinal_endings.sub("", folded)).split():
-        word = (takes_code and _NUMBERS.get(word)) or ROMAN.get(word, word).lstrip("0") or "0"
+    typed_words = _DIGITS_AFTER_WORD.sub(" ", vocabulary.ordinal_endings.sub("", folded)).split()
+    for word, following in pairwise([*typed_words, ""]):
+        is_numeral = takes_code and not following.isdigit()  # the I of I-8 is a letter
+        word = (is_numeral and _NUMBERS.get(word)) or ROMAN.get(word, word).lstrip("0") or "0"
         if word in vocabulary.sectors and not (takes_code and len(word) == 1 and "." not in words[-1]):
             words.append(vocabulary.sectors[word])
             takes_code = True

@@ -57,7 +57,8 @@ def _plot_word(street: str, vocabulary: Vocabulary) -> str:
     """The last word of "Ruta 5, Kilómetro" or "Calle E, parc." belongs to the number after it."""
     rest, _, word = street.rpartition(" ")
     plot = vocabulary.plots.get(fold(word)) if rest and not vocabulary.kind_comes_last else None
-    return word if plot == "km" or (plot == "lot" and rest.endswith(",")) else ""
+    is_set_apart = rest.endswith(",") or (word.endswith(".") and len(word) > 2)  # and no initial
+    return word if plot == "km" or (plot and is_set_apart) else ""
 
 
 def _is_street_then_number(typed: Components, country: str, vocabulary: Vocabulary, number_leads: bool) -> bool:

@@ -7,8 +7,9 @@ from msgspec.structs import replace
 from sameplace.core.answers import Answer, Cause
 from sameplace.core.clusters.decision import Decider
 from sameplace.core.clusters.members import members_of, members_on_page, records_of
-from sameplace.core.clusters.membership import Clusters, link_path, unit_id_of, unit_key
+from sameplace.core.clusters.membership import Clusters
 from sameplace.core.clusters.merges import PENDING_MOVES, Move
+from sameplace.core.clusters.unit_ids import link_path, unit_id_of, unit_key
 from sameplace.core.clusters.unmerging import end_unmerge, renewed_units
 from sameplace.core.ids import derived_id
 from sameplace.core.reading import Reading

@@ -12,8 +12,9 @@ from sameplace.core.clusters import history, parts
 from sameplace.core.clusters.address_index import SAME_ADDRESS, SAME_BUILDING, count_repeat, find_home
 from sameplace.core.clusters.address_votes import expect_votes, settle_address
 from sameplace.core.clusters.leader_points import forget_point
-from sameplace.core.clusters.membership import Clusters, unit_id_of
+from sameplace.core.clusters.membership import Clusters
 from sameplace.core.clusters.review import are_kept_apart, doubts_of, forget_leader, list_for_review
+from sameplace.core.clusters.unit_ids import unit_id_of
 from sameplace.core.clusters.units import unit_in
 from sameplace.core.display.disclosure import as_shown_to
 from sameplace.core.display.leader_address import address_of, agrees

@@ -15,9 +15,10 @@ from xxhash import xxh3_64_hexdigest
 from sameplace.core.clusters import history
 from sameplace.core.clusters.address_index import is_listed_by_text
 from sameplace.core.clusters.members import expect_pages, members_of
-from sameplace.core.clusters.membership import Clusters, unit_key
+from sameplace.core.clusters.membership import Clusters
 from sameplace.core.clusters.merges import leaders_of
 from sameplace.core.clusters.parts import expect_lists, list_part
+from sameplace.core.clusters.unit_ids import unit_key
 from sameplace.core.events import Source
 from sameplace.core.ids import ID_BYTES
 from sameplace.core.reading import Reading

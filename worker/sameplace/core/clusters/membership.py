@@ -19,15 +19,16 @@ from sameplace.core.clusters.members import (
     start_members,
     write_hashes,
 )
+from sameplace.core.clusters.unit_ids import drop_unit, link_path, take_unit, unit_id_of, unit_key
 from sameplace.core.display.leader_address import with_address
 from sameplace.core.events import Source
-from sameplace.core.ids import ID_BYTES, new_id
+from sameplace.core.ids import new_id
 from sameplace.core.matching.distances import lies_elsewhere
 from sameplace.core.matching.leaders import emptied, has_keys_of, new_leader, refounded, taught, value_hashes
 from sameplace.core.matching.method import Method
 from sameplace.core.matching.point_keys import fetch_stand_ins, keys_around
 from sameplace.core.reading import Read, Reading
-from sameplace.core.storage.rows import Leader, Record, Unit
+from sameplace.core.storage.rows import Leader, Record
 from sameplace.core.storage.transaction import Transaction
 
 _MEMBERS_TO_RELEARN_FROM = 16
@@ -180,14 +181,16 @@ class Clusters:
         """Store a record, and return its unit's id. `unit_id` is the id to use if the unit is new."""
         self.tx.records.put(record_id, record)
         self.tx.counts["kept" if record.kept else "records" if record.leader else "unplaced"] += 1
-        return self._take_unit(record, unit_id) if record.unit else record.merged_into or record.leader
+        if record.unit:
+            return take_unit(self.tx, record, unit_id, record.cluster in self._created)
+        return record.merged_into or record.leader
 
     def remove_record(self, record_id: str, record: Record) -> None:
         """Undo `store_record`."""
         self.tx.records.put(record_id, None)
         self.tx.counts["kept" if record.kept else "records" if record.leader else "unplaced"] -= 1
         if record.unit:
-            self._drop_unit(record)
+            drop_unit(self.tx, record)
 
     def leave(self, record_id: str, record: Record) -> None:
         """Take a record out of its cluster, with all that the leader learned from it alone. The leader stays."""
@@ -295,65 +298,6 @@ class Clusters:
         self.tx.leaders.put(leader_id, leader)
         return leader
 
-    def _take_unit(self, record: Record, unit_id: bytes | None) -> bytes:
-        key = unit_key(record.cluster, record.unit)
-        unit = self.tx.units.get(key) if record.cluster in self._created else self.tx.units[key]
-        if unit and unit.records:
-            self.tx.unit_counts.increments[key] += 1
-            return unit.id
-        if unit:  # an unmerge has reserved its old id
-            unit_id = unit_id or unit.id
-            self.tx.links.put(unit.id, None)
-        # A merge that is still being announced has yet to bring the unit over.
-        moving = self.tx.units[unit_key(record.leader, record.unit)] if record.merged_into else None
-        unit = Unit(unit_id or (moving.id if moving else new_id()), 1)
-        self.tx.units.put(key, unit)
-        self.tx.links.put(unit.id, key)
-        self.tx.counts["units"] += 1
-        return unit.id
-
-    def _drop_unit(self, record: Record) -> None:
-        key = unit_key(record.cluster, record.unit)
-        if self.tx.unit_counts.take_one(key):
-            return
-        if (unit := self.tx.units[key]) and unit.records > 1:
-            self.tx.units.put(key, Unit(unit.id, unit.records - 1))
-        elif unit:
-            self.tx.units.put(key, None)
-            self.tx.counts["units"] -= 1
-            if self.tx.links[unit.id] == key:
-                self.tx.links.put(unit.id, None)
-
 
 def _hashes_of(place: Place | None) -> str:
     return value_hashes(new_leader(place, "")) if place else ""
-
-
-def unit_key(cluster: bytes, unit: str) -> bytes:
-    return cluster + unit.encode()
-
-
-def unit_id_of(tx: Transaction, record: Record) -> bytes:
-    unit = tx.units[unit_key(record.cluster, record.unit)] if record.unit else None
-    return unit.id if unit else record.cluster
-
-
-def link_path(tx: Transaction, any_id: bytes) -> list[bytes]:
-    """The id, the one that it was merged into, and so on. The last may have no records left."""
-    path = [any_id]
-    while (link := tx.links[path[-1]]) and len(link) == ID_BYTES:
-        path.append(link)
-    return path
-
-
-def resolve(tx: Transaction, any_id: bytes) -> tuple[bytes, bytes] | None:
-    """The cluster and unit that a cluster or unit id stands for today, after any merges.
-
-    A link leads from a merged id to the id that replaced it, or from a unit's id to its row.
-    """
-    while (link := tx.links[any_id]) and len(link) == ID_BYTES:
-        any_id = link
-    if not link:
-        return (any_id, any_id) if tx.leaders[any_id] else None
-    cluster = resolve(tx, link[:ID_BYTES])
-    return (cluster[0], any_id) if cluster else None

@@ -15,9 +15,10 @@ from sameplace.core.clusters.decision import Decider
 from sameplace.core.clusters.effects import carry_out
 from sameplace.core.clusters.history import Operator, new_decision, public_decision_id
 from sameplace.core.clusters.members import members_of, members_on_page
-from sameplace.core.clusters.membership import Clusters, link_path, resolve, unit_id_of
+from sameplace.core.clusters.membership import Clusters
 from sameplace.core.clusters.merges import cluster_named, leaders_of
 from sameplace.core.clusters.replay import put_back
+from sameplace.core.clusters.unit_ids import link_path, resolve, unit_id_of
 from sameplace.core.clusters.unmerging import leaders_under
 from sameplace.core.errors import NotFound, SameplaceError, StaleDecision
 from sameplace.core.events import Source

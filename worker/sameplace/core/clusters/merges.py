@@ -9,8 +9,9 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sameplace.core.clusters.membership import Clusters, link_path, resolve
+from sameplace.core.clusters.membership import Clusters
 from sameplace.core.clusters.review import tidy
+from sameplace.core.clusters.unit_ids import link_path, resolve
 from sameplace.core.errors import NotFound
 from sameplace.core.ids import public_id
 from sameplace.core.storage.notes import Note

@@ -8,10 +8,11 @@ from sameplace.core.clusters import history
 from sameplace.core.clusters.address_index import find_home, keys_of
 from sameplace.core.clusters.decision import erase_with_parts, expect_erasures
 from sameplace.core.clusters.effects import carry_out
-from sameplace.core.clusters.membership import Clusters, link_path, unit_key
+from sameplace.core.clusters.membership import Clusters
 from sameplace.core.clusters.merges import redirect
 from sameplace.core.clusters.parts import list_part
 from sameplace.core.clusters.review import Pair, doubts_of, keep_apart, list_for_review, tidy
+from sameplace.core.clusters.unit_ids import link_path, unit_key
 from sameplace.core.clusters.unmerging import end_unmerges
 from sameplace.core.ids import stored_id
 from sameplace.core.reading import Reading

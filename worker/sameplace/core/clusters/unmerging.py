@@ -9,8 +9,9 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sameplace.core.clusters.membership import Clusters, link_path
+from sameplace.core.clusters.membership import Clusters
 from sameplace.core.clusters.merges import PENDING_MOVES, add_moves, leaders_of
+from sameplace.core.clusters.unit_ids import link_path
 from sameplace.core.ids import ID_BYTES, derived_id, ids_in
 from sameplace.core.storage.notes import Note
 from sameplace.core.storage.rows import Decision, Leader, Unit

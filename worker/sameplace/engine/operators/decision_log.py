@@ -10,8 +10,8 @@ from msgspec import Struct
 from sameplace.core.answers import DecisionKind
 from sameplace.core.clusters import history
 from sameplace.core.clusters.history import public_decision_id, stored_decision_id
-from sameplace.core.clusters.membership import link_path, resolve
 from sameplace.core.clusters.merges import leaders_of
+from sameplace.core.clusters.unit_ids import link_path, resolve
 from sameplace.core.errors import NotFound
 from sameplace.core.events import check_record_ids
 from sameplace.core.ids import ID_BYTES, public_id, stored_id

@@ -3,8 +3,8 @@
 from collections import defaultdict
 
 from sameplace.core.clusters.members import members_of
-from sameplace.core.clusters.membership import link_path, unit_key
 from sameplace.core.clusters.merges import leaders_of
+from sameplace.core.clusters.unit_ids import link_path, unit_key
 from sameplace.core.clusters.unmerging import leaders_under
 from sameplace.core.errors import SameplaceError
 from sameplace.core.ids import ID_BYTES, public_id

@@ -10,8 +10,8 @@ from sameplace.core.answers import Rejected
 from sameplace.core.clusters.address_index import SAME_ADDRESS, SAME_BUILDING, find_home, keys_of
 from sameplace.core.clusters.history import made_by_moves
 from sameplace.core.clusters.members import count_kept, records_of
-from sameplace.core.clusters.membership import resolve, unit_id_of, unit_key
 from sameplace.core.clusters.merges import leaders_of
+from sameplace.core.clusters.unit_ids import resolve, unit_id_of, unit_key
 from sameplace.core.clusters.units import unit_in
 from sameplace.core.display.disclosure import as_shown_to
 from sameplace.core.display.leader_address import address_of

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import partial
 
 from sameplace.core.clusters import review
-from sameplace.core.clusters.membership import resolve
 from sameplace.core.clusters.review import Pair
+from sameplace.core.clusters.unit_ids import resolve
 from sameplace.core.errors import NotFound, StoreRefused
 from sameplace.core.matching.evidence import NEAR_MISS
 from sameplace.core.matching.leaders import place_of

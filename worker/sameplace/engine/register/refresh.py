@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sameplace.core.answers import Answer, Assigned
-from sameplace.core.clusters.membership import unit_key
+from sameplace.core.clusters.unit_ids import unit_key
 from sameplace.core.reading import Reading
 from sameplace.core.register.matcher import Outcome
 from sameplace.core.storage.notes import Note

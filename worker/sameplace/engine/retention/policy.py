@@ -9,7 +9,7 @@ from sameplace.core.answers import Removed
 from sameplace.core.clusters import history
 from sameplace.core.clusters.expiry import erase_expired, expired_among, members_at
 from sameplace.core.clusters.history import Operator
-from sameplace.core.clusters.membership import link_path, resolve
+from sameplace.core.clusters.unit_ids import link_path, resolve
 from sameplace.core.errors import NotFound, SameplaceError
 from sameplace.core.ids import public_id, stored_id
 from sameplace.core.storage.notices import Notice
