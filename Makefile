@@ -8,6 +8,8 @@ LINTERS := $(BIN)/ruff check && $(BIN)/ruff format --check && $(BIN)/lint-import
 # Each process has its own servers and ports, and takes whole files, as their tests share fixtures.
 TEST_PROCESSES ?= 2
 PYTEST := $(BIN)/pytest --numprocesses $(TEST_PROCESSES) --dist loadfile
+# Tests start the command hundreds of times. Where Python may not cache bytecode itself, each start would compile it all.
+COMPILE := $(BIN)/python -m compileall -q worker parser
 
 .PHONY: run demo check test test-compose test-debezium lint services services-stop kafka redis registry test-programs
 
@@ -21,9 +23,11 @@ demo: .venv/installed
 check: .venv/installed-for-check
 	$(LINTERS)
 	$(BIN)/mypy --cache-dir .mypy_cache/check --follow-imports silent --exclude 'sameplace_parser/(networks|paper|training)/'
+	$(COMPILE)
 	$(PYTEST) --quick
 
 test: kafka redis registry test-programs lint
+	$(COMPILE)
 	$(PYTEST)
 
 test-compose:
