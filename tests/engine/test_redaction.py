@@ -139,6 +139,14 @@ def test_earlier_answers_and_exports_are_cut_as_they_are_put_back():
     assert ReadingWorker(log=earlier.log, settings=REDACT).stored() == {"a": {"address": HIGH}}
 
 
+def test_a_name_that_is_all_that_tells_the_house_stays_but_no_care_of_line():
+    engine, street = redacting(open_store(None)), "High Street, Oxford OX1 4AA"
+    for id, name in enumerate(("John Lewis", "Robert Dyas", "c/o john smith")):
+        put(engine, str(id), f"{name}, {street}", "GB")
+    texts = [engine.view().records[id].source.address for id in "012"]
+    assert texts == [f"John Lewis, {street}", f"Robert Dyas, {street}", street]
+
+
 def test_the_export_of_a_redacted_store_is_restored_only_with_the_setting():
     put(source := redacting(open_store(None)), "a", TYPED, "GB")
     lines = b"".join(backup.export(source)).splitlines()

@@ -8,6 +8,9 @@ from sameplace.core.events import Event, Source
 from sameplace.engine.reading.redaction import redacted
 
 DIFFERENT_PLACES = """
+TR Atatürk Cad. No: {12/1|12/2} Kat 3 Daire 5, Kadıköy, İstanbul
+RU Москва, ул. Ленина, д. {10-3|10-2}, кв. 5
+BY Минск, ул. {Западная|Заводная}, д. 5
 CH {Chemin|Route} de Lausanne 8, 1040 Echallens
 CZ {Horní|Prostřední} Bečva 312, okres Vsetín
 FR 12 rue {du|Jean} Moulin, 69001 Lyon
@@ -98,6 +101,9 @@ NL Hoofdvaart {Westzijde |}33, Dedemsvaart
 IN H. No. 1432, Sector 22-{B|C}, Chandigarh 160022
 """
 DIFFERENT_UNITS = """
+TR Atatürk Cad. No: {12/5 Kat 2|12 Kat 5 Daire 2}, Kadıköy, İstanbul
+RS Knez Mihailova {12/III|12, stan 3}, 11000 Beograd
+US 100 Main St, Apt {4DZ|4}, Boston, MA 02111
 US 45 Fir St, Albany NY 12207 ({second|third} floor)
 US 45 Fir St, Albany NY 12207 ({front|back} house)
 DE Sonnenallee 112 (zweiter Stock {li.|re.}) 12045 Berlin
@@ -134,6 +140,12 @@ US 15 Union St Apt {AP|AS}, Bangor ME
 DE Torstr. 19, 10119 Berlin, bitte im {2|3}. Stock klingeln
 """
 SAME = """
+TR Atatürk Cad. No: {12/5 Kat 2|12 Kat 2 Daire 5}, Kadıköy, İstanbul
+PL ul. Długa 12/5{ m. 5|}, 00-238 Warszawa
+PL ul. Długa 12/14{ m. |/}5, 00-238 Warszawa
+HU Kossuth utca 5, Nagy {Péter|Anna}, 6720 Szeged
+DE Hauptstr. 5, {Klein Peter|Gross Anna}, 10115 Berlin
+IN 12 MG Road, Andheri{ Mumbai|}, Mumbai
 RS Bulevar kralja Aleksandra {146, stan 11|146/11}, Beograd
 IL ארלוזורוב {63 דירה 8|63/8}, תל אביב
 KR {성남시|성남} 분당구 정자일로 121

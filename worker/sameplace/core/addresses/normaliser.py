@@ -7,7 +7,7 @@ from sameplace.core.addresses.boxes import read_box, read_locker, read_station
 from sameplace.core.addresses.countries import Rules, rules_of
 from sameplace.core.addresses.fields import Fields
 from sameplace.core.addresses.houses import House, hidden, is_no_person, read_house
-from sameplace.core.addresses.numbers import Number, beside_door, read_number, stems_of, with_flat_letter
+from sameplace.core.addresses.numbers import Number, beside_unit, read_number, stems_of, with_flat_letter
 from sameplace.core.addresses.place import CROSSING, PO_BOX, Place
 from sameplace.core.addresses.provinces import UNLISTED
 from sameplace.core.addresses.repairs import repaired
@@ -84,8 +84,9 @@ class Normaliser:
             street, named = fields.street(components.get("street", "").lower(), country), True
         typed = components.get
         number = fields.number[country][text] if (text := typed("number")) else _NO_NUMBER
-        if number.unit and rules.unit_after_slash and fields.unit(typed("unit", "")).isdigit():
-            number = beside_door(number, typed("number", ""), rules)
+        unit = typed("unit", "")
+        if number.unit and unit and (rules.unit_after_slash or rules.building_parts):
+            number, unit = beside_unit(number, typed("number", ""), unit, rules)
         town, district = fields.town[country][text.lower()] if (text := typed("city")) else ("", "")
         if not (town or rules.provinces_required) and (text := typed("province")) and not typed("postcode"):
             town = fields.town(text.lower(), country)[0]  # Berlin and Barcelona are both
@@ -109,7 +110,7 @@ class Normaliser:
             fields.province[country][text] if (text := typed("province")) else "",
             district if district != town else "",
             "",
-            fields.unit(f"{number.unit} {typed('unit', '')}", rules.exact_names, rules.rooms_are_flats)
+            fields.unit(f"{number.unit} {unit}", rules.exact_names, rules.rooms_are_flats)
             if number.unit or "unit" in components
             else "",
             components,

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from sameplace.core.addresses.countries import Rules
 from sameplace.core.addresses.text import to_ascii
+from sameplace.core.addresses.units import names_a_door, read_unit
 from sameplace.core.addresses.vocabulary import Vocabulary, standard_vocabulary
 
 _LONGEST_RANGE = 60
@@ -38,6 +39,7 @@ _AROUND_SIGN = re.compile(r" ?([/-])[ /-]*")
 _LONE_LETTER = re.compile(r"(?<=\d)(?:[a-z]|k1)$")
 _FIRST_UNIT = re.compile(r"(\w+)([/-])(\d.*)").fullmatch
 _LAST_UNIT = re.compile(r"(\d+(?: ?[a-z])?)([/ -])(\d.*|i+|iv|hs?|huis|bg)").fullmatch
+_TWO_AFTER_SLASH = re.compile(r"(\d+)/(\d+)").fullmatch
 _BUILDING_PARTS = (
     (re.compile(r" (?:korpus|korp|kor|k) (?=\w)|^/(?=\d)"), "k"),
     (re.compile(r" (?:stroenie|str|s|c) (?=\d)"), "s"),
@@ -106,11 +108,18 @@ def read_number(text: str, rules: Rules, hyphenated: bool = False) -> Number:
     return _number(_form(_BEFORE_SUFFIX.sub("", written), rules), unit)
 
 
-def beside_door(number: Number, text: str, rules: Rules) -> Number:
-    """In 12/14 m. 5 the flat is named, so the 14 is none."""
+def beside_unit(number: Number, text: str, unit: str, rules: Rules) -> tuple[Number, str]:
+    """For a number that seems to hold a flat, where a unit is given too. Returns the number and the whole unit."""
+    flat, number = number.unit, replace(number, unit="")
+    if read_unit(unit) == flat:  # 12/5 m. 5
+        return number, unit
+    if not names_a_door(unit):  # 12/5 Kat 2
+        return number, f"{unit} door {flat}"
     if rules.stair_after_slash:
-        return replace(number, unit=f"stair {number.unit} door")
-    return read_number(text, replace(rules, unit_after_slash=False))
+        return number, f"stair {flat} door {unit}"
+    if rules.building_parts:  # 10-2, кв. 5
+        return replace(read_number(text.replace("-", " k ", 1), rules), unit=""), unit
+    return read_number(text, replace(rules, unit_after_slash=False)), unit  # 12/14 m. 5
 
 
 def offered_numbers(form: str) -> tuple[str, ...]:
@@ -218,7 +227,9 @@ def _without_unit(written: str, rules: Rules) -> tuple[str, str]:
         number, sign, unit = last.groups()
         is_range = not rules.sub_numbers and _is_dutch_range(number, unit)
         if rules.unit_after_slash if sign == "/" else rules.unit_after_hyphen and not is_range:
-            return number, _FLOORS.get(unit, unit)
+            if sign == "/" and not rules.stair_after_slash and (two := _TWO_AFTER_SLASH(unit)):  # 12/14/5
+                return f"{number}/{two[1]}", two[2]
+            return number, f"floor {_FLOORS[unit]}" if sign == "/" and unit in _FLOORS else _FLOORS.get(unit, unit)
     return written, ""
 
 

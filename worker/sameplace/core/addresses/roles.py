@@ -49,8 +49,9 @@ def with_roles(
         _place_names(parts, [name for name in whole if name[0] not in PEOPLE], rules, number_leads)
         # Holly Mount can be a house or a shop as well as a person, and two houses must not become their street.
         if "street" in parts and not ("name" in parts or "number" in parts):
-            people = (without_salutation(text) for kind, text in whole if kind in PEOPLE)
-            parts |= {key: text for text in people if text for key in ("name", "person")}
+            for kind, text in whole:
+                if kind in PEOPLE and (name := without_salutation(text)):
+                    parts |= {"name": name, "person": text}
     if not ("name" in parts or "number" in parts):
         estates = (part.text for part in subparts if (part.label, part.sublabel) == ("district", "estate"))
         if estate := next(estates, ""):

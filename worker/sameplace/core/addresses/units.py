@@ -31,6 +31,17 @@ def read_unit(text: str, signs_follow: bool = False, rooms_are_flats: bool = Fal
     >>> [read_unit(text) for text in ("Apt. 4B", "#4-b", "2nd Floor", "Fl 2", "Apt 2", "Shop 2", "Rm 2")]
     ['4b', '4b', 'floor2', 'floor2', '2', 'shop2', 'room2']
     """
+    runs = _runs(text, signs_follow)
+    return _joined(runs, rooms_are_flats) or ("flat" if "flat" in fold(text).split() else "")  # The Flat
+
+
+def names_a_door(text: str) -> bool:
+    """By a number, and not only a floor or a staircase."""
+    return any(part == "door" and any(map(str.isdigit, names)) for part, names in _runs(text, False))
+
+
+def _runs(text: str, signs_follow: bool) -> list[tuple[str, list[str]]]:
+    """Each part of the unit, such as the floor, with the words that name it."""
     part_of, canonical, with_signs_first = _tables()
     folded = fold(text)
     if signs_follow and (parts := _COMPOUND(text.strip())):
@@ -64,7 +75,7 @@ def read_unit(text: str, signs_follow: bool = False, rooms_are_flats: bool = Fal
             runs.append((mark, []))
         else:
             names.append(token.lstrip("0") or "0")
-    return _joined(runs, rooms_are_flats) or ("flat" if "flat" in tokens else "")  # "The Flat" is not the shop below it
+    return runs
 
 
 def _joined(runs: list[tuple[str, list[str]]], rooms_are_flats: bool) -> str:

@@ -8,6 +8,7 @@ from sameplace.core.addresses.houses import is_firm
 from sameplace.core.addresses.roles import Subpart
 from sameplace.core.addresses.strays import is_unit_word
 from sameplace.core.matching.rarity import commonness, town_key
+from sameplace.core.matching.spelling import is_first_name
 
 _MOST_WORDS = 3
 
@@ -51,8 +52,8 @@ def _may_be_area(text: str, sublabels: list[str], country: str, fields: Fields, 
         return False
     vocabulary = fields.vocabulary(country)
     first, _, rest = vocabulary.fold(text).partition(" ")
-    if sublabels == ["person"]:  # nobody's first name is Upper
-        return name_trails and first in vocabulary.contrasts
+    if sublabels == ["person"]:  # nobody's first name is Upper, but Klein Peter has his surname first
+        return name_trails and first in vocabulary.contrasts and not is_first_name(rest, vocabulary)
     if name_trails and not (rest and vocabulary.short_names):
         return True
     return first not in vocabulary.fillers and vocabulary.without_area_words(f"{first} x") == "x"

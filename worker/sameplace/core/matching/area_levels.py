@@ -301,7 +301,7 @@ def _only_qualify(words: tuple[str, ...], theirs: str, place: Place, postcode: L
     others = set(words) - vocabulary.contrasts
     short, long = sorted((place.district, theirs), key=len)
     # Vila Nova Esperança and Vila Nova II are not Vila Nova. After Sector 21, a word says where the sector is.
-    continues = long == f"{short} {words[0]}" and not is_code(short.rpartition(" ")[2])
+    continues = long == f"{short} {words[0]}" and words[0] != place.town and not is_code(short.rpartition(" ")[2])
     if postcode in SAME_POSTCODES:
         return not others or (continues and words[0].isdigit())
     if continues and not (rules.unique_streets or rules.compare_characters):  # there a division may be left out

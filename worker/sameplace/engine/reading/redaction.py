@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import asdict, replace
 
 from sameplace.core.addresses.houses import HIDDEN
-from sameplace.core.addresses.roles import PEOPLE
 from sameplace.core.events import Source, composed
 from sameplace.core.reading import Reading
 from sameplace.core.storage.rows import Record
@@ -103,7 +102,9 @@ def _personal_spans(parse: Parse, field: str, text: str, reading: Reading) -> li
 def _is_personal(name: Subpart, parse: Parse, reading: Reading, field: str) -> bool:
     """A name that may be a person's is kept only where the place cannot do without it."""
     place = reading.place
-    if name.sublabel in PEOPLE:
+    if name.sublabel == "care_of":
+        return True
+    if name.sublabel == "person":
         return not (place and place.house and place.components.get("person", "\0") in name.text)
     if field == "unit" or (name.sublabel and "name" not in parse.possible_people):
         return False
