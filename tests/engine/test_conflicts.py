@@ -113,7 +113,7 @@ def check_race(state, seed, monkeypatch):
         notices = [one for key in engine.store.outbox_keys() for one in engine.read_dispatch(key, epoch_id).notices]
         engine.store.delivered(engine.store.outbox_keys())  # or closing would wait for that
         positions, offsets, new_ids, known = count(), defaultdict(list), [], set()
-        monkeypatch.setattr("sameplace.core.clusters.membership.new_id", lambda: new_ids.pop(0))
+        make_ids_with(lambda: new_ids.pop(0), monkeypatch)
         for (partition, offset), answers in by_message(notices):
             offsets[partition, owner(one := sent[partition][offset])].append(offset)
             for id in (getattr(answer, key, None) for answer in answers for key in ("cluster_id", "unit_id")):
@@ -122,13 +122,18 @@ def check_race(state, seed, monkeypatch):
                     new_ids.append(stored_id(id))
             [dispatch] = consume(serial, "all", [one], next(positions))
             assert [without_version(notice.answer) for notice in dispatch.notices] == answers
-        monkeypatch.setattr("sameplace.core.clusters.membership.new_id", new_id)
+        make_ids_with(new_id, monkeypatch)
         assert sum(map(len, offsets.values())) == len(sent["ours"]) + len(sent["theirs"])
         assert all(some == sorted(set(some)) for some in offsets.values()), "an id's events keep their order"
         tables = CLUSTER_TABLES.keys() - {"notes"}
         assert dump(engine.store, tables) == dump(serial.store, tables)
         assert nonzero(engine.store.counts()) == nonzero(serial.store.counts())
         return [position[1] for position, _ in by_message(notices) if position[0] == "ours"]
+
+
+def make_ids_with(function, monkeypatch):
+    for module in ("membership", "unit_ids"):
+        monkeypatch.setattr(f"sameplace.core.clusters.{module}.new_id", function)
 
 
 def by_message(notices):
