@@ -159,7 +159,7 @@ def test_a_process_that_dies_while_it_matches_loses_no_row(asked, save, monkeypa
 
 
 UNGUARDED = """
-import itertools, sameplace, sameplace.api.store, sameplace.files.read_ahead as ahead
+import itertools, time, sameplace, sameplace.api.store, sameplace.files.read_ahead as ahead
 ahead._EVENTS_WORTH_A_PROCESS, sameplace.api.store.BATCH_SIZE = 0, 20
 print("started", flush=True)
 
@@ -167,6 +167,8 @@ def addresses():
     for number in itertools.count(1):
         if number == 100:
             print("working", flush=True)
+            while True:  # Python drops a Ctrl-C that comes during a finaliser
+                time.sleep(0.01)
         yield f"{number} Main St, Boston"
 
 try:
