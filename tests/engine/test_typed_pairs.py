@@ -8,6 +8,7 @@ from sameplace.core.events import Event, Source
 from sameplace.engine.reading.redaction import redacted
 
 DIFFERENT_PLACES = """
+AU 180 {Lt |}Collins St Melbourne VIC 3000
 TR Atatürk Cad. No: {12/1|12/2} Kat 3 Daire 5, Kadıköy, İstanbul
 RU Москва, ул. Ленина, д. {10-3|10-2}, кв. 5
 BY Минск, ул. {Западная|Заводная}, д. 5
