@@ -31,8 +31,8 @@ def read_unit(text: str, signs_follow: bool = False, rooms_are_flats: bool = Fal
     >>> [read_unit(text) for text in ("Apt. 4B", "#4-b", "2nd Floor", "Fl 2", "Apt 2", "Shop 2", "Rm 2")]
     ['4b', '4b', 'floor2', 'floor2', '2', 'shop2', 'room2']
     """
-    runs = _runs(text, signs_follow)
-    return _joined(runs, rooms_are_flats) or ("flat" if "flat" in fold(text).split() else "")  # The Flat
+    unit = _joined(_runs(text, signs_follow), rooms_are_flats)
+    return unit or ("flat" if "flat" in fold(text).split() else "")  # "The Flat" is not the shop below it
 
 
 def names_a_door(text: str) -> bool:
